@@ -1,0 +1,90 @@
+//! AMD, at either wave width.
+
+use super::Vector;
+use core::mem::MaybeUninit;
+
+#[allow(improper_ctypes, reason = "these are intrinsics, not C functions")]
+unsafe extern "unadjusted" {
+    #[link_name = "llvm.amdgcn.workitem.id.x"]
+    pub(crate) safe fn thread_index() -> u32;
+    #[link_name = "llvm.amdgcn.workgroup.id.x"]
+    pub(crate) safe fn block_index() -> u32;
+    #[link_name = "llvm.amdgcn.s.barrier"]
+    safe fn block_barrier();
+    #[link_name = "llvm.amdgcn.wave.barrier"]
+    safe fn wave_barrier();
+    #[link_name = "llvm.amdgcn.ballot.i32"]
+    safe fn ballot_32(vote: bool) -> u32;
+    #[link_name = "llvm.amdgcn.ballot.i64"]
+    safe fn ballot_64(vote: bool) -> u64;
+    #[link_name = "llvm.amdgcn.ds.bpermute"]
+    safe fn permute(source_byte: u32, word: u32) -> u32;
+    #[link_name = "llvm.amdgcn.s.sleep"]
+    safe fn sleep(units_of_64_clocks: u32);
+}
+
+unsafe extern "C" {
+    safe fn simt_wave_lanes() -> u32;
+    safe fn simt_grid_blocks() -> u32;
+    safe fn simt_fence_release_workgroup();
+    safe fn simt_fence_acquire_workgroup();
+    safe fn simt_fence_release_wave();
+    safe fn simt_fence_acquire_wave();
+}
+
+#[inline(always)]
+pub(crate) fn wave_lanes() -> u32 {
+    simt_wave_lanes()
+}
+
+#[inline(always)]
+pub(crate) fn grid_blocks() -> u32 {
+    simt_grid_blocks()
+}
+
+#[inline(always)]
+pub(crate) fn barrier() {
+    simt_fence_release_workgroup();
+    block_barrier();
+    simt_fence_acquire_workgroup();
+}
+
+#[inline(always)]
+pub(crate) fn wave_sync() {
+    simt_fence_release_wave();
+    wave_barrier();
+    simt_fence_acquire_wave();
+}
+
+#[inline(always)]
+pub(crate) fn ballot(vote: bool) -> u64 {
+    if wave_lanes() == 32 { ballot_32(vote).into() } else { ballot_64(vote) }
+}
+
+#[inline(always)]
+pub(crate) fn peers<const BITS: u32>(label: u32) -> u64 {
+    super::peers_by_ballot::<BITS>(label)
+}
+
+#[inline(always)]
+pub(crate) fn shuffle(word: MaybeUninit<u32>, source: u32) -> MaybeUninit<u32> {
+    // SAFETY: padding bytes only pass through the intrinsic, whose operand may be undefined.
+    MaybeUninit::new(permute(source % wave_lanes() * 4, unsafe { word.assume_init() }))
+}
+
+/// The instruction takes only a constant, so every pause is the shortest.
+#[inline(always)]
+pub(crate) fn pause(_nanoseconds: u32) {
+    sleep(1);
+}
+
+/// # Safety
+/// `from` must be an aligned vector in global memory, and `to` one in workgroup memory.
+#[inline(always)]
+pub(crate) unsafe fn start_copy(from: *const Vector, to: *mut Vector) {
+    // SAFETY: the caller's contract.
+    unsafe { to.write(from.read()) }
+}
+
+#[inline(always)]
+pub(crate) fn await_copies() {}

@@ -1,0 +1,107 @@
+//! Relaxed atomics, and the fences that order plain memory around them.
+//!
+//! An atomic on [`Global`] memory has device scope; one on [`Shared`] memory has block scope.
+
+use crate::arch::{self, Atomic, Space};
+use crate::{Global, Shared};
+
+/// A type that global memory has atomics for: `u32` or `u64`.
+pub trait Word: Copy + sealed::Sealed {}
+impl Word for u32 {}
+impl Word for u64 {}
+
+mod sealed {
+    pub trait Sealed: Into<u64> {
+        fn truncate(word: u64) -> Self;
+    }
+    impl Sealed for u32 {
+        #[inline(always)]
+        fn truncate(word: u64) -> Self {
+            word as u32
+        }
+    }
+    impl Sealed for u64 {
+        #[inline(always)]
+        fn truncate(word: u64) -> Self {
+            word
+        }
+    }
+}
+
+#[inline(always)]
+#[track_caller]
+fn apply<W: Word>(operation: Atomic, space: Space, word: *mut W, operand: W) -> W {
+    // SAFETY: `word` came from a bounds-checked `locate`, and is 4 or 8 bytes wide.
+    W::truncate(unsafe {
+        arch::atomic(operation, space, word.cast(), size_of::<W>(), operand.into())
+    })
+}
+
+impl<W: Word> Global<W> {
+    /// Reads a word that other blocks may be writing.
+    #[inline(always)]
+    #[track_caller]
+    pub fn load(self, index: usize) -> W {
+        apply(Atomic::Load, Space::Global, self.locate(index, 1), W::truncate(0))
+    }
+
+    /// Writes a word that other blocks may be reading.
+    #[inline(always)]
+    #[track_caller]
+    pub fn store(self, index: usize, value: W) {
+        apply(Atomic::Store, Space::Global, self.locate(index, 1), value);
+    }
+
+    /// Adds to a word, wrapping, and returns what it held.
+    #[inline(always)]
+    #[track_caller]
+    pub fn fetch_add(self, index: usize, value: W) -> W {
+        apply(Atomic::Add, Space::Global, self.locate(index, 1), value)
+    }
+
+    /// Sets bits of a word, and returns what it held.
+    #[inline(always)]
+    #[track_caller]
+    pub fn fetch_or(self, index: usize, value: W) -> W {
+        apply(Atomic::Or, Space::Global, self.locate(index, 1), value)
+    }
+}
+
+impl Shared<u32> {
+    /// Adds to a word, wrapping, and returns what it held. Lanes that meet at one word take their
+    /// turns in no stated order.
+    #[inline(always)]
+    #[track_caller]
+    pub fn fetch_add(self, index: usize, value: u32) -> u32 {
+        apply(Atomic::Add, Space::Shared, self.locate(index, 1), value)
+    }
+
+    /// Sets bits of a word, and returns what it held.
+    #[inline(always)]
+    #[track_caller]
+    pub fn fetch_or(self, index: usize, value: u32) -> u32 {
+        apply(Atomic::Or, Space::Shared, self.locate(index, 1), value)
+    }
+}
+
+/// Publishes the writes before it to any block that sees a later atomic write of this thread, and
+/// then calls [`acquire_fence`].
+#[inline(always)]
+#[track_caller]
+pub fn release_fence() {
+    arch::release_fence();
+}
+
+/// Makes visible what was released before the atomic writes that this thread has seen.
+#[inline(always)]
+#[track_caller]
+pub fn acquire_fence() {
+    arch::acquire_fence();
+}
+
+/// Gives way to other waves for roughly this long. Call it in every turn of a spin-wait.
+#[inline(always)]
+#[track_caller]
+pub fn pause(nanoseconds: u32) {
+    arch::pause(nanoseconds);
+}

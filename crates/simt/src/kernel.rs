@@ -1,0 +1,97 @@
+//! Entry points, and what a launch must know about them.
+
+/// The shape that a kernel was compiled with.
+///
+/// It travels with the code, so the host launches a retuned kernel without being rebuilt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[repr(C)]
+pub struct KernelInfo {
+    /// Threads in each block.
+    pub threads: u32,
+    /// Blocks that should fit one compute unit at once, which bounds registers; 0 for no bound.
+    pub min_blocks: u32,
+    /// Workgroup memory of each block, in bytes.
+    pub shared_bytes: u32,
+    /// The size of the parameter struct, in bytes.
+    pub params_bytes: u32,
+    /// Whatever else the kernel tells its host, such as items per thread. Unused places are 0.
+    pub config: [u32; 8],
+}
+
+impl KernelInfo {
+    /// A kernel of `threads` threads per block, with no workgroup memory.
+    pub const fn new(threads: usize) -> Self {
+        let threads = threads as u32;
+        Self { threads, min_blocks: 0, shared_bytes: 0, params_bytes: 0, config: [0; 8] }
+    }
+
+    /// Sets [`min_blocks`](Self::min_blocks).
+    pub const fn with_min_blocks(self, blocks: usize) -> Self {
+        Self { min_blocks: blocks as u32, ..self }
+    }
+
+    /// Provides the workgroup memory that was taken from `arena`.
+    pub const fn with_shared(self, arena: crate::Arena) -> Self {
+        Self { shared_bytes: arena.bytes() as u32, ..self }
+    }
+
+    /// Sets the first places of [`config`](Self::config).
+    pub const fn with_config<const N: usize>(mut self, values: [usize; N]) -> Self {
+        let mut place = 0;
+        while place < N {
+            self.config[place] = values[place] as u32;
+            place += 1;
+        }
+        self
+    }
+
+    #[doc(hidden)]
+    pub const fn with_params<P>(self) -> Self {
+        Self { params_bytes: size_of::<P>() as u32, ..self }
+    }
+}
+
+/// A kernel compiled for the host, which the simulator can run.
+#[derive(Clone, Copy, Debug)]
+pub struct HostKernel {
+    /// The name that it also has in a pack.
+    pub name: &'static str,
+    /// Its shape.
+    pub info: KernelInfo,
+    /// Runs one thread, given the address of the parameter struct.
+    pub entry: unsafe fn(*const u8),
+}
+
+/// Declares a crate's kernels: for each a name, a `#[repr(C)]` parameter struct, a constant
+/// [`KernelInfo`] and a body. The [crate's first example](crate) shows the form.
+///
+/// On the host the named static lists them as [`HostKernel`]s. On a GPU each becomes a pair of
+/// symbols, `simt_body_NAME` and `simt_info_NAME`, from which `simt-build` makes the entry point.
+#[macro_export]
+macro_rules! kernels {
+    (
+        $(#[$attribute:meta])* $visibility:vis static $table:ident;
+        $($name:ident($params:ident: $type:ty), $info:expr => $body:block)*
+    ) => {
+        $(#[$attribute])*
+        #[cfg(not(any(target_arch = "nvptx64", target_arch = "amdgpu")))]
+        $visibility static $table: &[$crate::HostKernel] = &[$({
+            unsafe fn entry(params: *const u8) {
+                // SAFETY: a launch passes the address of this kernel's parameter struct.
+                let $params = unsafe { &*params.cast::<$type>() };
+                $body
+            }
+            $crate::HostKernel { name: stringify!($name), info: $info.with_params::<$type>(), entry }
+        }),*];
+
+        $(#[cfg(any(target_arch = "nvptx64", target_arch = "amdgpu"))]
+        const _: () = {
+            #[unsafe(export_name = concat!("simt_info_", stringify!($name)))]
+            static INFO: $crate::KernelInfo = $info.with_params::<$type>();
+
+            #[unsafe(export_name = concat!("simt_body_", stringify!($name)))]
+            extern "C" fn body($params: &$type) $body
+        };)*
+    };
+}

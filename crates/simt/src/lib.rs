@@ -1,0 +1,60 @@
+//! What a GPU kernel written in Rust may use: one vocabulary for NVIDIA, AMD and a simulator.
+//!
+//! A launch runs a one-dimensional *grid* of *blocks*. The threads of a block share
+//! [workgroup memory](Shared) and meet at [barriers](barrier). They are grouped into [waves](wave)
+//! of 32 or 64 *lanes*, which exchange values directly. Blocks talk to each other only through
+//! atomics on [`Global`] memory, and may start in any order.
+//!
+//! ```
+//! use simt::{Global, KernelInfo};
+//!
+//! #[derive(Clone, Copy)]
+//! #[repr(C)]
+//! pub struct Scale {
+//!     pub items: Global<f32>,
+//!     pub factor: f32,
+//! }
+//!
+//! simt::kernels! {
+//!     pub static KERNELS;
+//!
+//!     scale(params: Scale), KernelInfo::new(256) => {
+//!         let index = simt::block_index() * 256 + simt::thread_index();
+//!         if index < params.items.len() {
+//!             params.items.write(index, params.items.read(index) * params.factor);
+//!         }
+//!     }
+//! }
+//! ```
+//!
+//! # Where the `unsafe` is
+//!
+//! GPUs check nothing here: not bounds, not races, not that every thread reaches a barrier. The
+//! simulator checks all of them. Kernel code has no way to run except through a launch, so the
+//! launch is the `unsafe` step, and its caller vouches that the kernel keeps these rules.
+
+#![no_std]
+#![cfg_attr(
+    any(target_arch = "nvptx64", target_arch = "amdgpu"),
+    feature(abi_unadjusted, core_intrinsics, f16, link_llvm_intrinsics, repr_simd),
+    allow(internal_features, reason = "GPU intrinsics have no stable spelling")
+)]
+#![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch))]
+
+mod arch;
+mod atomic;
+mod block;
+pub mod float;
+mod global;
+mod kernel;
+mod shared;
+pub mod target;
+mod transfer;
+pub mod wave;
+
+pub use atomic::{Word, acquire_fence, pause, release_fence};
+pub use block::{barrier, block_index, block_threads, grid_blocks, thread_index, trap};
+pub use global::Global;
+pub use kernel::{HostKernel, KernelInfo};
+pub use shared::{Arena, Shared};
+pub use transfer::{VECTOR_BYTES, await_copies};
