@@ -52,6 +52,23 @@ impl KernelInfo {
     }
 }
 
+/// The fields in order, as packs and compiled kernels hold them.
+#[cfg(feature = "pack")]
+#[doc(hidden)]
+impl KernelInfo {
+    pub const WORDS: usize = size_of::<Self>() / size_of::<u32>();
+
+    pub const fn from_words(words: [u32; Self::WORDS]) -> Self {
+        let [threads, min_blocks, shared_bytes, params_bytes, config @ ..] = words;
+        Self { threads, min_blocks, shared_bytes, params_bytes, config }
+    }
+
+    pub(crate) fn to_words(self) -> [u32; Self::WORDS] {
+        let head = [self.threads, self.min_blocks, self.shared_bytes, self.params_bytes];
+        core::array::from_fn(|at| if at < 4 { head[at] } else { self.config[at - 4] })
+    }
+}
+
 /// A kernel compiled for the host, which the simulator can run.
 #[derive(Clone, Copy, Debug)]
 pub struct HostKernel {

@@ -47,6 +47,8 @@ mod block;
 pub mod float;
 mod global;
 mod kernel;
+#[cfg(feature = "pack")]
+pub mod pack;
 mod shared;
 pub mod target;
 mod transfer;
