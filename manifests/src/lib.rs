@@ -1,0 +1,3 @@
+//! The tables in this folder, embedded and parsed.
+
+pub mod gpu;
