@@ -41,6 +41,9 @@
 )]
 #![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch))]
 
+#[cfg(feature = "sim")]
+extern crate std;
+
 mod arch;
 mod atomic;
 mod block;
@@ -50,6 +53,8 @@ mod kernel;
 #[cfg(feature = "pack")]
 pub mod pack;
 mod shared;
+#[cfg(feature = "sim")]
+pub mod sim;
 pub mod target;
 mod transfer;
 pub mod wave;

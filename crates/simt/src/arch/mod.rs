@@ -39,7 +39,7 @@ pub(crate) enum Atomic {
 }
 
 /// `peers`, from one vote per bit.
-#[cfg(not(target_arch = "nvptx64"))]
+#[cfg(not(any(target_arch = "nvptx64", feature = "sim")))]
 #[inline(always)]
 #[track_caller]
 fn peers_by_ballot<const BITS: u32>(label: u32) -> u64 {

@@ -1,0 +1,138 @@
+//! The shadow of global memory, checked for races between the blocks of one launch.
+
+use super::clock::Clock;
+use super::order::{Order, Stamp};
+use super::page::{self, PAGE_BYTES, Page};
+use crate::arch::Atomic;
+use crate::sim::report::Checked;
+use crate::sim::{AccessKind, Kind};
+use std::boxed::Box;
+use std::collections::HashMap;
+use std::vec::Vec;
+
+const RECENT_PAGES: usize = 1024;
+
+/// The latest access of one kind, and the latest by any other block than that one's.
+type Witnesses = [Stamp; 2];
+
+/// One page for each [`AccessKind`], so that memory which is only read or only written pays once.
+type Planes = [Page<Witnesses>; 4];
+
+pub(in crate::sim) struct GlobalMemory {
+    pages: Vec<Planes>,
+    /// From page numbers to places in `pages`, and a direct-mapped cache of that.
+    places: HashMap<usize, usize>,
+    recent: Box<[(usize, usize); RECENT_PAGES]>,
+    /// What the current value of each atomic word was released with, if anything.
+    carried: HashMap<usize, Clock>,
+    /// Block indices, in the order of starting.
+    started: Vec<u32>,
+}
+
+impl Default for GlobalMemory {
+    fn default() -> Self {
+        Self {
+            pages: Vec::new(),
+            places: HashMap::new(),
+            recent: Box::new([(usize::MAX, 0); RECENT_PAGES]),
+            carried: HashMap::new(),
+            started: Vec::new(),
+        }
+    }
+}
+
+impl GlobalMemory {
+    /// Gives a starting block its serial number.
+    pub(in crate::sim) fn admit(&mut self, block: u32) -> u32 {
+        self.started.push(block);
+        self.started.len() as u32
+    }
+
+    /// How many pages the launch has touched.
+    pub(in crate::sim) fn pages(&self) -> usize {
+        self.pages.len()
+    }
+
+    #[inline(always)]
+    fn place(&mut self, page: usize) -> usize {
+        match self.recent[page % RECENT_PAGES] {
+            (cached, place) if cached == page => place,
+            _ => self.look_up(page),
+        }
+    }
+
+    #[cold]
+    fn look_up(&mut self, page: usize) -> usize {
+        let place = *self.places.entry(page).or_insert_with(|| {
+            self.pages.push(Planes::default());
+            self.pages.len() - 1
+        });
+        self.recent[page % RECENT_PAGES] = (page, place);
+        place
+    }
+
+    #[inline(always)]
+    pub(in crate::sim) fn access(
+        &mut self,
+        access: AccessKind,
+        address: usize,
+        bytes: usize,
+        order: &Order,
+        thread: u32,
+    ) -> Checked {
+        let stamp = order.stamp(thread);
+        for (page, bytes) in page::split(address, bytes) {
+            let place = self.place(page);
+            let planes = &mut self.pages[place];
+            for &other_access in access.rivals() {
+                let plane = &planes[other_access as usize];
+                if plane.is_untouched() {
+                    continue;
+                }
+                for (byte, witnesses) in plane.overlapping(bytes.clone()) {
+                    if let Some(other) = witnesses.iter().find(|&&at| order.races_with(thread, at))
+                    {
+                        return Err(Box::new(Kind::GlobalRace {
+                            address: page * PAGE_BYTES + byte,
+                            access,
+                            other_access,
+                            other_block: self.started[other.serial as usize - 1],
+                            other_thread: other.thread(),
+                        }));
+                    }
+                }
+            }
+            for (_, [latest, other]) in planes[access as usize].exactly(bytes) {
+                if latest.serial != stamp.serial {
+                    *other = *latest;
+                }
+                *latest = stamp;
+            }
+        }
+        Ok(())
+    }
+
+    /// Passes releases through the atomic word at `address`. An update keeps what the word carried;
+    /// a store replaces it.
+    pub(in crate::sim) fn communicate(
+        &mut self,
+        operation: Atomic,
+        address: usize,
+        order: &mut Order,
+        thread: u32,
+    ) {
+        let knowledge = &mut order.threads[thread as usize];
+        if self.carried.is_empty() && knowledge.released.is_empty() {
+            return;
+        }
+        let carried = self.carried.entry(address).or_default();
+        if operation != Atomic::Store {
+            knowledge.seen = knowledge.seen.join(carried);
+        }
+        match operation {
+            Atomic::Load => {}
+            Atomic::Store => *carried = knowledge.released.clone(),
+            Atomic::Add | Atomic::Or => *carried = carried.join(&knowledge.released),
+        }
+    }
+}
