@@ -85,10 +85,14 @@ pub struct HostKernel {
 ///
 /// On the host the named static lists them as [`HostKernel`]s. On a GPU each becomes a pair of
 /// symbols, `simt_body_NAME` and `simt_info_NAME`, from which `simt-build` makes the entry point.
+///
+/// A program gives its own ABI number, a constant `u32`, by opening one such list with
+/// `pub static KERNELS, abi = ABI;`. Its packs carry the number (0 if none is given), so that the
+/// host can refuse a pack whose kernels take other parameters.
 #[macro_export]
 macro_rules! kernels {
     (
-        $(#[$attribute:meta])* $visibility:vis static $table:ident;
+        $(#[$attribute:meta])* $visibility:vis static $table:ident $(, abi = $abi:expr)?;
         $($name:ident($params:ident: $type:ty), $info:expr => $body:block)*
     ) => {
         $(#[$attribute])*
@@ -101,6 +105,12 @@ macro_rules! kernels {
             }
             $crate::HostKernel { name: stringify!($name), info: $info.with_params::<$type>(), entry }
         }),*];
+
+        $(#[cfg(any(target_arch = "nvptx64", target_arch = "amdgpu"))]
+        const _: () = {
+            #[unsafe(export_name = "simt_abi")]
+            static SIMT_ABI: u32 = $abi;
+        };)?
 
         $(#[cfg(any(target_arch = "nvptx64", target_arch = "amdgpu"))]
         const _: () = {

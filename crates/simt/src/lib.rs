@@ -55,6 +55,7 @@ pub mod pack;
 mod shared;
 #[cfg(feature = "sim")]
 pub mod sim;
+mod sources;
 pub mod target;
 mod transfer;
 pub mod wave;
@@ -64,4 +65,12 @@ pub use block::{barrier, block_index, block_threads, grid_blocks, thread_index, 
 pub use global::Global;
 pub use kernel::{HostKernel, KernelInfo};
 pub use shared::{Arena, Shared};
+pub use sources::Sources;
 pub use transfer::{VECTOR_BYTES, await_copies};
+
+#[doc(hidden)]
+#[cfg(not(any(target_arch = "nvptx64", target_arch = "amdgpu")))]
+pub use include_dir;
+
+/// This crate's own source, which `simt-build` compiles with every kernel crate.
+pub static SOURCES: Sources = sources!();

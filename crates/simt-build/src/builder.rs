@@ -1,0 +1,76 @@
+//! The steps from a program to its pack.
+
+use crate::cache::Cache;
+use crate::error::{Error, check_name, run};
+use crate::link::Linker;
+use crate::rustc::{self, Compilation};
+use crate::toolchain::Toolchain;
+use crate::{KernelFault, Program, RUST_VERSION, Target, Vendor, parallel, usage};
+use simt::pack::{self, Module, Pack};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Builds packs, and keeps them and the compiled `core` in a folder that any number of threads and
+/// processes may share.
+#[derive(Debug)]
+pub struct Builder {
+    toolchain: Toolchain,
+    cache: Cache,
+}
+
+impl Builder {
+    /// Finds the pinned toolchain. Build scripts use `simt` in cargo's target folder as `cache`.
+    pub fn new(cache: impl AsRef<Path>) -> Result<Self, Error> {
+        Ok(Self { toolchain: Toolchain::find()?, cache: Cache::open(cache.as_ref())? })
+    }
+
+    /// The pack of `program` for `target`, which is compiled only if something has changed.
+    ///
+    /// LLVM runs in this process, and ends it on meeting code that it has no instructions for.
+    pub fn build(&self, program: &Program, target: &Target) -> Result<Pack<'static>, Error> {
+        check_name(&program.name)?;
+        let Target { name, wave, shared_bytes, ptx, .. } = target;
+        self.cache.pack((program, name, wave, shared_bytes, ptx), || {
+            let (toolchain, sysroot) = (&self.toolchain, &self.sysroot(target.vendor)?);
+            let scratch = self.cache.scratch()?;
+            let folder = scratch.path();
+            let bitcode = Compilation { toolchain, sysroot, folder, program, target }.bitcode()?;
+            let linker = Linker::new(toolchain, folder, program, target, &bitcode)?;
+            let modules = parallel::try_map(linker.entries(), |entry| {
+                linker.link(entry).map_err(|fault| fault.of(&entry.name, name))
+            })?;
+            Ok(pack::write(&program.name, name, linker.abi(), &modules)?)
+        })
+    }
+
+    /// An NVIDIA `pack` again, with the registers and stack that the program `ptxas` reports.
+    pub fn measure(&self, pack: &Pack, ptxas: &Path) -> Result<Pack<'static>, Error> {
+        let version = run(Command::new(ptxas).arg("--version"))?.stdout;
+        self.cache.pack((pack.as_bytes(), version), || {
+            let scratch = self.cache.scratch()?;
+            let modules = parallel::try_map(pack.kernels(), |kernel| {
+                let (name, code) = (&kernel.name, pack.code(&kernel.name)?);
+                check_name(name)?;
+                let usage =
+                    usage::from_ptxas(ptxas, pack.target(), &scratch.path().join(name), &code)
+                        .map_err(|error| KernelFault::from(error).of(name, pack.target()))?;
+                Ok(Module::new(name, kernel.info, usage, &code)?)
+            })?;
+            Ok(pack::write(pack.program(), pack.target(), pack.abi(), &modules)?)
+        })
+    }
+
+    /// The flags with which cargo can check or lint a kernel crate for `target`, given its
+    /// [`triple`](crate::triple) and `RUSTC_BOOTSTRAP=1`.
+    pub fn rustflags(&self, target: &Target) -> Result<Vec<String>, Error> {
+        let sysroot = format!("--sysroot={}", self.sysroot(target.vendor)?.display());
+        let own = [sysroot, format!("-Ctarget-cpu={}", target.name)];
+        Ok(rustc::FLAGS.iter().map(|&flag| flag.into()).chain(own).collect())
+    }
+
+    fn sysroot(&self, vendor: Vendor) -> Result<PathBuf, Error> {
+        self.cache.folder(rustc::triple(vendor), (RUST_VERSION, rustc::FLAGS), |folder| {
+            rustc::build_sysroot(&self.toolchain, vendor, folder)
+        })
+    }
+}

@@ -1,0 +1,96 @@
+//! Finished work, kept under a hash of everything that went into it.
+//!
+//! An entry appears by a rename, so builds may run at once or be killed at any point.
+
+use crate::error::{At, Error};
+use simt::pack::Pack;
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
+use std::path::{self, Path, PathBuf};
+use std::sync::LazyLock;
+use std::time::SystemTime;
+use tempfile::{NamedTempFile, TempDir};
+
+/// Enough for every target several times over. The least recently used go first.
+const KEPT_PACKS: usize = 256;
+
+#[derive(Debug)]
+pub(crate) struct Cache {
+    root: PathBuf,
+}
+
+impl Cache {
+    pub(crate) fn open(root: &Path) -> Result<Self, Error> {
+        let root = path::absolute(root).at(root)?;
+        fs::create_dir_all(root.join("packs")).at(&root)?;
+        Ok(Self { root })
+    }
+
+    pub(crate) fn scratch(&self) -> Result<TempDir, Error> {
+        TempDir::with_prefix_in("scratch-", &self.root).at(&self.root)
+    }
+
+    /// The folder for `inputs`, which `fill` makes if no one has. Others wait meanwhile.
+    pub(crate) fn folder(
+        &self,
+        name: &str,
+        inputs: impl Hash,
+        fill: impl FnOnce(&Path) -> Result<(), Error>,
+    ) -> Result<PathBuf, Error> {
+        let folder = self.root.join(format!("{name}-{:016x}", hash(inputs)));
+        let lock = File::create(folder.with_extension("lock")).at(&folder)?;
+        lock.lock().at(&folder)?;
+        if !folder.is_dir() {
+            let scratch = self.scratch()?;
+            fill(scratch.path())?;
+            fs::rename(&scratch, &folder).at(&folder)?;
+        }
+        Ok(folder)
+    }
+
+    /// The pack for `inputs`, which `build` makes if no sound one is kept.
+    pub(crate) fn pack(
+        &self,
+        inputs: impl Hash,
+        build: impl FnOnce() -> Result<Vec<u8>, Error>,
+    ) -> Result<Pack<'static>, Error> {
+        let path = self.root.join(format!("packs/{:016x}.pack", hash((*COMPILER, inputs))));
+        if let Some(pack) = fs::read(&path).ok().and_then(|bytes| Pack::parse(bytes).ok()) {
+            // Failing to mark it as used costs a rebuild at worst.
+            let _ = File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
+            return Ok(pack);
+        }
+        let bytes = build()?;
+        let mut file = NamedTempFile::new_in(&self.root).at(&self.root)?;
+        file.write_all(&bytes).at(&path)?;
+        file.persist(&path).at(&path)?;
+        self.evict()?;
+        Ok(Pack::parse(bytes)?)
+    }
+
+    fn evict(&self) -> Result<(), Error> {
+        let entries = fs::read_dir(self.root.join("packs")).at(&self.root)?.flatten();
+        let mut packs: Vec<_> = entries
+            .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))
+            .collect();
+        packs.sort();
+        for (_, path) in packs.iter().rev().skip(KEPT_PACKS) {
+            // Another build may have been quicker.
+            let _ = fs::remove_file(path);
+        }
+        Ok(())
+    }
+}
+
+/// Stands for this crate and `simt`, which shape every pack.
+static COMPILER: LazyLock<u64> = LazyLock::new(|| {
+    static OWN: simt::Sources = simt::sources!();
+    hash([&OWN, &simt::SOURCES].map(crate::KernelCrate::from))
+});
+
+fn hash(inputs: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    inputs.hash(&mut hasher);
+    hasher.finish()
+}

@@ -1,0 +1,165 @@
+//! From a program's bitcode to one module of machine code per kernel.
+
+use crate::error::{At, Error, check_name, run};
+use crate::llvm::{Context, Linkage, Llvm, Machine, Module, Output};
+use crate::toolchain::Toolchain;
+use crate::{KernelFault, Program, Target, Vendor, prelude, usage};
+use simt::{KernelInfo, pack};
+use std::fs;
+use std::path::Path;
+
+// The symbols that `simt::kernels!` exports.
+const BODY: &str = "simt_body_";
+const INFO: &str = "simt_info_";
+const ABI: &str = "simt_abi";
+
+const MAX_THREADS: u32 = 1024;
+const MAX_PARAMS_BYTES: u32 = 4096;
+
+/// A kernel that is yet to be linked.
+pub(crate) struct Entry {
+    pub(crate) name: String,
+    pub(crate) info: KernelInfo,
+    pub(crate) params_alignment: u64,
+}
+
+pub(crate) struct Linker<'a> {
+    llvm: &'static Llvm,
+    toolchain: &'a Toolchain,
+    folder: &'a Path,
+    target: &'a Target,
+    abi: u32,
+    entries: Vec<Entry>,
+    /// Nothing in it is external, so linking it reads only what an entry point reaches.
+    library: Vec<u8>,
+}
+
+impl<'a> Linker<'a> {
+    /// Finds the kernels in `bitcode`, and does the work that they share.
+    pub(crate) fn new(
+        toolchain: &'a Toolchain,
+        folder: &'a Path,
+        program: &Program,
+        target: &'a Target,
+        bitcode: &[u8],
+    ) -> Result<Self, Error> {
+        let llvm = Llvm::load(&toolchain.llvm_library()?)?;
+        let machine = Machine::new(llvm, target)?;
+        let context = Context::new(llvm, &program.name);
+        let mut module = context.parse(bitcode, &machine)?;
+
+        let entries = find_entries(&module, program)?;
+        let abi = module.constant(ABI).map_or(0, |[abi]| abi);
+        let is_wanted =
+            |name: &str| name.strip_prefix(BODY).is_some_and(|name| program.wants(name));
+        module.internalize(is_wanted);
+        module.run_passes("globaldce", &machine)?;
+        for function in module.functions().filter(|function| function.is_defined()) {
+            // Otherwise LLVM may duplicate a call that hides a barrier into divergent branches.
+            function.add_attribute("convergent");
+            // `core` was compiled for another processor.
+            function.remove_attribute("target-cpu");
+            function.remove_attribute("target-features");
+            if is_wanted(&function.name()) {
+                function.add_attribute("alwaysinline");
+                function.set_linkage(Linkage::OnDemand);
+            }
+        }
+        Ok(Self { llvm, toolchain, folder, target, abi, entries, library: module.to_bitcode() })
+    }
+
+    pub(crate) fn abi(&self) -> u32 {
+        self.abi
+    }
+
+    pub(crate) fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    pub(crate) fn link(&self, entry: &Entry) -> Result<pack::Module, KernelFault> {
+        check_shape(entry.info, self.target)?;
+        let machine = Machine::new(self.llvm, self.target)?;
+        let context = Context::new(self.llvm, &entry.name);
+        let mut module = context.parse(prelude::render(entry, self.target).as_bytes(), &machine)?;
+        module.link(&self.library)?;
+        module.internalize(|name| name == entry.name);
+        module.run_passes("default<O3>", &machine)?;
+        check_self_contained(&module, &entry.name)?;
+
+        let (code, usage) = match self.target.vendor {
+            Vendor::Nvidia => {
+                let ptx = module.emit(Output::Assembly, &machine)?;
+                let usage = usage::from_ptx(&String::from_utf8_lossy(&ptx))?;
+                (ptx, usage)
+            }
+            Vendor::Amd => {
+                let code =
+                    self.code_object(&entry.name, &module.emit(Output::Object, &machine)?)?;
+                let usage = usage::from_code_object(&code)?;
+                (code, usage)
+            }
+        };
+        Ok(pack::Module::new(&entry.name, entry.info, usage, &code).map_err(Error::from)?)
+    }
+
+    fn code_object(&self, name: &str, object: &[u8]) -> Result<Vec<u8>, Error> {
+        let [input, output] = ["o", "hsaco"].map(|end| self.folder.join(name).with_extension(end));
+        fs::write(&input, object).at(&input)?;
+        run(self
+            .toolchain
+            .lld()
+            .args(["-shared", "--no-undefined", "-o"])
+            .args([&output, &input]))?;
+        fs::read(&output).at(&output)
+    }
+}
+
+fn find_entries(module: &Module, program: &Program) -> Result<Vec<Entry>, Error> {
+    let mut entries = Vec::new();
+    for body in module.functions() {
+        let symbol = body.name();
+        let Some(name) = symbol.strip_prefix(BODY).filter(|name| program.wants(name)) else {
+            continue;
+        };
+        check_name(name)?;
+        let words = module.constant(&format!("{INFO}{name}"));
+        let words =
+            words.ok_or_else(|| Error::tool("linking", format!("{INFO}{name} is missing")))?;
+        let (info, params_alignment) = (KernelInfo::from_words(words), body.argument_alignment());
+        entries.push(Entry { name: name.into(), info, params_alignment });
+    }
+    if entries.is_empty() {
+        return Err(Error::NoKernels {
+            program: program.name.clone(),
+            filter: program.filter.clone(),
+        });
+    }
+    Ok(entries)
+}
+
+fn check_shape(info: KernelInfo, target: &Target) -> Result<(), KernelFault> {
+    for (what, value, least, most) in [
+        ("threads per block", info.threads, 1, MAX_THREADS),
+        ("bytes of parameters", info.params_bytes, 1, MAX_PARAMS_BYTES),
+        ("bytes of workgroup memory", info.shared_bytes, 0, target.shared_bytes),
+    ] {
+        if !(least..=most).contains(&value) {
+            return Err(KernelFault::OutOfRange { what, value, least, most });
+        }
+    }
+    Ok(())
+}
+
+/// The optimiser drops what is unused, so any other function that is left is called.
+fn check_self_contained(module: &Module, kernel: &str) -> Result<(), KernelFault> {
+    let undefined_data = module.variables().filter(|variable| !variable.is_defined());
+    for symbol in module.functions().chain(undefined_data) {
+        let name = symbol.name();
+        if name != kernel && name != prelude::WORKGROUP_MEMORY && !name.starts_with("llvm.") {
+            let fault =
+                if symbol.is_defined() { KernelFault::Call } else { KernelFault::Undefined };
+            return Err(fault(name));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,135 @@
+//! A module's functions and variables.
+
+use super::Module;
+use super::api::{Llvm, Ref};
+use std::ffi::{c_int, c_uint};
+use std::iter;
+
+/// Attribute indices.
+const FUNCTION_ITSELF: c_uint = c_uint::MAX;
+const FIRST_ARGUMENT: c_uint = 1;
+
+/// `LLVMLinkage`.
+pub(crate) enum Linkage {
+    /// `linkonce_odr`: linked only into a module that uses it.
+    OnDemand = 3,
+    Internal = 8,
+}
+
+/// A function or a variable. Whatever could delete it needs the module that it borrows.
+pub(crate) struct Symbol<'a> {
+    module: &'a Module<'a>,
+    raw: Ref,
+    is_function: bool,
+}
+
+type Step = unsafe extern "C" fn(Ref) -> Ref;
+
+impl Module<'_> {
+    pub(crate) fn functions(&self) -> impl Iterator<Item = Symbol<'_>> {
+        self.walk(self.context.llvm.GetFirstFunction, self.context.llvm.GetNextFunction, true)
+    }
+
+    pub(crate) fn variables(&self) -> impl Iterator<Item = Symbol<'_>> {
+        self.walk(self.context.llvm.GetFirstGlobal, self.context.llvm.GetNextGlobal, false)
+    }
+
+    fn walk(&self, first: Step, next: Step, is_function: bool) -> impl Iterator<Item = Symbol<'_>> {
+        // SAFETY: `first` gets the module, and `next` a symbol of the list that it walks.
+        let step = |step: Step, from| Some(unsafe { step(from) }).filter(|raw| !raw.is_null());
+        iter::successors(step(first, self.raw), move |&raw| step(next, raw))
+            .map(move |raw| Symbol { module: self, raw, is_function })
+    }
+
+    /// The value of the variable `name`, if it is a constant of at least `N` little-endian words.
+    pub(crate) fn constant<const N: usize>(&self, name: &str) -> Option<[u32; N]> {
+        let llvm = self.context.llvm;
+        let some = |raw: Ref| Some(raw).filter(|raw| !raw.is_null());
+        let mut words = [[0; 4]; N];
+        // SAFETY: each call gets what the one before it returned, checked for null. rustc writes
+        // a constant without pointers as an array of bytes.
+        unsafe {
+            let variable =
+                some((llvm.GetNamedGlobalWithLength)(self.raw, name.as_ptr(), name.len()))?;
+            let value = some((llvm.GetInitializer)(variable))?;
+            for (index, byte) in (0..).zip(words.as_flattened_mut()) {
+                let element = some((llvm.GetAggregateElement)(value, index))?;
+                *byte = (llvm.ConstIntGetZExtValue)(some((llvm.IsAConstantInt)(element))?) as u8;
+            }
+        }
+        Some(words.map(u32::from_le_bytes))
+    }
+
+    /// Hides every definition but those to `keep`, so that the optimiser may drop it.
+    pub(crate) fn internalize(&self, keep: impl Fn(&str) -> bool) {
+        for symbol in self.functions().chain(self.variables()).filter(Symbol::is_defined) {
+            let name = symbol.name();
+            if !keep(&name) && !name.starts_with("llvm.") {
+                symbol.set_linkage(Linkage::Internal);
+            }
+        }
+    }
+}
+
+impl Symbol<'_> {
+    fn llvm(&self) -> &'static Llvm {
+        self.module.context.llvm
+    }
+
+    fn function(&self) -> Ref {
+        assert!(self.is_function, "only functions have attributes");
+        self.raw
+    }
+
+    fn attribute_kind(&self, name: &str) -> c_uint {
+        // SAFETY: the pointer and length are those of one string.
+        unsafe { (self.llvm().GetEnumAttributeKindForName)(name.as_ptr(), name.len()) }
+    }
+
+    pub(crate) fn name(&self) -> String {
+        let mut length = 0;
+        // SAFETY: the symbol is live, and LLVM returns its name's address and length.
+        let bytes = unsafe {
+            let start = (self.llvm().GetValueName2)(self.raw, &mut length);
+            if length == 0 { &[] } else { std::slice::from_raw_parts(start, length) }
+        };
+        String::from_utf8_lossy(bytes).into()
+    }
+
+    pub(crate) fn is_defined(&self) -> bool {
+        // SAFETY: the symbol is a live global value.
+        unsafe { (self.llvm().IsDeclaration)(self.raw) == 0 }
+    }
+
+    pub(crate) fn set_linkage(&self, linkage: Linkage) {
+        // SAFETY: the symbol is a live global value.
+        unsafe { (self.llvm().SetLinkage)(self.raw, linkage as c_int) }
+    }
+
+    /// Adds one of LLVM's own attributes that takes no value.
+    pub(crate) fn add_attribute(&self, name: &str) {
+        let (llvm, kind) = (self.llvm(), self.attribute_kind(name));
+        // SAFETY: the function is live, and the attribute is made in its context.
+        unsafe {
+            let attribute = (llvm.CreateEnumAttribute)(self.module.context.raw, kind, 0);
+            (llvm.AddAttributeAtIndex)(self.function(), FUNCTION_ITSELF, attribute);
+        }
+    }
+
+    /// Removes a `"name"="value"` attribute.
+    pub(crate) fn remove_attribute(&self, name: &str) {
+        let remove = self.llvm().RemoveStringAttributeAtIndex;
+        // SAFETY: the function is live, and the pointer and length are those of one string.
+        unsafe { remove(self.function(), FUNCTION_ITSELF, name.as_ptr(), name.len() as c_uint) }
+    }
+
+    /// The alignment of what the function's first argument points to.
+    pub(crate) fn argument_alignment(&self) -> u64 {
+        let (llvm, kind) = (self.llvm(), self.attribute_kind("align"));
+        // SAFETY: the function is live, and the attribute is read only if it exists.
+        unsafe {
+            let attribute = (llvm.GetEnumAttributeAtIndex)(self.function(), FIRST_ARGUMENT, kind);
+            if attribute.is_null() { 1 } else { (llvm.GetEnumAttributeValue)(attribute) }
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! The LLVM IR that each kernel is linked with: its entry point, and the `simt_*` functions that
+//! Rust cannot spell. In the `.ll` files, `{{name}}` stands for a value of [`render`].
+
+use crate::link::Entry;
+use crate::{Target, Vendor};
+
+/// The one symbol that stays undefined: the launch gives it its size.
+pub(crate) const WORKGROUP_MEMORY: &str = "simt_shared";
+
+/// SIMDs in a compute unit (GCN, CDNA) or workgroup processor (RDNA).
+const AMD_SIMDS: u32 = 4;
+
+pub(crate) fn render(entry: &Entry, target: &Target) -> String {
+    let simt::KernelInfo { threads, min_blocks, params_bytes, .. } = entry.info;
+    let (vendor, device, workgroup) = match target.vendor {
+        Vendor::Amd => (include_str!("amdgpu.ll"), "agent", "workgroup"),
+        Vendor::Nvidia => (include_str!("nvptx.ll"), "device", "block"),
+    };
+    let copies = match target.vendor {
+        Vendor::Amd => "",
+        Vendor::Nvidia if target.name == "sm_75" => include_str!("copy_plain.ll"),
+        Vendor::Nvidia => include_str!("copy_async.ll"),
+    };
+    let occupancy = match target.vendor {
+        _ if min_blocks == 0 => String::new(),
+        Vendor::Amd => {
+            let waves =
+                min_blocks.saturating_mul(threads.div_ceil(target.wave)).div_ceil(AMD_SIMDS);
+            format!(r#""amdgpu-waves-per-eu"="{waves}""#)
+        }
+        Vendor::Nvidia => format!(r#""nvvm.minctasm"="{min_blocks}""#),
+    };
+    let atomics = [32, 64].map(|bits| {
+        include_str!("atomics.ll")
+            .replace("{{bits}}", &bits.to_string())
+            .replace("{{bytes}}", &(bits / 8).to_string())
+    });
+
+    let values: [(_, &dyn ToString); _] = [
+        ("kernel", &entry.name),
+        ("threads", &threads),
+        ("occupancy", &occupancy),
+        ("params_bytes", &params_bytes),
+        ("params_alignment", &entry.params_alignment),
+        ("lanes", &target.wave),
+        ("device", &device),
+        ("workgroup", &workgroup),
+    ];
+    let text = [include_str!("common.ll"), &atomics.concat(), vendor, copies].concat();
+    values.iter().fold(text, |text, (name, value)| {
+        text.replace(&format!("{{{{{name}}}}}"), &value.to_string())
+    })
+}

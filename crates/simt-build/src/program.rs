@@ -1,0 +1,105 @@
+//! What to build.
+
+use crate::error::{At, Error};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// The source of a `no_std`, edition 2024 crate that uses only `simt` and other kernel crates.
+#[derive(Clone, Debug, Hash)]
+pub struct KernelCrate {
+    pub(crate) name: String,
+    /// By path within `src/`.
+    pub(crate) files: BTreeMap<PathBuf, Vec<u8>>,
+    pub(crate) features: BTreeSet<String>,
+    pub(crate) dependencies: Vec<KernelCrate>,
+}
+
+impl KernelCrate {
+    /// Reads `directory/src`, the source of the library called `name`. No `Cargo.toml` is read.
+    pub fn from_directory(name: &str, directory: impl AsRef<Path>) -> Result<Self, Error> {
+        let root = directory.as_ref().join("src");
+        let mut this = Self::empty(name);
+        // Editors keep their lock files beside the source, as dangling links.
+        let visible =
+            |entry: &walkdir::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
+        for entry in
+            walkdir::WalkDir::new(&root).follow_links(true).into_iter().filter_entry(visible)
+        {
+            let path = entry.at(&root)?.into_path();
+            if path.is_file() {
+                let relative = path.strip_prefix(&root).unwrap_or(&path);
+                this.files.insert(relative.into(), fs::read(&path).at(&path)?);
+            }
+        }
+        Ok(this)
+    }
+
+    /// Lets it use another kernel crate.
+    pub fn dependency(mut self, other: impl Into<Self>) -> Self {
+        self.dependencies.push(other.into());
+        self
+    }
+
+    /// Adds or replaces the file at `path` within `src/`, such as a table of candidate configs.
+    pub fn file(mut self, path: impl Into<PathBuf>, contents: impl Into<Vec<u8>>) -> Self {
+        self.files.insert(path.into(), contents.into());
+        self
+    }
+
+    fn empty(name: &str) -> Self {
+        let (files, features, dependencies) = Default::default();
+        Self { name: name.into(), files, features, dependencies }
+    }
+}
+
+impl From<&simt::Sources> for KernelCrate {
+    fn from(sources: &simt::Sources) -> Self {
+        let mut this = Self::empty(sources.name.split("::").next().unwrap_or_default());
+        let mut folders = vec![&sources.files];
+        while let Some(folder) = folders.pop() {
+            folders.extend(folder.dirs());
+            this.files.extend(folder.files().map(|f| (f.path().into(), f.contents().into())));
+        }
+        this.dependencies.extend(sources.dependencies.iter().map(|&other| other.into()));
+        this
+    }
+}
+
+/// A kernel crate, with the name of its packs and the options to compile it with.
+#[derive(Clone, Debug, Hash)]
+pub struct Program {
+    pub(crate) name: String,
+    pub(crate) root: KernelCrate,
+    pub(crate) filter: Option<String>,
+    pub(crate) defines: BTreeMap<String, String>,
+}
+
+impl Program {
+    /// The program `name`, whose kernels are those that `root` declares.
+    pub fn new(name: &str, root: impl Into<KernelCrate>) -> Self {
+        Self { name: name.into(), root: root.into(), filter: None, defines: BTreeMap::new() }
+    }
+
+    /// Turns on a cargo feature of the root crate. None is on by default.
+    pub fn feature(mut self, name: &str) -> Self {
+        self.root.features.insert(name.into());
+        self
+    }
+
+    /// Builds only the kernels whose names contain one of these comma-separated parts.
+    pub fn filter(mut self, parts: &str) -> Self {
+        self.filter = Some(parts.into());
+        self
+    }
+
+    /// Sets a variable for `option_env!`. Kernels see nothing of the caller's environment.
+    pub fn define(mut self, name: &str, value: &str) -> Self {
+        self.defines.insert(name.into(), value.into());
+        self
+    }
+
+    pub(crate) fn wants(&self, kernel: &str) -> bool {
+        self.filter.as_ref().is_none_or(|parts| parts.split(',').any(|part| kernel.contains(part)))
+    }
+}
