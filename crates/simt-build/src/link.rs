@@ -93,6 +93,10 @@ impl<'a> Linker<'a> {
                 (ptx, usage)
             }
             Vendor::Amd => {
+                // On gfx11, LLVM 22 leaves the rest of a kernel half lowered if a trap ends a block.
+                if let Some(trap) = module.functions().find(|f| f.name() == "llvm.trap") {
+                    trap.fence_after_calls();
+                }
                 let code =
                     self.code_object(&entry.name, &module.emit(Output::Object, &machine)?)?;
                 let usage = usage::from_code_object(&code)?;

@@ -81,6 +81,15 @@ api! {
     IsAConstantInt(Ref) -> Ref;
     ConstIntGetZExtValue(Ref) -> u64;
 
+    GetFirstUse(Ref) -> Ref;
+    GetNextUse(Ref) -> Ref;
+    GetUser(Ref) -> Ref;
+    GetNextInstruction(Ref) -> Ref;
+    CreateBuilderInContext(Ref) -> Ref;
+    DisposeBuilder(Ref);
+    PositionBuilderBefore(Ref, Ref);
+    BuildFence(Ref, c_int, c_int, Text) -> Ref;
+
     GetEnumAttributeKindForName(*const u8, usize) -> c_uint;
     CreateEnumAttribute(Ref, c_uint, u64) -> Ref;
     AddAttributeAtIndex(Ref, c_uint, Ref);

@@ -123,6 +123,28 @@ impl Symbol<'_> {
         unsafe { remove(self.function(), FUNCTION_ITSELF, name.as_ptr(), name.len() as c_uint) }
     }
 
+    /// Follows each call of this intrinsic with a compiler fence, for which no code is emitted.
+    pub(crate) fn fence_after_calls(&self) {
+        const ACQUIRE: c_int = 4;
+        const SINGLE_THREAD: c_int = 1;
+        let llvm = self.llvm();
+        assert!(self.name().starts_with("llvm."), "only an intrinsic's every use is a call");
+        // SAFETY: each user is a call, and a call never ends a block.
+        unsafe {
+            let builder = (llvm.CreateBuilderInContext)(self.module.context.raw);
+            let mut each = (llvm.GetFirstUse)(self.function());
+            while !each.is_null() {
+                (llvm.PositionBuilderBefore)(
+                    builder,
+                    (llvm.GetNextInstruction)((llvm.GetUser)(each)),
+                );
+                (llvm.BuildFence)(builder, ACQUIRE, SINGLE_THREAD, c"".as_ptr());
+                each = (llvm.GetNextUse)(each);
+            }
+            (llvm.DisposeBuilder)(builder);
+        }
+    }
+
     /// The alignment of what the function's first argument points to.
     pub(crate) fn argument_alignment(&self) -> u64 {
         let (llvm, kind) = (self.llvm(), self.attribute_kind("align"));

@@ -26,7 +26,7 @@ unsafe extern "unadjusted" {
 }
 
 unsafe extern "C" {
-    fn simt_start_copy(from: *const Vector, to: *mut Vector);
+    fn simt_start_copy(from: *const u8, to: *mut u8);
     safe fn simt_await_copies();
 }
 
@@ -89,7 +89,7 @@ pub(crate) fn shuffle(word: MaybeUninit<u32>, source: u32) -> MaybeUninit<u32> {
 #[inline(always)]
 pub(crate) unsafe fn start_copy(from: *const Vector, to: *mut Vector) {
     // SAFETY: the caller's contract.
-    unsafe { simt_start_copy(from, to) }
+    unsafe { simt_start_copy(from.cast(), to.cast()) }
 }
 
 #[inline(always)]
