@@ -68,6 +68,11 @@ impl Builder {
         Ok(rustc::FLAGS.iter().map(|&flag| flag.into()).chain(own).collect())
     }
 
+    /// The standard library's source, which rustup is asked for if it is missing.
+    pub fn library_source(&self) -> Result<PathBuf, Error> {
+        self.toolchain.library_source()
+    }
+
     fn sysroot(&self, vendor: Vendor) -> Result<PathBuf, Error> {
         self.cache.folder(rustc::triple(vendor), (RUST_VERSION, rustc::FLAGS), |folder| {
             rustc::build_sysroot(&self.toolchain, vendor, folder)

@@ -56,7 +56,7 @@ impl Cache {
         build: impl FnOnce() -> Result<Vec<u8>, Error>,
     ) -> Result<Pack<'static>, Error> {
         let path = self.root.join(format!("packs/{:016x}.pack", hash((*COMPILER, inputs))));
-        if let Some(pack) = fs::read(&path).ok().and_then(|bytes| Pack::parse(bytes).ok()) {
+        if let Some(pack) = read_sound(&path) {
             // Failing to mark it as used costs a rebuild at worst.
             let _ = File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
             return Ok(pack);
@@ -81,6 +81,10 @@ impl Cache {
         }
         Ok(())
     }
+}
+
+fn read_sound(path: &Path) -> Option<Pack<'static>> {
+    Pack::parse(fs::read(path).ok()?).ok().filter(|pack| pack.verify().is_ok())
 }
 
 /// Stands for this crate and `simt`, which shape every pack.

@@ -89,9 +89,12 @@ pub enum KernelFault {
         /// The most allowed.
         most: u32,
     },
-    /// It calls this function, which is recursive, `#[inline(never)]` or called through a pointer.
+    /// It calls this function, as happens with recursion.
     #[error("a call to `{0}` could not be inlined")]
     Call(String),
+    /// It calls something that is not known until it runs.
+    #[error("it calls a function through a pointer")]
+    IndirectCall,
     /// It uses this symbol, which nothing defines.
     #[error("it uses `{0}`, which does not exist on a GPU")]
     Undefined(String),

@@ -156,6 +156,9 @@ fn check_shape(info: KernelInfo, target: &Target) -> Result<(), KernelFault> {
 
 /// The optimiser drops what is unused, so any other function that is left is called.
 fn check_self_contained(module: &Module, kernel: &str) -> Result<(), KernelFault> {
+    if module.functions().any(|function| function.calls_through_a_pointer()) {
+        return Err(KernelFault::IndirectCall);
+    }
     let undefined_data = module.variables().filter(|variable| !variable.is_defined());
     for symbol in module.functions().chain(undefined_data) {
         let name = symbol.name();

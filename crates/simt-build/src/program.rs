@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// The source of a `no_std`, edition 2024 crate that uses only `simt` and other kernel crates.
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct KernelCrate {
     pub(crate) name: String,
     /// By path within `src/`.

@@ -81,6 +81,13 @@ api! {
     IsAConstantInt(Ref) -> Ref;
     ConstIntGetZExtValue(Ref) -> u64;
 
+    GetFirstBasicBlock(Ref) -> Ref;
+    GetNextBasicBlock(Ref) -> Ref;
+    GetFirstInstruction(Ref) -> Ref;
+    IsACallInst(Ref) -> Ref;
+    GetCalledValue(Ref) -> Ref;
+    IsAFunction(Ref) -> Ref;
+    IsAInlineAsm(Ref) -> Ref;
     GetFirstUse(Ref) -> Ref;
     GetNextUse(Ref) -> Ref;
     GetUser(Ref) -> Ref;

@@ -25,6 +25,14 @@ pub(crate) struct Symbol<'a> {
 
 type Step = unsafe extern "C" fn(Ref) -> Ref;
 
+/// # Safety
+/// `first` and `next` must walk a list of `owner`, which must stay as it is meanwhile.
+unsafe fn list(owner: Ref, first: Step, next: Step) -> impl Iterator<Item = Ref> {
+    // SAFETY: the caller's contract.
+    let step = |step: Step, from| Some(unsafe { step(from) }).filter(|raw| !raw.is_null());
+    iter::successors(step(first, owner), move |&raw| step(next, raw))
+}
+
 impl Module<'_> {
     pub(crate) fn functions(&self) -> impl Iterator<Item = Symbol<'_>> {
         self.walk(self.context.llvm.GetFirstFunction, self.context.llvm.GetNextFunction, true)
@@ -35,10 +43,12 @@ impl Module<'_> {
     }
 
     fn walk(&self, first: Step, next: Step, is_function: bool) -> impl Iterator<Item = Symbol<'_>> {
-        // SAFETY: `first` gets the module, and `next` a symbol of the list that it walks.
-        let step = |step: Step, from| Some(unsafe { step(from) }).filter(|raw| !raw.is_null());
-        iter::successors(step(first, self.raw), move |&raw| step(next, raw))
-            .map(move |raw| Symbol { module: self, raw, is_function })
+        // SAFETY: both callers pass the steps of one of a module's lists, and `self` is borrowed.
+        unsafe { list(self.raw, first, next) }.map(move |raw| Symbol {
+            module: self,
+            raw,
+            is_function,
+        })
     }
 
     /// The value of the variable `name`, if it is a constant of at least `N` little-endian words.
@@ -123,6 +133,20 @@ impl Symbol<'_> {
         unsafe { remove(self.function(), FUNCTION_ITSELF, name.as_ptr(), name.len() as c_uint) }
     }
 
+    pub(crate) fn calls_through_a_pointer(&self) -> bool {
+        let llvm = self.llvm();
+        // SAFETY: a function lists blocks, a block instructions, and only calls are asked for a callee.
+        unsafe {
+            list(self.function(), llvm.GetFirstBasicBlock, llvm.GetNextBasicBlock)
+                .flat_map(|block| list(block, llvm.GetFirstInstruction, llvm.GetNextInstruction))
+                .filter(|&instruction| !(llvm.IsACallInst)(instruction).is_null())
+                .map(|call| (llvm.GetCalledValue)(call))
+                .any(|callee| {
+                    (llvm.IsAFunction)(callee).is_null() && (llvm.IsAInlineAsm)(callee).is_null()
+                })
+        }
+    }
+
     /// Follows each call of this intrinsic with a compiler fence, for which no code is emitted.
     pub(crate) fn fence_after_calls(&self) {
         const ACQUIRE: c_int = 4;
@@ -132,14 +156,12 @@ impl Symbol<'_> {
         // SAFETY: each user is a call, and a call never ends a block.
         unsafe {
             let builder = (llvm.CreateBuilderInContext)(self.module.context.raw);
-            let mut each = (llvm.GetFirstUse)(self.function());
-            while !each.is_null() {
+            for call in list(self.function(), llvm.GetFirstUse, llvm.GetNextUse) {
                 (llvm.PositionBuilderBefore)(
                     builder,
-                    (llvm.GetNextInstruction)((llvm.GetUser)(each)),
+                    (llvm.GetNextInstruction)((llvm.GetUser)(call)),
                 );
                 (llvm.BuildFence)(builder, ACQUIRE, SINGLE_THREAD, c"".as_ptr());
-                each = (llvm.GetNextUse)(each);
             }
             (llvm.DisposeBuilder)(builder);
         }

@@ -85,20 +85,26 @@ impl<'a> Pack<'a> {
     /// Checks and decompresses a kernel's module. PTX comes without a closing NUL.
     pub fn code(&self, name: &str) -> Result<Vec<u8>, Error> {
         let position = self.position(name).ok_or_else(|| Error::NoSuchKernel(name.into()))?;
-        let Stored { range, checksum } = self.modules[position].clone();
         let size = self.kernels[position].code_bytes;
-        Some(&self.bytes[range])
-            .filter(|stored| crc32fast::hash(stored) == checksum)
-            .and_then(|stored| {
-                miniz_oxide::inflate::decompress_to_vec_with_limit(stored, size).ok()
-            })
-            .filter(|code| code.len() == size)
-            .ok_or_else(|| Error::DamagedCode(name.into()))
+        let code = miniz_oxide::inflate::decompress_to_vec_with_limit(self.stored(position)?, size);
+        code.ok().filter(|code| code.len() == size).ok_or_else(|| Error::DamagedCode(name.into()))
+    }
+
+    /// Checks every module's checksum now, where [`code`](Self::code) checks one when asked for it.
+    pub fn verify(&self) -> Result<(), Error> {
+        (0..self.modules.len()).try_for_each(|position| self.stored(position).map(drop))
     }
 
     /// The whole file.
     pub fn as_bytes(&self) -> &[u8] {
         &self.bytes
+    }
+
+    fn stored(&self, position: usize) -> Result<&[u8], Error> {
+        let Stored { range, checksum } = self.modules[position].clone();
+        Some(&self.bytes[range])
+            .filter(|stored| crc32fast::hash(stored) == checksum)
+            .ok_or_else(|| Error::DamagedCode(self.kernels[position].name.clone()))
     }
 
     fn position(&self, name: &str) -> Option<usize> {
