@@ -1,5 +1,6 @@
 //! `cargo xtask`: Ironstone's build, test and release commands.
 
+mod ci;
 mod kernels;
 
 use clap::Parser;
@@ -10,11 +11,13 @@ use std::process::ExitCode;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Command {
+    Ci(ci::Ci),
     Kernels(kernels::Kernels),
 }
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
+        Command::Ci(command) => command.run(),
         Command::Kernels(command) => command.run(),
     };
     result

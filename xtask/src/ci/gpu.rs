@@ -1,0 +1,67 @@
+//! The checks of code that is compiled for GPUs. None needs a GPU.
+
+use super::setup;
+use crate::kernels::{Kernels, builder, target_folder};
+use anyhow::{Context, Result};
+use clap::Parser;
+use xshell::{Shell, cmd};
+
+/// NVIDIA, and AMD at both wave widths.
+const TARGETS: &str = "sm_90,gfx942,gfx1100";
+
+/// Every crate that is compiled for GPUs.
+const KERNEL_CRATES: [&str; 4] = [
+    "--package=ironstone-simt",
+    "--package=ironstone-simt-fixture",
+    "--package=ironstone-prim-kernels",
+    "--features=ironstone-prim-kernels/builtin",
+];
+
+/// What a dependent's build script needs in order to compile the built-in kernels.
+const PACKAGED: [&str; 4] = ["manifests", "simt", "simt-build", "prim-kernels"];
+
+pub(super) fn clippy(sh: &Shell) -> Result<()> {
+    setup::rust_src(sh)?;
+    for target in simt_build::select("sm_90,gfx942")? {
+        let triple = simt_build::triple(target.vendor);
+        cmd!(sh, "cargo clippy --locked {KERNEL_CRATES...} --target {triple} -- -D warnings")
+            .env("CARGO_ENCODED_RUSTFLAGS", builder()?.rustflags(target)?.join("\x1f"))
+            .env("RUSTC_BOOTSTRAP", "1")
+            .run()?;
+    }
+    Ok(())
+}
+
+pub(super) fn kernels(sh: &Shell) -> Result<()> {
+    setup::rust_src(sh)?;
+    Kernels::try_parse_from(["kernels", "--deny-stack", "--no-ptxas", "--arch", TARGETS])?.run()
+}
+
+/// Only ptxas sees spills.
+pub(super) fn ptxas(sh: &Shell) -> Result<()> {
+    which::which("ptxas").context("ptxas is not on the PATH; .ci/run installs it")?;
+    setup::rust_src(sh)?;
+    Kernels::try_parse_from(["kernels", "--deny-stack", "--arch", "sm_90"])?.run()
+}
+
+/// Builds and runs a dependent that sees nothing but the `.crate` files.
+pub(super) fn packaged(sh: &Shell) -> Result<()> {
+    setup::rust_src(sh)?;
+    let (target, scratch) = (target_folder()?, sh.create_temp_dir()?);
+    let packages = PACKAGED.map(|name| format!("--package=ironstone-{name}"));
+    let folder = scratch.path();
+    cmd!(sh, "cargo package --no-verify --allow-dirty {packages...} --target-dir {folder}")
+        .run()?;
+
+    let consumer = crate::workspace_root().join("crates/simt-build/tests/consumer/.");
+    cmd!(sh, "cp -R {consumer} Cargo.lock rust-toolchain.toml {folder}").run()?;
+    let _inside = sh.push_dir(folder);
+    for name in PACKAGED {
+        let archive = format!("package/ironstone-{name}-{}.crate", env!("CARGO_PKG_VERSION"));
+        sh.create_dir(name)?;
+        cmd!(sh, "tar -xmf {archive} -C {name} --strip-components=1").run()?;
+    }
+    Ok(cmd!(sh, "cargo run --offline --target-dir {target}")
+        .env("IRONSTONE_ARCH", "sm_90,gfx942")
+        .run()?)
+}

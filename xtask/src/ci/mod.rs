@@ -1,0 +1,85 @@
+//! `cargo xtask ci`: every check, as a table of steps.
+
+mod gpu;
+mod host;
+mod linters;
+mod setup;
+
+use anyhow::{Result, ensure};
+use clap::builder::PossibleValuesParser;
+use std::time::Instant;
+use xshell::Shell;
+
+/// A check. It gets a shell at the workspace's root, with the tools on its `PATH`.
+struct Step {
+    name: &'static str,
+    /// Whether it needs more than the Rust toolchain, and so waits for `--full`.
+    full_only: bool,
+    run: fn(&Shell) -> Result<()>,
+}
+
+const fn quick(name: &'static str, run: fn(&Shell) -> Result<()>) -> Step {
+    Step { name, full_only: false, run }
+}
+
+const fn full(name: &'static str, run: fn(&Shell) -> Result<()>) -> Step {
+    Step { name, full_only: true, run }
+}
+
+/// In the order that they run. What a `full` step needs installed is listed in `.ci/run`.
+const STEPS: &[Step] = &[
+    quick("fmt", host::fmt),
+    full("shell", linters::shell),
+    full("c", linters::c),
+    full("python", linters::python),
+    full("workflows", linters::workflows),
+    quick("clippy", host::clippy),
+    quick("gpu-clippy", gpu::clippy),
+    quick("doc", host::doc),
+    quick("test", host::test),
+    quick("doctest", host::doctest),
+    quick("kernels", gpu::kernels),
+    full("ptxas", gpu::ptxas),
+    full("ignored-tests", host::ignored_tests),
+    full("packaged", gpu::packaged),
+];
+
+/// Format, lint, test, document, and build the kernels
+#[derive(clap::Parser)]
+pub(crate) struct Ci {
+    /// Add the checks that need system packages, which .ci/run installs
+    #[arg(long)]
+    full: bool,
+    /// Run only these steps
+    #[arg(value_name = "STEP", value_parser = PossibleValuesParser::new(STEPS.iter().map(|step| step.name)))]
+    only: Vec<String>,
+}
+
+impl Ci {
+    pub(crate) fn run(self) -> Result<()> {
+        let shell = setup::shell()?;
+        let mut outcomes = Vec::new();
+        for Step { name, run, .. } in STEPS.iter().filter(|step| self.wants(step)) {
+            eprintln!("\n== {name}");
+            let start = Instant::now();
+            let passed = run(&shell).inspect_err(|error| eprintln!("error: {error:#}")).is_ok();
+            outcomes.push((*name, passed, start.elapsed().as_secs_f32()));
+        }
+
+        println!();
+        for (name, passed, seconds) in &outcomes {
+            println!("{name:<16}{:<8}{seconds:>7.1} s", if *passed { "ok" } else { "FAILED" });
+        }
+        let failed: Vec<_> =
+            outcomes.iter().filter_map(|&(name, ok, _)| (!ok).then_some(name)).collect();
+        ensure!(failed.is_empty(), "to rerun what failed: cargo xtask ci {}", failed.join(" "));
+        Ok(())
+    }
+
+    fn wants(&self, step: &Step) -> bool {
+        match &*self.only {
+            [] => self.full || !step.full_only,
+            only => only.iter().any(|name| name == step.name),
+        }
+    }
+}
