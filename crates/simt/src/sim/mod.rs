@@ -14,8 +14,9 @@
 //!
 //! let mut items = [0u32; 63];
 //! let params = Global::from_raw_parts(items.as_mut_ptr(), items.len());
+//! let options = Options::new(32);
 //! // SAFETY: `params` is the kernel's parameter struct, and describes `items`.
-//! let result = unsafe { sim::launch(&KERNELS[0], 1, (&raw const params).cast(), &Options::new(32)) };
+//! let result = unsafe { sim::launch(&KERNELS[0], 1, (&raw const params).cast(), &options) };
 //!
 //! let report = result.unwrap_err();
 //! assert_eq!(report.thread, 63);

@@ -10,6 +10,12 @@ use std::string::String;
 /// The outcome of a check. Boxed, so that passing one costs a register.
 pub(super) type Checked = Result<(), Box<Kind>>;
 
+#[cold]
+#[inline(never)]
+pub(super) fn boxed(kind: Kind) -> Box<Kind> {
+    Box::new(kind)
+}
+
 /// The first fault of a launch.
 ///
 /// A launch that could not start names block 0, thread 0 and the call of `launch`.

@@ -59,7 +59,9 @@ impl Lease {
             .unwrap_or_else(PoisonError::into_inner);
         while pool.free.len() < count {
             let stagger = pool.free.len() * 5 % 64 * 64;
-            pool.free.push(Stack { mapping: DefaultStack::new(STACK_BYTES)?, stagger });
+            // A process that has run out of address space needs the idle stacks' share back.
+            let mapping = DefaultStack::new(STACK_BYTES).inspect_err(|_| pool.free.clear())?;
+            pool.free.push(Stack { mapping, stagger });
         }
         pool.leased += count;
         let kept = pool.free.len() - count;

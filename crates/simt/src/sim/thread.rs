@@ -10,8 +10,11 @@ use corosensei::{Coroutine, CoroutineResult, Yielder};
 
 pub(super) type Site = &'static core::panic::Location<'static>;
 
-/// Why a thread handed control back.
+/// Why a thread handed control back, narrowest wait first.
+///
+/// A full word, because copying a [`Stop`] with padding stalls every switch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(usize)]
 pub(super) enum Reason {
     /// It is about to use a global atomic, and others may go first.
     Atomic,

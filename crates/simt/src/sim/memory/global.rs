@@ -4,13 +4,20 @@ use super::clock::Clock;
 use super::order::{Order, Stamp};
 use super::page::{self, PAGE_BYTES, Page};
 use crate::arch::Atomic;
-use crate::sim::report::Checked;
+use crate::sim::report::{Checked, boxed};
 use crate::sim::{AccessKind, Kind};
 use std::boxed::Box;
 use std::collections::HashMap;
 use std::vec::Vec;
 
-const RECENT_PAGES: usize = 1024;
+const RECENT_PAGES: usize = 2048;
+
+/// A page's place in the cache. Hashed, since scatters often stride by a power of two.
+#[inline(always)]
+fn cache_line(page: usize) -> usize {
+    ((page as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - RECENT_PAGES.ilog2()))
+        as usize
+}
 
 /// The latest access of one kind, and the latest by any other block than that one's.
 type Witnesses = [Stamp; 2];
@@ -55,7 +62,7 @@ impl GlobalMemory {
 
     #[inline(always)]
     fn place(&mut self, page: usize) -> usize {
-        match self.recent[page % RECENT_PAGES] {
+        match self.recent[cache_line(page)] {
             (cached, place) if cached == page => place,
             _ => self.look_up(page),
         }
@@ -67,7 +74,7 @@ impl GlobalMemory {
             self.pages.push(Planes::default());
             self.pages.len() - 1
         });
-        self.recent[page % RECENT_PAGES] = (page, place);
+        self.recent[cache_line(page)] = (page, place);
         place
     }
 
@@ -92,7 +99,7 @@ impl GlobalMemory {
                 for (byte, witnesses) in plane.overlapping(bytes.clone()) {
                     if let Some(other) = witnesses.iter().find(|&&at| order.races_with(thread, at))
                     {
-                        return Err(Box::new(Kind::GlobalRace {
+                        return Err(boxed(Kind::GlobalRace {
                             address: page * PAGE_BYTES + byte,
                             access,
                             other_access,

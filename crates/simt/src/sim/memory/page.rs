@@ -28,6 +28,13 @@ impl<C: Copy + Default> Page<C> {
         (first..).zip(cells).map(move |(index, cell)| (bytes.start.max(index << self.shift), cell))
     }
 
+    /// The cell that covers exactly `len` bytes from `start`, if one does.
+    #[inline(always)]
+    pub(super) fn single(&mut self, start: usize, len: usize) -> Option<&mut C> {
+        let fits = len == 1 << self.shift && start & (len - 1) == 0;
+        self.cells.get_mut(start >> self.shift).filter(|_| fits)
+    }
+
     /// The cells that cover exactly `bytes`, each with its first byte.
     #[inline(always)]
     pub(super) fn exactly(&mut self, bytes: Range<usize>) -> impl Iterator<Item = (usize, &mut C)> {

@@ -4,10 +4,9 @@ use super::order::Now;
 use super::page::{self, PAGE_BYTES, Page};
 use crate::VECTOR_BYTES;
 use crate::arch::Vector;
-use crate::sim::report::Checked;
+use crate::sim::report::{Checked, boxed};
 use crate::sim::{AccessKind, Kind};
 use core::mem::MaybeUninit;
-use std::boxed::Box;
 use std::vec::Vec;
 
 /// A NaN as any float, and a wild index as any integer.
@@ -66,26 +65,24 @@ struct History {
 impl History {
     #[inline(always)]
     fn access(&mut self, access: AccessKind, offset: usize, now: Now) -> Checked {
-        let check = |other_access, accesses: Accesses| match accesses.unordered(now) {
-            None => Ok(()),
-            Some(other) => {
-                let other_thread = other.into();
-                Err(Box::new(Kind::SharedRace { offset, access, other_access, other_thread }))
-            }
-        };
         if self.write.time == IN_FLIGHT {
             let other_thread = self.write.threads[0].into();
-            return Err(Box::new(Kind::CopyInFlight { offset, other_thread }));
+            return Err(boxed(Kind::CopyInFlight { offset, other_thread }));
         }
         if self.write.time == 0 && access != AccessKind::Write {
-            return Err(Box::new(Kind::Uninitialized { offset }));
+            return Err(boxed(Kind::Uninitialized { offset }));
         }
-        check(AccessKind::Write, self.write)?;
-        if access != AccessKind::Read {
-            check(AccessKind::Read, self.reads)?;
-        }
-        if matches!(access, AccessKind::Read | AccessKind::Write) {
-            check(AccessKind::AtomicWrite, self.atomics)?;
+        for &other_access in access.rivals() {
+            let others = match other_access {
+                AccessKind::Read => self.reads,
+                AccessKind::Write => self.write,
+                AccessKind::AtomicWrite => self.atomics,
+                // Workgroup memory has no atomic loads.
+                AccessKind::AtomicRead => continue,
+            };
+            if let Some(other_thread) = others.unordered(now).map(u32::from) {
+                return Err(boxed(Kind::SharedRace { offset, access, other_access, other_thread }));
+            }
         }
         match access {
             AccessKind::Read => self.reads.add(now),
@@ -134,8 +131,23 @@ impl SharedMemory {
         let offset = address.wrapping_sub(self.start().addr());
         let needed = offset.saturating_add(bytes);
         if needed > self.bytes {
-            return Err(Box::new(Kind::SharedNotProvided { needed, provided: self.bytes }));
+            return Err(boxed(Kind::SharedNotProvided { needed, provided: self.bytes }));
         }
+        let page = self.pages.get_mut(offset / PAGE_BYTES);
+        match page.and_then(|page| page.single(offset % PAGE_BYTES, bytes)) {
+            Some(history) => history.access(access, offset, now),
+            None => self.access_each(access, offset, bytes, now),
+        }
+    }
+
+    #[inline(never)]
+    fn access_each(
+        &mut self,
+        access: AccessKind,
+        offset: usize,
+        bytes: usize,
+        now: Now,
+    ) -> Checked {
         for (page, bytes) in page::split(offset, bytes) {
             for (byte, history) in self.pages[page].exactly(bytes) {
                 history.access(access, page * PAGE_BYTES + byte, now)?;
