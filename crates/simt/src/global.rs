@@ -64,10 +64,24 @@ impl<T> Global<T> {
         Self { start: self.locate(start, len), len }
     }
 
+    /// The items from `start` on.
+    #[inline(always)]
+    #[track_caller]
+    pub fn skip(self, start: usize) -> Self {
+        Self { start: self.locate(start, 0), len: self.len - start }
+    }
+
     /// The same bytes as whole items of another type, for which they must be aligned and valid.
     #[inline(always)]
     pub const fn cast<U>(self) -> Global<U> {
         Global { start: self.start.cast(), len: self.len * size_of::<T>() / size_of::<U>() }
+    }
+
+    /// Hints that some block will soon read all these items. One thread's call is enough. It does
+    /// something on sm_90 and later only.
+    #[inline(always)]
+    pub fn prefetch(self) {
+        arch::prefetch(self.start.cast(), self.len * size_of::<T>());
     }
 
     #[inline(always)]

@@ -47,6 +47,7 @@ extern crate std;
 mod arch;
 mod atomic;
 mod block;
+mod fault;
 pub mod float;
 mod global;
 mod kernel;
@@ -62,6 +63,7 @@ pub mod wave;
 
 pub use atomic::{Word, acquire_fence, pause, release_fence};
 pub use block::{barrier, block_index, block_threads, grid_blocks, thread_index, trap};
+pub use fault::Fault;
 pub use global::Global;
 pub use kernel::{HostKernel, KernelInfo};
 pub use shared::{Arena, Shared};

@@ -36,6 +36,12 @@ pub fn lanes_below() -> LaneMask {
     if lanes() == 32 { ((1u32 << lane()) - 1).into() } else { (1 << lane()) - 1 }
 }
 
+/// The lanes after this one.
+#[inline(always)]
+pub fn lanes_above() -> LaneMask {
+    if lanes() == 32 { (!1u32 << lane()).into() } else { !1 << lane() }
+}
+
 /// Waits for the wave's lanes, and makes their earlier writes visible to each other.
 ///
 /// Votes and shuffles do not order memory; this does.

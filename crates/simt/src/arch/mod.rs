@@ -50,3 +50,7 @@ fn peers_by_ballot<const BITS: u32>(label: u32) -> u64 {
     }
     peers
 }
+
+#[cfg(not(target_arch = "nvptx64"))]
+#[inline(always)]
+pub(crate) fn prefetch(_first: *const u8, _bytes: usize) {}

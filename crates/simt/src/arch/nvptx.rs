@@ -1,4 +1,4 @@
-//! NVIDIA. Anything that synchronises is an LLVM intrinsic, never `asm!`, which the optimiser may
+//! NVIDIA. Barriers are LLVM intrinsics, never `asm!`, which the optimiser may
 //! duplicate across branches.
 
 use super::{Vector, block_threads};
@@ -57,23 +57,44 @@ pub(crate) fn ballot(predicate: bool) -> u64 {
     vote(members(), predicate).into()
 }
 
-/// Votes beat `match.any`, whose time grows with the number of distinct labels.
+/// Votes beat `match.any`, whose time grows with the number of distinct labels. Written out, a bit
+/// costs two and a half instructions; LLVM makes it six.
 #[inline(always)]
 pub(crate) fn peers<const BITS: u32>(label: u32) -> u64 {
-    let mut peers = members();
-    for bit in 0..BITS {
-        let set = label & (1 << bit) != 0;
-        let mut agreeing = vote(members(), set);
-        // SAFETY: arithmetic on registers only. LLVM would spend a select and a xor on it.
+    let agreeing = |bit: u32| {
+        let mut lanes = members();
+        // ptxas unpacks neighbouring bits into predicates with one instruction, but 13.0 gives up
+        // if that takes all seven inside a loop. So the seventh is moved out of line.
+        let shift = if bit % 8 == 6 { 31 - bit } else { 0 };
+        if bit < BITS {
+            // SAFETY: it touches only registers. Unlike a barrier, `vote.sync` meets the other
+            // lanes even if the optimiser has given them another copy of it.
+            unsafe {
+                asm!(
+                    "{{ .reg .pred p; .reg .b32 b; and.b32 b, {label}, {bit}; setp.ne.u32 p, b, 0;",
+                    "vote.sync.ballot.b32 {lanes}, p, {lanes}; @!p not.b32 {lanes}, {lanes}; }}",
+                    label = in(reg32) label << shift,
+                    bit = in(reg32) 1u32 << (bit + shift),
+                    lanes = inout(reg32) lanes,
+                    options(nomem, nostack),
+                );
+            }
+        }
+        lanes
+    };
+    let mut peers = members() & agreeing(0);
+    for pair in 0..BITS / 2 {
+        let (a, b) = (agreeing(2 * pair + 1), agreeing(2 * pair + 2));
+        // SAFETY: it touches only registers: `peers & a & b`.
         unsafe {
             asm!(
-                "{{ .reg .pred p; setp.ne.u32 p, {bit}, 0; @!p not.b32 {mask}, {mask}; }}",
-                bit = in(reg32) label & (1 << bit),
-                mask = inout(reg32) agreeing,
+                "lop3.b32 {peers}, {peers}, {a}, {b}, 0x80;",
+                peers = inout(reg32) peers,
+                a = in(reg32) a,
+                b = in(reg32) b,
                 options(pure, nomem, nostack),
             );
         }
-        peers &= agreeing;
     }
     peers.into()
 }
@@ -95,4 +116,27 @@ pub(crate) unsafe fn start_copy(from: *const Vector, to: *mut Vector) {
 #[inline(always)]
 pub(crate) fn await_copies() {
     simt_await_copies();
+}
+
+/// The number in the target's name: 90 for `sm_90`.
+const COMPUTE_CAPABILITY: u32 = match u32::from_str_radix(crate::target::NAME.split_at(3).1, 10) {
+    Ok(number) => number,
+    Err(_) => panic!("SIMT_TARGET is not of the form sm_90"),
+};
+
+#[inline(always)]
+pub(crate) fn prefetch(first: *const u8, bytes: usize) {
+    let skipped = first.addr().wrapping_neg() % size_of::<Vector>();
+    let whole = bytes.saturating_sub(skipped) / size_of::<Vector>() * size_of::<Vector>();
+    if const { COMPUTE_CAPABILITY >= 90 } && whole != 0 {
+        // SAFETY: a hint about whole, aligned vectors inside the caller's items.
+        unsafe {
+            asm!(
+                "{{ .reg .u64 a; cvta.to.global.u64 a, {}; cp.async.bulk.prefetch.L2.global [a], {}; }}",
+                in(reg64) first.wrapping_add(skipped),
+                in(reg32) whole as u32,
+                options(nostack),
+            );
+        }
+    }
 }

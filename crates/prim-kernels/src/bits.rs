@@ -1,0 +1,158 @@
+//! Items as kernels hold them. Where only size matters, one kernel serves every type of a width.
+
+use core::ops::{BitAnd, BitOr, BitXor, Not, Shl, Shr};
+use simt::float;
+
+/// A value that can be sent between blocks as bare bytes.
+///
+/// # Safety
+/// It has no padding, and any bytes are a valid value.
+pub unsafe trait Plain: Copy + Send + Sync + 'static {
+    /// The value whose bytes are all zero.
+    fn zeroed() -> Self {
+        // SAFETY: any bytes are a valid value.
+        unsafe { core::mem::zeroed() }
+    }
+}
+
+// SAFETY: floats have no padding and no invalid values.
+unsafe impl Plain for f32 {}
+// SAFETY: as for `f32`.
+unsafe impl Plain for f64 {}
+// SAFETY: an array adds no padding.
+unsafe impl<T: Plain, const N: usize> Plain for [T; N] {}
+
+/// The bits of an item: `u8`, `u16`, `u32` or `u64`.
+pub trait Bits:
+    Plain
+    + Ord
+    + Into<u64>
+    + Not<Output = Self>
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+    + BitXor<Output = Self>
+    + Shl<u32, Output = Self>
+    + Shr<u32, Output = Self>
+{
+    /// The width.
+    const BITS: u32;
+    /// No bit set.
+    const ZERO: Self;
+    /// Only the top bit set.
+    const SIGN: Self;
+    /// Every bit set.
+    const MAX: Self;
+
+    /// The low bits of `wide`.
+    fn truncate(wide: u64) -> Self;
+    /// The sum, wrapping.
+    fn wrapping_add(self, other: Self) -> Self;
+    /// The difference, wrapping.
+    fn wrapping_sub(self, other: Self) -> Self;
+    /// The top bit, copied to every bit.
+    fn spread_sign(self) -> Self;
+}
+
+macro_rules! bits {
+    ($($unsigned:ty),*) => {$(
+        // SAFETY: integers have no padding and no invalid values.
+        unsafe impl Plain for $unsigned {}
+
+        impl Bits for $unsigned {
+            const BITS: u32 = Self::BITS;
+            const ZERO: Self = 0;
+            const SIGN: Self = 1 << (Self::BITS - 1);
+            const MAX: Self = Self::MAX;
+
+            #[inline(always)]
+            fn truncate(wide: u64) -> Self {
+                wide as Self
+            }
+            #[inline(always)]
+            fn wrapping_add(self, other: Self) -> Self {
+                self.wrapping_add(other)
+            }
+            #[inline(always)]
+            fn wrapping_sub(self, other: Self) -> Self {
+                self.wrapping_sub(other)
+            }
+            #[inline(always)]
+            fn spread_sign(self) -> Self {
+                (self.cast_signed() >> (Self::BITS - 1)).cast_unsigned()
+            }
+        }
+    )*};
+}
+bits!(u8, u16, u32, u64);
+
+/// What the bits of an item mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    /// An unsigned integer.
+    Unsigned,
+    /// A two's complement integer.
+    Signed,
+    /// A sign and a magnitude, where magnitudes above `infinity` are NaN.
+    Float {
+        /// The bits of positive infinity.
+        infinity: u64,
+    },
+}
+
+impl Encoding {
+    /// The mask that turns an integer into an unsigned one of the same order.
+    #[inline(always)]
+    pub fn bias<B: Bits>(self) -> B {
+        if self == Self::Signed { B::SIGN } else { B::ZERO }
+    }
+}
+
+/// A floating-point format.
+pub trait Real: Plain {
+    /// The type that its arithmetic is done in.
+    type Working: Plain + core::ops::Add<Output = Self::Working> + Into<f64>;
+
+    /// The same value in the working type.
+    fn widen(self) -> Self::Working;
+    /// The nearest value of this format.
+    fn round(value: Self::Working) -> Self;
+}
+
+/// The bits of an IEEE half.
+#[derive(Clone, Copy, Debug)]
+#[repr(transparent)]
+pub struct F16(pub u16);
+
+/// The bits of a bfloat16.
+#[derive(Clone, Copy, Debug)]
+#[repr(transparent)]
+pub struct Bf16(pub u16);
+
+// SAFETY: a transparent `u16`.
+unsafe impl Plain for F16 {}
+// SAFETY: a transparent `u16`.
+unsafe impl Plain for Bf16 {}
+
+macro_rules! real {
+    ($($format:ty as $working:ty, |$value:ident| $widen:expr, $round:expr;)*) => {$(
+        impl Real for $format {
+            type Working = $working;
+
+            #[inline(always)]
+            fn widen(self) -> $working {
+                let $value = self;
+                $widen
+            }
+            #[inline(always)]
+            fn round($value: $working) -> Self {
+                $round
+            }
+        }
+    )*};
+}
+real! {
+    F16 as f32, |value| float::f16_to_f32(value.0), Self(float::f32_to_f16(value));
+    Bf16 as f32, |value| float::bf16_to_f32(value.0), Self(float::f32_to_bf16(value));
+    f32 as f32, |value| value, value;
+    f64 as f64, |value| value, value;
+}

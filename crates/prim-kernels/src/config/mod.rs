@@ -1,0 +1,85 @@
+//! Tile shapes, chosen at compile time by target and item size.
+//!
+//! Each algorithm has a default that fits every target and has been measured on none, and a table
+//! of shapes measured on real GPUs. To try another shape, set the algorithm's variable while
+//! building kernels, as in `PRIM_SCAN=threads:256,vectors:9`.
+
+mod histogram;
+mod reduce;
+mod scan;
+mod sort;
+
+pub use histogram::{HistogramConfig, digit_count, histogram};
+pub use reduce::{SweepConfig, reduce};
+pub use scan::{ScanConfig, scan};
+pub use sort::{SortConfig, small_sort, sort};
+
+/// The fewest items of type `T` that fill whole vectors.
+pub const fn lanes<T>() -> usize {
+    let common = size_of::<T>() | simt::VECTOR_BYTES;
+    simt::VECTOR_BYTES >> common.trailing_zeros()
+}
+
+/// A shape that was measured on one target, for items of up to some size.
+struct Tuned<C> {
+    target: &'static str,
+    max_bytes: usize,
+    config: C,
+}
+
+/// The first entry for this target that covers items of `bytes`, or else `default`.
+const fn lookup<C: Copy>(table: &[Tuned<C>], bytes: usize, default: C) -> C {
+    match table {
+        [] => default,
+        [entry, ..] if simt::target::is(entry.target) && bytes <= entry.max_bytes => entry.config,
+        [_, rest @ ..] => lookup(rest, bytes, default),
+    }
+}
+
+/// Declares a config: a struct of numbers, each of which a list of `name:number` can replace.
+macro_rules! config {
+    ($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub struct $name {
+            $($(#[$field_doc])* pub $field: usize,)*
+        }
+
+        impl $name {
+            const fn with_overrides(mut self, list: Option<&str>) -> Self {
+                let Some(mut list) = list else { return self };
+                while !list.is_empty() {
+                    let (name, number, rest) = super::next_override(list);
+                    $(if name.eq_ignore_ascii_case(stringify!($field)) {
+                        self.$field = number;
+                    } else)* {
+                        panic!(concat!("an override names no field of ", stringify!($name)));
+                    }
+                    list = rest;
+                }
+                self
+            }
+        }
+    };
+}
+use config;
+
+/// Splits `name:number,rest`.
+const fn next_override(list: &str) -> (&str, usize, &str) {
+    const fn split(text: &str, separator: u8) -> (&str, &str) {
+        let mut at = 0;
+        while at < text.len() {
+            if text.as_bytes()[at] == separator {
+                return (text.split_at(at).0, text.split_at(at + 1).1);
+            }
+            at += 1;
+        }
+        (text, "")
+    }
+    let (first, rest) = split(list, b',');
+    let (name, number) = split(first, b':');
+    match usize::from_str_radix(number, 10) {
+        Ok(number) => (name, number, rest),
+        Err(_) => panic!("an override is not of the form name:number"),
+    }
+}

@@ -1,0 +1,51 @@
+//! Shapes of reductions.
+
+use super::{Tuned, config, lanes, lookup};
+use simt::{Arena, KernelInfo};
+
+config! {
+    /// The shape of a kernel that [sweeps](crate::device::sweep) its input.
+    SweepConfig {
+        /// Threads per block.
+        threads,
+        /// Vector loads that each thread has in flight.
+        vectors,
+        /// Blocks that must fit a compute unit.
+        min_blocks,
+    }
+}
+
+impl SweepConfig {
+    /// The items that a block reads at a time.
+    pub const fn tile_items<T>(self) -> usize {
+        self.threads * self.vectors * lanes::<T>()
+    }
+
+    /// How many of `available` blocks surely have work in `len` items; at least one.
+    #[inline(always)]
+    pub fn blocks<T>(self, len: usize, available: usize) -> usize {
+        // Shifting to an aligned address can cost one vector.
+        let vectors = (len / lanes::<T>()).saturating_sub(1);
+        vectors.div_ceil(self.threads * self.vectors).min(available).max(1)
+    }
+
+    pub(crate) const fn info<T>(self, arena: Arena) -> KernelInfo {
+        KernelInfo::new(self.threads)
+            .with_min_blocks(self.min_blocks)
+            .with_shared(arena)
+            .with_config([self.tile_items::<T>()])
+    }
+}
+
+const TUNED: &[Tuned<SweepConfig>] = &[Tuned {
+    target: "sm_90",
+    max_bytes: 8,
+    config: SweepConfig { threads: 512, vectors: 4, min_blocks: 2 },
+}];
+
+/// The shape for items of `bytes`. Its variable is `PRIM_REDUCE`.
+pub const fn reduce(bytes: usize) -> SweepConfig {
+    let default =
+        SweepConfig { threads: 256, vectors: if bytes == 1 { 2 } else { 4 }, min_blocks: 0 };
+    lookup(TUNED, bytes, default).with_overrides(option_env!("PRIM_REDUCE"))
+}

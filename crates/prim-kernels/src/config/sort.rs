@@ -1,0 +1,69 @@
+//! Shapes of the sort's passes.
+
+use super::{Tuned, config, lookup};
+
+config! {
+    /// The shape of a pass of the radix sort.
+    SortConfig {
+        /// Threads per block: whole waves, and at least 256.
+        threads,
+        /// Items per thread.
+        items,
+        /// Blocks that must fit a compute unit.
+        min_blocks,
+        /// Earlier tiles that the look-back reads at a time.
+        window,
+        /// How many tiles ahead to prefetch; 0 for no prefetching.
+        prefetch_tiles,
+        /// 1 to rank by atomics where the result can be checked. It pays only where the hardware
+        /// serves lanes in order.
+        atomic_ranks,
+    }
+}
+
+const SM_90: SortConfig = SortConfig {
+    threads: 512,
+    items: 32,
+    min_blocks: 2,
+    window: 4,
+    prefetch_tiles: 0,
+    atomic_ranks: 1,
+};
+
+const TUNED: &[Tuned<SortConfig>] = &[
+    Tuned { target: "sm_90", max_bytes: 2, config: SortConfig { items: 20, ..SM_90 } },
+    Tuned { target: "sm_90", max_bytes: 4, config: SM_90 },
+    Tuned { target: "sm_90", max_bytes: 8, config: SortConfig { items: 16, ..SM_90 } },
+    Tuned { target: "sm_90", max_bytes: 12, config: SortConfig { items: 11, ..SM_90 } },
+    Tuned { target: "sm_90", max_bytes: 16, config: SortConfig { items: 8, ..SM_90 } },
+];
+
+/// The shape for keys and values of these sizes. Its variable is `PRIM_SORT`.
+pub const fn sort(key_bytes: usize, value_bytes: usize) -> SortConfig {
+    // In a pair, a narrow key still takes a whole register.
+    let bytes =
+        if value_bytes == 0 { key_bytes } else { key_bytes.next_multiple_of(4) + value_bytes };
+    let default = SortConfig {
+        threads: 256,
+        items: if bytes <= 8 { 16 } else { 8 },
+        min_blocks: 0,
+        window: 4,
+        prefetch_tiles: 0,
+        // The simulator serves lanes in any order, and so exercises the way back.
+        atomic_ranks: simt::target::is("sim") as usize,
+    };
+    lookup(TUNED, bytes, default).with_overrides(option_env!("PRIM_SORT"))
+}
+
+/// The shape for inputs that would leave compute units idle. Its variable is `PRIM_SMALL_SORT`.
+pub const fn small_sort() -> SortConfig {
+    SortConfig {
+        threads: 256,
+        items: 6,
+        min_blocks: 0,
+        window: 16,
+        prefetch_tiles: 0,
+        atomic_ranks: 0,
+    }
+    .with_overrides(option_env!("PRIM_SMALL_SORT"))
+}

@@ -1,0 +1,108 @@
+//! How the blocks of one launch talk to each other, with no fences and no clearing pass.
+
+use crate::bits::Plain;
+use core::marker::PhantomData;
+use core::mem::MaybeUninit;
+use simt::Global;
+
+/// A ticket counter, and words in which blocks post values.
+///
+/// A posted word carries 32 bits of a value and the launch's stamp, so one relaxed load tells both
+/// whether it is there and what it is. What earlier launches posted has other stamps, and the
+/// counter puts itself back to zero: a board can be used again as it is, with a new stamp.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Board {
+    words: Global<u64>,
+    stamp: u32,
+}
+
+impl Board {
+    /// The counter has a cache line to itself.
+    const COUNTER_WORDS: usize = 16;
+
+    /// A board over `words`, which are all zero or were left by boards with other stamps. The stamp
+    /// is not zero.
+    pub const fn new(words: Global<u64>, stamp: u32) -> Self {
+        Self { words, stamp }
+    }
+
+    /// The words that a board needs to hold `mailboxes` values of type `T`.
+    pub const fn words<T>(mailboxes: usize) -> usize {
+        Self::COUNTER_WORDS + mailboxes * Mailboxes::<T>::WORDS
+    }
+
+    /// The next of the numbers `0..tickets`. A launch must draw all of them, or none.
+    #[inline(always)]
+    pub fn draw_ticket(self, tickets: usize) -> usize {
+        let counter = self.words.cast::<u32>();
+        let ticket = counter.fetch_add(0, 1) as usize;
+        if ticket == tickets - 1 {
+            counter.store(0, 0);
+        }
+        ticket
+    }
+
+    /// The board's words, as mailboxes for values of type `T`.
+    #[inline(always)]
+    pub fn mailboxes<T>(self) -> Mailboxes<T> {
+        Mailboxes { board: self, value: PhantomData }
+    }
+}
+
+/// Places for values, each posted at most once in a launch and read by any block.
+#[derive(Clone, Copy, Debug)]
+pub struct Mailboxes<T> {
+    board: Board,
+    value: PhantomData<T>,
+}
+
+impl<T> Mailboxes<T> {
+    const WORDS: usize = size_of::<T>().div_ceil(4);
+}
+
+/// A value, with room to be read as whole 32-bit pieces.
+#[repr(C, align(4))]
+struct Pieces<T>(T);
+
+impl<T: Plain> Mailboxes<T> {
+    /// Posts a value.
+    #[inline(always)]
+    pub fn post(self, mailbox: usize, value: T) {
+        let mut pieces = MaybeUninit::<Pieces<T>>::zeroed();
+        // SAFETY: `Pieces<T>` starts with a `T`.
+        unsafe { pieces.as_mut_ptr().cast::<T>().write(value) };
+        for at in 0..Self::WORDS {
+            // SAFETY: `Pieces<T>` is `WORDS` aligned words; `T` has no padding, and the rest is zero.
+            let piece = unsafe { pieces.as_ptr().cast::<u32>().add(at).read() };
+            let word = u64::from(self.board.stamp) << 32 | u64::from(piece);
+            self.board.words.store(Board::words::<T>(mailbox) + at, word);
+        }
+    }
+
+    /// The value, if all of it has arrived.
+    #[inline(always)]
+    pub fn poll(self, mailbox: usize) -> Option<T> {
+        let mut pieces = MaybeUninit::<Pieces<T>>::uninit();
+        let mut arrived = true;
+        for at in 0..Self::WORDS {
+            let word = self.board.words.load(Board::words::<T>(mailbox) + at);
+            arrived &= (word >> 32) as u32 == self.board.stamp;
+            // SAFETY: `Pieces<T>` is `WORDS` aligned words.
+            unsafe { pieces.as_mut_ptr().cast::<u32>().add(at).write(word as u32) };
+        }
+        // SAFETY: the loop wrote every byte, and any bytes are a valid `T`.
+        arrived.then_some(unsafe { pieces.assume_init() }.0)
+    }
+
+    /// The value, once it arrives. Whoever posts it must already be running.
+    #[inline(always)]
+    pub fn wait(self, mailbox: usize) -> T {
+        loop {
+            match self.poll(mailbox) {
+                Some(value) => return value,
+                None => simt::pause(20),
+            }
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! Whole algorithms: for each kernel its parameters, its shape and its body.
+//!
+//! No kernel assumes anything about the order in which blocks start. A block only ever waits for
+//! one that drew an earlier [ticket](Board::draw_ticket), and so is already running.
+
+mod board;
+pub mod gather;
+pub mod histogram;
+mod length;
+mod look_back;
+pub mod reduce;
+pub mod scan;
+pub mod sort;
+mod sweep;
+
+pub use board::{Board, Mailboxes};
+pub use length::Length;
+pub use look_back::LookBack;
+pub use sweep::{Visitor, sweep};
+
+use simt::{Global, KernelInfo};
+
+/// The items that one block of a kernel takes at a time. Every kernel here says so first in its config.
+pub const fn tile_items(info: &KernelInfo) -> usize {
+    info.config[0] as usize
+}
+
+/// The part of `items` that tile number `tile` covers.
+#[inline(always)]
+pub fn tile_of<T>(items: Global<T>, tile: usize, tile_items: usize) -> Global<T> {
+    let start = tile * tile_items;
+    items.slice(start, tile_items.min(items.len() - start))
+}
+
+/// Asks the cache for the tile that lies `ahead` tiles past `tile`, unless `ahead` is 0.
+///
+/// The block that takes that tile then gets it quickly and, above all, predictably: one slow load
+/// holds up every tile behind it.
+#[inline(always)]
+pub fn prefetch_tile<T>(items: Global<T>, tile: usize, tile_items: usize, ahead: usize) {
+    let start = (tile + ahead) * tile_items;
+    if ahead != 0 && simt::thread_index() == 0 && start + tile_items <= items.len() {
+        items.slice(start, tile_items).prefetch();
+    }
+}

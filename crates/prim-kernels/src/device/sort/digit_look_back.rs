@@ -1,0 +1,71 @@
+//! Where a tile's items of one digit go: a look-back with a thread for each digit.
+
+use crate::block::DIGITS;
+use simt::Global;
+
+/// A word holds a number below 2^56, under a tag that says which pass wrote it and what it is.
+/// Tags grow from pass to pass, so the words are cleared only once.
+const NUMBER_BITS: u32 = 56;
+
+/// One thread's view of the look-back, for the digit that is its index.
+#[derive(Clone, Copy)]
+pub(super) struct DigitLookBack {
+    words: Global<u64>,
+    tile: usize,
+    /// The tag of a tile's own count. The next tag is that of the place where its items end.
+    count_tag: u32,
+}
+
+impl DigitLookBack {
+    #[inline(always)]
+    pub(super) fn new(words: Global<u64>, pass: u32, tile: usize) -> Self {
+        Self { words, tile, count_tag: 2 * pass + 1 }
+    }
+
+    #[inline(always)]
+    fn post(self, tag: u32, number: u64) {
+        let word = u64::from(tag) << NUMBER_BITS | number;
+        self.words.store(self.tile * DIGITS + simt::thread_index(), word);
+    }
+
+    /// Tells later tiles how many items this one has. The first tile only ever posts its end.
+    #[inline(always)]
+    pub(super) fn post_count(self, count: u32) {
+        if self.tile > 0 {
+            self.post(self.count_tag, count.into());
+        }
+    }
+
+    /// Tells later tiles where this one's items end.
+    #[inline(always)]
+    pub(super) fn post_end(self, end: u64) {
+        self.post(self.count_tag + 1, end);
+    }
+
+    /// Where the items of the tile before end. It reads `WINDOW` tiles at a time, because a tile
+    /// finishes many times in the time of one load.
+    #[inline(always)]
+    pub(super) fn start<const WINDOW: usize>(self) -> u64 {
+        let mut sum = 0u64;
+        let mut unread = self.tile as u32;
+        loop {
+            let window: [u64; WINDOW] = core::array::from_fn(|step| {
+                let tile = unread.saturating_sub(1 + step as u32) as usize;
+                self.words.load(tile * DIGITS + simt::thread_index())
+            });
+            for step in 0..WINDOW {
+                let tag = (window[step] >> NUMBER_BITS) as u32;
+                if tag < self.count_tag {
+                    simt::pause(100);
+                    break;
+                }
+                // Tags pile up above the number, and are dropped at the end.
+                sum = sum.wrapping_add(window[step]);
+                if tag > self.count_tag {
+                    return sum & ((1 << NUMBER_BITS) - 1);
+                }
+                unread -= 1;
+            }
+        }
+    }
+}

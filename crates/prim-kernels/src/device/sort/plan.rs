@@ -1,0 +1,105 @@
+//! Which passes of a sort run, and between which buffers.
+
+use crate::block::DIGIT_BITS;
+use crate::order::{Digit, KeyOrder};
+use simt::Global;
+
+/// What a sort orders by, and where it leaves the result.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Job {
+    /// The lowest bit of the key that counts.
+    pub begin_bit: u32,
+    /// One past the highest.
+    pub end_bit: u32,
+    /// Whether the source of keys or of values is also their target.
+    pub in_place: bool,
+}
+
+/// The three places that the keys, or the values, pass through.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Buffers<T> {
+    /// Read by the first pass. Values that have no source are the items' positions.
+    pub source: Global<T>,
+    /// Written by the last pass, and by every second one before it.
+    pub target: Global<T>,
+    /// Written by the other passes.
+    pub spare: Global<T>,
+}
+
+/// One running pass's place among those that run.
+#[derive(Clone, Copy)]
+pub(super) struct Step {
+    is_first: bool,
+    writes_target: bool,
+}
+
+impl Step {
+    /// The buffers that this pass reads and writes.
+    #[inline(always)]
+    pub(super) fn route<T>(self, buffers: Buffers<T>) -> (Global<T>, Global<T>) {
+        let Buffers { source, target, spare } = buffers;
+        let (from, to) = if self.writes_target { (spare, target) } else { (target, spare) };
+        (if self.is_first { source } else { from }, to)
+    }
+}
+
+impl Job {
+    /// How many passes the host launches. Ending in place takes an even number, so the last may
+    /// have no bits.
+    #[inline(always)]
+    pub const fn passes(self) -> u32 {
+        let digits = (self.end_bit - self.begin_bit).div_ceil(DIGIT_BITS);
+        match digits {
+            _ if self.in_place => digits.next_multiple_of(2),
+            0 => 1,
+            _ => digits,
+        }
+    }
+
+    /// The bits of a key that count, moved down to bit 0.
+    #[inline(always)]
+    pub(super) fn counted_bits(self, key: u64) -> u64 {
+        match self.end_bit - self.begin_bit {
+            0 => 0,
+            bits => key >> self.begin_bit & u64::MAX >> (64 - bits),
+        }
+    }
+
+    /// The digit that `pass` orders by.
+    pub fn digit(self, order: impl KeyOrder, pass: u32) -> Digit {
+        let mask = (self.counted_bits(u64::MAX) >> (pass * DIGIT_BITS)) as u8;
+        let shift = if mask == 0 { 0 } else { self.begin_bit + pass * DIGIT_BITS };
+        Digit::new(order, shift, mask.into())
+    }
+
+    /// Whether keys that differ in only the `varying` bits are told apart by the bits that count.
+    #[inline(always)]
+    pub(super) fn covers(self, varying: u64) -> bool {
+        self.counted_bits(varying).count_ones() == varying.count_ones()
+    }
+
+    /// What `pass` does, given the bits in which keys differ; `None` if nothing.
+    #[inline(always)]
+    pub(super) fn step(self, pass: u32, varying: u64) -> Option<Step> {
+        // Bit 0 of each byte says whether that pass runs.
+        const PASSES: u64 = u64::from_le_bytes([1; 8]);
+        let mut running = self.counted_bits(varying);
+        for shift in [4, 2, 1] {
+            running |= running >> shift;
+        }
+        running &= PASSES;
+
+        // A pass over a constant digit is a copy: run one if the items would end in the wrong place.
+        if if self.in_place { running.count_ones() % 2 == 1 } else { running == 0 } {
+            let idle = PASSES & !running;
+            running |= idle & idle.wrapping_neg();
+        }
+        let from_here = running >> (pass * DIGIT_BITS);
+        (from_here & 1 == 1).then_some(Step {
+            is_first: from_here.count_ones() == running.count_ones(),
+            writes_target: from_here.count_ones() % 2 == 1,
+        })
+    }
+}

@@ -1,0 +1,25 @@
+//! The GPU side of `prim`, written once for NVIDIA, AMD and the simulator.
+//!
+//! It builds upward: [`wave`] collectives, then [`block`] collectives, then the [`device`] kernels
+//! that `prim` launches. [`operator`], [`order`] and [`binning`] say what happens to single items,
+//! and serve the CPU path too. Every tile shape comes from [`config`].
+
+#![no_std]
+#![allow(
+    clippy::needless_range_loop,
+    reason = "index loops with constant bounds keep arrays in registers; iterators can leave stack"
+)]
+
+pub mod binning;
+pub mod bits;
+pub mod block;
+#[cfg(feature = "builtin")]
+pub mod builtin;
+pub mod config;
+pub mod device;
+pub mod operator;
+pub mod order;
+pub mod wave;
+
+/// This crate's source, from which `simt-build` compiles it for GPUs.
+pub static SOURCES: simt::Sources = simt::sources!();

@@ -1,0 +1,31 @@
+//! Bad input that only the device can see.
+
+/// Why a kernel refused its input.
+///
+/// The kernel stores the code (`fault as u32`) in the fault word that its host passed, and the
+/// queue's next synchronisation returns it as an error. Zero means no fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[repr(u32)]
+pub enum Fault {
+    /// A length held on the device is larger than its buffer.
+    LengthExceedsCapacity = 1,
+}
+
+impl Fault {
+    /// The fault with this code, if there is one.
+    pub const fn from_code(code: u32) -> Option<Self> {
+        match code {
+            1 => Some(Self::LengthExceedsCapacity),
+            _ => None,
+        }
+    }
+}
+
+impl core::fmt::Display for Fault {
+    fn fmt(&self, out: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        out.write_str(match self {
+            Self::LengthExceedsCapacity => "a length held on the device is larger than its buffer",
+        })
+    }
+}
