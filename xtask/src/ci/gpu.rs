@@ -47,10 +47,11 @@ pub(super) fn ptxas(sh: &Shell) -> Result<()> {
 /// Builds and runs a dependent that sees nothing but the `.crate` files.
 pub(super) fn packaged(sh: &Shell) -> Result<()> {
     setup::rust_src(sh)?;
-    let (target, scratch) = (target_folder()?, sh.create_temp_dir()?);
+    let target = target_folder()?;
+    let folder = &target.join("packaged");
+    sh.remove_path(folder)?;
     let packages = PACKAGED.map(|name| format!("--package=ironstone-{name}"));
-    let folder = scratch.path();
-    cmd!(sh, "cargo package --no-verify --allow-dirty {packages...} --target-dir {folder}")
+    cmd!(sh, "cargo package -q --no-verify --allow-dirty {packages...} --target-dir {folder}")
         .run()?;
 
     let consumer = crate::workspace_root().join("crates/simt-build/tests/consumer/.");
