@@ -1,0 +1,106 @@
+//! A library's kernels, on whichever device asks for them.
+
+mod kernel;
+mod search;
+
+pub use kernel::{Kernel, Module};
+
+use crate::{Backend, Device, Error, Result};
+use search::Found;
+use simt::HostKernel;
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+
+/// A set of kernels: packs of them for GPUs, and their host builds for the simulators.
+///
+/// A GPU's pack is the first that suits it in:
+///
+/// 1. the folders in `IRONSTONE_KERNEL_PATH`;
+/// 2. `../lib/ironstone`, seen from the executable, then the executable's own folder;
+/// 3. the embedded packs.
+///
+/// An AMD GPU needs its exact target. An NVIDIA GPU takes the highest `sm_` that is not above its
+/// own and whose kernels fit its workgroup memory.
+///
+/// ```
+/// static PROGRAM: offload::Program = offload::Program::new("demo", &[], &[]).with_abi(2);
+/// ```
+#[derive(Debug)]
+pub struct Program {
+    name: &'static str,
+    abi: Option<u32>,
+    packs: &'static [&'static [u8]],
+    host_kernels: &'static [HostKernel],
+    devices: RwLock<Vec<Arc<OnDevice>>>,
+}
+
+#[derive(Debug)]
+struct OnDevice {
+    device: Device,
+    found: Found,
+    /// In step with the pack's kernels.
+    kernels: Box<[OnceLock<Kernel>]>,
+}
+
+impl Program {
+    /// A program whose pack files are called `<name>-<target>.pack`.
+    pub const fn new(
+        name: &'static str,
+        packs: &'static [&'static [u8]],
+        host_kernels: &'static [HostKernel],
+    ) -> Self {
+        Self { name, abi: None, packs, host_kernels, devices: RwLock::new(Vec::new()) }
+    }
+
+    /// Refuses packs that were built with any other ABI number.
+    #[must_use]
+    pub const fn with_abi(mut self, abi: u32) -> Self {
+        self.abi = Some(abi);
+        self
+    }
+
+    /// The kernel `name`. Its first use on a GPU loads its module, and no other.
+    pub fn kernel(&self, device: &Device, name: &str) -> Result<Kernel> {
+        let missing = |place| Error::NoSymbol { place, name: name.into() };
+        match device.backend() {
+            Backend::Cpu => {
+                Err(Error::Unsupported { backend: Backend::Cpu, operation: "run kernels" })
+            }
+            Backend::Sim => {
+                let kernel = self.host_kernels.iter().find(|kernel| kernel.name == name);
+                Kernel::simulated(
+                    device,
+                    kernel.ok_or_else(|| missing(format!("`{}`", self.name)))?,
+                )
+            }
+            Backend::Cuda | Backend::Hip => {
+                let OnDevice { found, kernels, .. } = &*self.on(device)?;
+                let entries = found.pack.kernels();
+                let place = entries.binary_search_by(|entry| entry.name.as_str().cmp(name));
+                let place = place.map_err(|_| missing(found.origin.clone()))?;
+                if let Some(kernel) = kernels[place].get() {
+                    return Ok(kernel.clone());
+                }
+                let code = found.pack.code(name);
+                let code = code.map_err(|cause| search::bad_pack(&found.origin, device, cause))?;
+                // SAFETY: the code passed the checksum that its compiler gave it.
+                let module = unsafe { Module::load(device, &code) }?;
+                let kernel = module.kernel(name, entries[place].info)?;
+                Ok(kernels[place].get_or_init(|| kernel).clone())
+            }
+        }
+    }
+
+    fn on(&self, device: &Device) -> Result<Arc<OnDevice>> {
+        let find = |known: &[Arc<OnDevice>]| known.iter().find(|on| on.device == *device).cloned();
+        if let Some(known) = find(&self.devices.read().unwrap_or_else(PoisonError::into_inner)) {
+            return Ok(known);
+        }
+        let mut devices = self.devices.write().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = find(&devices) {
+            return Ok(known);
+        }
+        let found = search::find(self, device)?;
+        let kernels = found.pack.kernels().iter().map(|_| OnceLock::new()).collect();
+        Ok(devices.push_mut(Arc::new(OnDevice { device: device.clone(), found, kernels })).clone())
+    }
+}

@@ -1,0 +1,204 @@
+//! Queues: the order in which a device does its work.
+
+mod event;
+mod family;
+mod graph;
+mod memory;
+mod scratch;
+
+pub use event::Event;
+pub(crate) use family::Family;
+pub use graph::Graph;
+pub use scratch::Scratch;
+
+use crate::raw::{self, Address, Driver};
+use crate::slice::Owner;
+use crate::{Backend, Device, Error, Kernel, Result, lock};
+use std::ffi::c_void;
+use std::fmt;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+/// Work for one device, which runs in the order it was enqueued. Clones are the same queue.
+///
+/// On a GPU a call returns once its work is enqueued, unless it touches host memory. On the CPU and
+/// the simulators the work runs on the caller's thread.
+#[derive(Clone)]
+pub struct Queue(Arc<Inner>);
+
+struct Inner {
+    device: Device,
+    owner: Owner,
+    stream: raw::Stream,
+    is_borrowed: bool,
+    fault_word: &'static AtomicU32,
+    pools: Mutex<scratch::Pools>,
+    is_capturing: AtomicBool,
+    /// Memory dropped during a capture, which would have recorded its release.
+    unreleased: Mutex<Vec<Address>>,
+}
+
+impl Queue {
+    pub(crate) fn new(device: &Device) -> Result<Self> {
+        let stream = device.driver().create_stream()?;
+        Self::on(device, stream, false).inspect_err(|_| {
+            // SAFETY: the stream was just made, and no queue took it.
+            _ = unsafe { device.driver().destroy_stream(stream) };
+        })
+    }
+
+    /// A queue on another library's `CUstream` or `hipStream_t`; null is the default stream.
+    ///
+    /// Keep it for as long as the stream is in use: it holds the scratch pool.
+    ///
+    /// # Safety
+    /// The stream must belong to `device` (on CUDA, to its primary context), and outlive the queue
+    /// and all that is made from it. It must not be the per-thread default stream.
+    pub unsafe fn from_raw_stream(device: &Device, stream: *mut c_void) -> Result<Self> {
+        match device.backend() {
+            Backend::Cuda | Backend::Hip => Self::on(device, raw::Stream(stream), true),
+            backend => Err(Error::Unsupported { backend, operation: "borrow a GPU stream" }),
+        }
+    }
+
+    fn on(device: &Device, stream: raw::Stream, is_borrowed: bool) -> Result<Self> {
+        static OWNERS: AtomicU64 = AtomicU64::new(Owner::HOST.0 + 1);
+        let queue = Self(Arc::new(Inner {
+            fault_word: device.family().take_fault_word(device)?,
+            device: device.clone(),
+            owner: Owner(OWNERS.fetch_add(1, Relaxed)),
+            stream,
+            is_borrowed,
+            pools: Mutex::default(),
+            is_capturing: AtomicBool::new(false),
+            unreleased: Mutex::default(),
+        }));
+        device.family().add(&queue);
+        Ok(queue)
+    }
+
+    /// The device that it runs on.
+    #[inline]
+    pub fn device(&self) -> &Device {
+        &self.0.device
+    }
+
+    /// Its `CUstream` or `hipStream_t`; `None` if it is not on a GPU.
+    pub fn raw_stream(&self) -> Option<*mut c_void> {
+        matches!(self.device().backend(), Backend::Cuda | Backend::Hip).then_some(self.0.stream.0)
+    }
+
+    /// Enqueues `blocks` blocks of `kernel`, passing it a copy of `params`.
+    ///
+    /// # Safety
+    /// `P` must be laid out as the kernel's parameters, and the kernel must keep [simt]'s rules
+    /// with them. Memory that it reads must come from [`global`](Self::global), and memory that it
+    /// writes from [`global_mut`](Self::global_mut), of this queue and still borrowed.
+    #[inline]
+    pub unsafe fn launch<P: Copy>(&self, kernel: &Kernel, blocks: usize, params: &P) -> Result<()> {
+        self.device().check_owns("kernel", kernel.device())?;
+        let launch = kernel.shape(blocks, std::ptr::from_ref(params).cast(), size_of::<P>())?;
+        if blocks == 0 {
+            return Ok(());
+        }
+        // SAFETY: the caller's contract, and the kernel is this device's.
+        unsafe { self.driver().launch(self.0.stream, kernel.function(), &launch) }
+    }
+
+    /// Waits for all the work enqueued so far, and returns any fault that it met.
+    pub fn synchronize(&self) -> Result<()> {
+        self.0.refuse_in_capture("synchronise")?;
+        self.0.drain()?;
+        match self.0.fault_word.swap(0, Relaxed) {
+            0 => Ok(()),
+            code => {
+                Err(simt::Fault::from_code(code).map_or(Error::UnknownFault(code), Error::Fault))
+            }
+        }
+    }
+
+    /// One word in which a kernel may store the code of a [`simt::Fault`].
+    ///
+    /// The next [`synchronize`](Self::synchronize), [`download`](Self::download) or
+    /// [`read`](Self::read) clears it and returns the fault. It is host memory that the device
+    /// maps, so checking it costs nothing.
+    #[inline]
+    pub fn fault_word(&self) -> simt::Global<u32> {
+        simt::Global::from_raw_parts(self.0.fault_word.as_ptr(), 1)
+    }
+
+    #[inline]
+    pub(crate) fn owner(&self) -> Owner {
+        self.0.owner
+    }
+
+    #[inline]
+    fn driver(&self) -> &dyn Driver {
+        self.0.device.driver()
+    }
+}
+
+impl Inner {
+    fn is_capturing(&self) -> bool {
+        // A borrowed stream's owner may capture it too.
+        self.is_capturing.load(Relaxed)
+            // SAFETY: the stream outlives the queue.
+            || self.is_borrowed && unsafe { self.device.driver().is_capturing(self.stream) }.unwrap_or(false)
+    }
+
+    fn refuse_in_capture(&self, operation: &'static str) -> Result<()> {
+        if self.is_capturing() { Err(Error::Capturing { operation }) } else { Ok(()) }
+    }
+
+    /// Waits for the stream, leaving the fault word as it is.
+    fn drain(&self) -> Result<()> {
+        // SAFETY: the stream outlives the queue.
+        let result = unsafe { self.device.driver().synchronize_stream(self.stream) };
+        // A kernel that was stopped half way has not left its stamps in order.
+        result.inspect_err(|_| self.release_idle_scratch())
+    }
+
+    /// # Safety
+    /// `address` must be an allocation from the pool, with no use after this queue's work so far.
+    unsafe fn release(&self, address: Address) {
+        if self.is_capturing() {
+            return lock(&self.unreleased).push(address);
+        }
+        // SAFETY: the caller's contract. Only a lost device fails this, and its memory is gone.
+        _ = unsafe { self.device.driver().free_on(self.stream, address) };
+    }
+
+    fn release_deferred(&self) {
+        let addresses = std::mem::take(&mut *lock(&self.unreleased));
+        for address in addresses {
+            // SAFETY: it was passed to `release` before.
+            unsafe { self.release(address) };
+        }
+    }
+}
+
+impl Drop for Inner {
+    fn drop(&mut self) {
+        self.release_idle_scratch();
+        self.release_deferred();
+        self.device.family().remove(self);
+        if !self.is_borrowed {
+            // SAFETY: the stream is ours, and this is its last use.
+            _ = unsafe { self.device.driver().destroy_stream(self.stream) };
+        }
+    }
+}
+
+impl PartialEq for Queue {
+    fn eq(&self, other: &Self) -> bool {
+        self.owner() == other.owner()
+    }
+}
+
+impl Eq for Queue {}
+
+impl fmt::Debug for Queue {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "Queue({} on {})", self.owner().0, self.device())
+    }
+}

@@ -1,0 +1,130 @@
+//! GPUs: one implementation, and a [`Vendor`] for the places where CUDA and HIP differ.
+
+mod api;
+#[cfg(test)]
+mod bindings;
+mod cuda;
+mod discover;
+mod driver;
+mod fill;
+mod hip;
+
+pub(crate) use cuda::Cuda;
+pub(crate) use discover::discover;
+pub(crate) use hip::Hip;
+
+use crate::raw::Function;
+use crate::{Backend, DriverError, Error, Properties, Result, Unavailable};
+use api::{Api, Failure, Pool, Status};
+use std::sync::{Mutex, OnceLock};
+
+/// A loaded driver.
+pub(crate) trait Vendor: Sized + Send + Sync + 'static {
+    const BACKEND: Backend;
+    const PCI_ID: u32;
+    const ATTRIBUTES: Attributes;
+    /// What ends the list of extra launch options.
+    const END_OF_OPTIONS: usize;
+
+    /// What a thread selects to reach one device.
+    type Context: Copy + PartialEq + Send + Sync;
+
+    /// Opens the library, and refuses a version that is too old.
+    fn load() -> Result<Self, Unavailable>;
+    fn api(&self) -> &Api;
+    fn message(&self, status: Status) -> Option<String>;
+
+    /// The device's target name.
+    fn target(&self, device: i32) -> Result<String, Failure>;
+    /// The UID for the bytes that the driver calls a UUID, unless they only mean "none".
+    fn uid(uuid: [u8; 16]) -> Option<String>;
+    /// How many compute units make one of the driver's multiprocessors.
+    fn units_per_multiprocessor(target: &str) -> u32;
+
+    fn context(&self, device: i32) -> Result<Self::Context, Failure>;
+    fn current(&self) -> Result<Option<Self::Context>, Failure>;
+    fn select(&self, context: Self::Context) -> Result<(), Failure>;
+
+    /// # Safety
+    /// `function` must be alive, and its context selected.
+    unsafe fn allow_shared(&self, function: Function, bytes: u32) -> Result<(), Failure>;
+    /// # Safety
+    /// `function` must be alive, and its context selected.
+    unsafe fn best_block_size(&self, function: Function, shared: usize) -> Result<i32, Failure>;
+
+    #[cold]
+    fn describe(&self, failure: Failure) -> DriverError {
+        failure.described(self.message(failure.status).unwrap_or_else(|| "unknown error".into()))
+    }
+}
+
+/// A vendor's numbers for device attributes.
+pub(crate) struct Attributes {
+    max_threads: u32,
+    max_block: [u32; 3],
+    max_grid: [u32; 3],
+    multiprocessors: u32,
+    clock_khz: u32,
+    memory_clock_khz: u32,
+    shared_bytes: u32,
+    max_shared_bytes: u32,
+    has_pools: u32,
+}
+
+struct Gpu<V: Vendor> {
+    vendor: &'static V,
+    device: i32,
+    target: String,
+    multiprocessors: u32,
+    has_pools: bool,
+    properties: Properties,
+    /// Made on first use: a context costs time and memory that listing devices should not.
+    context: OnceLock<V::Context>,
+    pool: Mutex<Option<Pool>>,
+}
+
+impl<V: Vendor> Gpu<V> {
+    /// Makes driver calls with this device selected, then restores the thread's own selection,
+    /// which another library may rely on.
+    #[inline]
+    fn with<T>(&self, calls: impl FnOnce(&Api) -> Result<T, Failure>) -> Result<T> {
+        let selected = || {
+            let context = match self.context.get() {
+                Some(&context) => context,
+                None => {
+                    let context = self.vendor.context(self.device)?;
+                    *self.context.get_or_init(|| context)
+                }
+            };
+            let before = self.vendor.current()?;
+            if before != Some(context) {
+                self.vendor.select(context)?;
+            }
+            let result = calls(self.vendor.api());
+            if let Some(other) = before.filter(|&before| before != context) {
+                // The calls' own result matters more, and may hold a new handle.
+                _ = self.vendor.select(other);
+            }
+            result
+        };
+        selected().map_err(|failure| self.error(failure))
+    }
+
+    #[cold]
+    fn error(&self, failure: Failure) -> Error {
+        let error = self.vendor.describe(failure);
+        if failure.status.is_fatal() {
+            Error::DeviceLost(error)
+        } else if failure.status.is_bad_image() {
+            Error::BadImage { target: self.target.clone(), cause: error.to_string() }
+        } else {
+            Error::Driver(error)
+        }
+    }
+}
+
+/// The text before the first NUL.
+fn text(bytes: &[u8]) -> String {
+    let end = bytes.iter().position(|&byte| byte == 0).unwrap_or(bytes.len());
+    String::from_utf8_lossy(&bytes[..end]).trim().into()
+}

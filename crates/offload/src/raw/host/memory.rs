@@ -1,0 +1,63 @@
+//! Host memory that is zeroed, aligned like a GPU's, and freed by its address alone.
+
+use crate::ALIGNMENT;
+use crate::raw::Address;
+use std::alloc::{self, Layout};
+
+/// Sits just before an allocation's first byte.
+#[repr(C)]
+struct Header {
+    padding: usize,
+    bytes: usize,
+}
+
+/// With this small alignment the allocator maps zero pages; with a larger one it writes them.
+fn layout(bytes: usize) -> Option<Layout> {
+    Layout::from_size_align(bytes.checked_add(ALIGNMENT)?, size_of::<Header>()).ok()
+}
+
+pub(super) fn allocate(bytes: usize) -> Option<Address> {
+    // SAFETY: the layout is never empty.
+    let base = unsafe { alloc::alloc_zeroed(layout(bytes)?) };
+    if base.is_null() {
+        return None;
+    }
+    let padding = ALIGNMENT - base.addr() % ALIGNMENT;
+    // SAFETY: `base` is aligned to a header's size, so the padding holds at least one.
+    unsafe {
+        let start = base.add(padding);
+        start.cast::<Header>().sub(1).write(Header { padding, bytes });
+        Some(Address(start.cast()))
+    }
+}
+
+/// # Safety
+/// `address` must be a live result of [`allocate`].
+pub(super) unsafe fn free(address: Address) {
+    // SAFETY: `allocate` wrote the header, after making this same layout.
+    unsafe {
+        let Header { padding, bytes } = address.0.cast::<Header>().sub(1).read();
+        alloc::dealloc(address.0.cast::<u8>().sub(padding), layout(bytes).unwrap_unchecked());
+    }
+}
+
+/// # Safety
+/// `to` must be writable for `count` patterns.
+pub(super) unsafe fn fill(to: Address, pattern: &[u8], count: usize) {
+    /// Copies of about this size find their source in the first-level cache.
+    const STEP: usize = 16 << 10;
+    let (to, bytes) = (to.0.cast::<u8>(), pattern.len() * count);
+    // SAFETY: every write lies within the `bytes` at `to`, and past the part that it copies.
+    unsafe {
+        if pattern.iter().all(|&byte| byte == pattern[0]) {
+            return to.write_bytes(pattern[0], bytes);
+        }
+        to.copy_from_nonoverlapping(pattern.as_ptr(), pattern.len());
+        let (mut filled, longest) = (pattern.len(), STEP.next_multiple_of(pattern.len()));
+        while filled < bytes {
+            let step = filled.min(longest).min(bytes - filled);
+            to.add(filled).copy_from_nonoverlapping(to, step);
+            filled += step;
+        }
+    }
+}
