@@ -1,6 +1,7 @@
 //! Which bin of a histogram a sample falls in.
 
-use crate::bits::{Bits, Encoding, Plain, Real};
+use crate::Plain;
+use crate::bits::{Bits, Encoding, Real};
 use core::marker::PhantomData;
 
 /// Maps samples to bins.

@@ -1,26 +1,8 @@
 //! Items as kernels hold them. Where only size matters, one kernel serves every type of a width.
 
+use crate::Plain;
 use core::ops::{BitAnd, BitOr, BitXor, Not, Shl, Shr};
 use simt::float;
-
-/// A value that can be sent between blocks as bare bytes.
-///
-/// # Safety
-/// It has no padding, and any bytes are a valid value.
-pub unsafe trait Plain: Copy + Send + Sync + 'static {
-    /// The value whose bytes are all zero.
-    fn zeroed() -> Self {
-        // SAFETY: any bytes are a valid value.
-        unsafe { core::mem::zeroed() }
-    }
-}
-
-// SAFETY: floats have no padding and no invalid values.
-unsafe impl Plain for f32 {}
-// SAFETY: as for `f32`.
-unsafe impl Plain for f64 {}
-// SAFETY: an array adds no padding.
-unsafe impl<T: Plain, const N: usize> Plain for [T; N] {}
 
 /// The bits of an item: `u8`, `u16`, `u32` or `u64`.
 pub trait Bits:
@@ -55,9 +37,6 @@ pub trait Bits:
 
 macro_rules! bits {
     ($($unsigned:ty),*) => {$(
-        // SAFETY: integers have no padding and no invalid values.
-        unsafe impl Plain for $unsigned {}
-
         impl Bits for $unsigned {
             const BITS: u32 = Self::BITS;
             const ZERO: Self = 0;
@@ -118,20 +97,15 @@ pub trait Real: Plain {
     fn round(value: Self::Working) -> Self;
 }
 
-/// The bits of an IEEE half.
-#[derive(Clone, Copy, Debug)]
-#[repr(transparent)]
-pub struct F16(pub u16);
+crate::plain! {
+    /// An IEEE half.
+    #[derive(Debug)]
+    pub struct F16 { bits: u16 }
 
-/// The bits of a bfloat16.
-#[derive(Clone, Copy, Debug)]
-#[repr(transparent)]
-pub struct Bf16(pub u16);
-
-// SAFETY: a transparent `u16`.
-unsafe impl Plain for F16 {}
-// SAFETY: a transparent `u16`.
-unsafe impl Plain for Bf16 {}
+    /// A bfloat16.
+    #[derive(Debug)]
+    pub struct Bf16 { bits: u16 }
+}
 
 macro_rules! real {
     ($($format:ty as $working:ty, |$value:ident| $widen:expr, $round:expr;)*) => {$(
@@ -151,8 +125,8 @@ macro_rules! real {
     )*};
 }
 real! {
-    F16 as f32, |value| float::f16_to_f32(value.0), Self(float::f32_to_f16(value));
-    Bf16 as f32, |value| float::bf16_to_f32(value.0), Self(float::f32_to_bf16(value));
+    F16 as f32, |value| float::f16_to_f32(value.bits), Self { bits: float::f32_to_f16(value) };
+    Bf16 as f32, |value| float::bf16_to_f32(value.bits), Self { bits: float::f32_to_bf16(value) };
     f32 as f32, |value| value, value;
     f64 as f64, |value| value, value;
 }

@@ -2,7 +2,8 @@
 //!
 //! It builds upward: [`wave`] collectives, then [`block`] collectives, then the [`device`] kernels
 //! that `prim` launches. [`operator`], [`order`] and [`binning`] say what happens to single items,
-//! and serve the CPU path too. Every tile shape comes from [`config`].
+//! and serve the CPU path too. Every tile shape comes from [`config`], and [`instance`] says which
+//! kernels are compiled.
 
 #![no_std]
 #![allow(
@@ -13,13 +14,20 @@
 pub mod binning;
 pub mod bits;
 pub mod block;
-#[cfg(feature = "builtin")]
-pub mod builtin;
 pub mod config;
 pub mod device;
+pub mod instance;
 pub mod operator;
 pub mod order;
+mod plain;
 pub mod wave;
+
+#[cfg(not(any(target_arch = "nvptx64", target_arch = "amdgpu")))]
+#[doc(hidden)]
+pub use bytemuck;
+pub use operator::Combine;
+pub use plain::Plain;
+pub use simt;
 
 /// This crate's source, from which `simt-build` compiles it for GPUs.
 pub static SOURCES: simt::Sources = simt::sources!();

@@ -97,28 +97,80 @@ macro_rules! kernels {
     ) => {
         $(#[$attribute])*
         #[cfg(not(any(target_arch = "nvptx64", target_arch = "amdgpu")))]
-        $visibility static $table: &[$crate::HostKernel] = &[$({
-            unsafe fn entry(params: *const u8) {
-                // SAFETY: a launch passes the address of this kernel's parameter struct.
-                let $params = unsafe { &*params.cast::<$type>() };
-                $body
-            }
-            $crate::HostKernel { name: stringify!($name), info: $info.with_params::<$type>(), entry }
-        }),*];
+        $visibility static $table: &[$crate::HostKernel] =
+            &[$($crate::__host_kernel!(stringify!($name), $params: $type, $info => $body)),*];
 
-        $(#[cfg(any(target_arch = "nvptx64", target_arch = "amdgpu"))]
+        $($crate::export_abi!($abi);)?
+        $($crate::__export_kernel!(stringify!($name), $params: $type, $info => $body);)*
+    };
+}
+
+/// Declares one kernel where a constant is expected, for macros that make kernels.
+///
+/// The name is a string literal, or a `concat!`. The value is an `Option<&HostKernel>`, which is
+/// `None` unless there is a simulator, so that other host builds compile no kernel code.
+#[macro_export]
+macro_rules! kernel {
+    ($name:expr, $params:ident: $type:ty, $info:expr => $body:block) => {{
+        $crate::__export_kernel!($name, $params: $type, $info => $body);
+        $crate::__if_simulated!(&$crate::__host_kernel!($name, $params: $type, $info => $body))
+    }};
+}
+
+/// Gives a program its ABI number, if no [`kernels!`] list does.
+#[macro_export]
+macro_rules! export_abi {
+    ($abi:expr) => {
+        #[cfg(any(target_arch = "nvptx64", target_arch = "amdgpu"))]
         const _: () = {
             #[unsafe(export_name = "simt_abi")]
             static SIMT_ABI: u32 = $abi;
-        };)?
+        };
+    };
+}
 
-        $(#[cfg(any(target_arch = "nvptx64", target_arch = "amdgpu"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __host_kernel {
+    ($name:expr, $params:ident: $type:ty, $info:expr => $body:block) => {{
+        unsafe fn entry(params: *const u8) {
+            // SAFETY: a launch passes the address of this kernel's parameter struct.
+            let $params = unsafe { &*params.cast::<$type>() };
+            $body
+        }
+        $crate::HostKernel { name: $name, info: $info.with_params::<$type>(), entry }
+    }};
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __export_kernel {
+    ($name:expr, $params:ident: $type:ty, $info:expr => $body:block) => {
+        #[cfg(any(target_arch = "nvptx64", target_arch = "amdgpu"))]
         const _: () = {
-            #[unsafe(export_name = concat!("simt_info_", stringify!($name)))]
+            #[unsafe(export_name = concat!("simt_info_", $name))]
             static INFO: $crate::KernelInfo = $info.with_params::<$type>();
 
-            #[unsafe(export_name = concat!("simt_body_", stringify!($name)))]
+            #[unsafe(export_name = concat!("simt_body_", $name))]
             extern "C" fn body($params: &$type) $body
-        };)*
+        };
+    };
+}
+
+#[cfg(feature = "sim")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __if_simulated {
+    ($kernel:expr) => {
+        Some($kernel)
+    };
+}
+
+#[cfg(not(feature = "sim"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __if_simulated {
+    ($kernel:expr) => {
+        None
     };
 }

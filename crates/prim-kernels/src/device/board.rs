@@ -1,6 +1,6 @@
 //! How the blocks of one launch talk to each other, with no fences and no clearing pass.
 
-use crate::bits::Plain;
+use crate::Plain;
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 use simt::Global;

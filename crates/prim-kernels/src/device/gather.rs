@@ -2,9 +2,8 @@
 
 use super::Length;
 use crate::bits::Bits;
+use crate::config::SweepConfig;
 use simt::{Global, KernelInfo};
-
-const THREADS: usize = 256;
 
 /// The parameters of [`run`]. An item is `units` consecutive values of type `U`.
 #[derive(Clone, Copy)]
@@ -23,18 +22,18 @@ pub struct Params<U> {
 }
 
 /// This kernel's shape. Any grid works.
-pub const fn info() -> KernelInfo {
-    KernelInfo::new(THREADS).with_config([THREADS])
+pub const fn info<U>(config: SweepConfig) -> KernelInfo {
+    KernelInfo::new(config.threads).with_config([config.threads])
 }
 
 /// The kernel.
 #[inline(always)]
-pub fn run<U: Bits>(params: &Params<U>) {
+pub fn run<U: Bits>(params: &Params<U>, config: SweepConfig) {
     let indices = params.length.of(params.indices);
-    let mut unit = simt::block_index() * THREADS + simt::thread_index();
+    let mut unit = simt::block_index() * config.threads + simt::thread_index();
     while unit < indices.len() * params.units {
         let item = indices.read(unit / params.units) as usize;
         params.target.write(unit, params.source.read(item * params.units + unit % params.units));
-        unit += simt::grid_blocks() * THREADS;
+        unit += simt::grid_blocks() * config.threads;
     }
 }

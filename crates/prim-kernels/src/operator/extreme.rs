@@ -1,7 +1,7 @@
 //! Minima and maxima, and where they are.
 
 use super::Operator;
-use crate::bits::{Bits, Encoding, Plain};
+use crate::bits::{Bits, Encoding};
 use crate::order::KeyOrder;
 
 /// The least or greatest item of any encoding. NaN wins, and -0 counts as less than +0.
@@ -66,16 +66,11 @@ impl<B: Bits> Operator for Extreme<B> {
     }
 }
 
-/// An item's key and position.
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub struct Ranked {
-    key: u64,
-    index: u64,
+crate::plain! {
+    /// An item's key and position.
+    #[derive(Debug)]
+    pub struct Ranked { key: u64, index: u64 }
 }
-
-// SAFETY: two `u64`s.
-unsafe impl Plain for Ranked {}
 
 /// The position of the item that comes first in an order; the earliest, among equals.
 #[derive(Clone, Copy, Debug)]

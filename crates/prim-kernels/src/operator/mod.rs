@@ -6,7 +6,7 @@ mod sum;
 pub use extreme::{ArgFirst, Extreme, Ranked};
 pub use sum::{RealSum, WideRealSum, WideSum, WrappingSum};
 
-use crate::bits::Plain;
+use crate::Plain;
 
 /// An associative operation, with the conversions into and out of the type that it works in.
 ///
@@ -48,5 +48,37 @@ pub trait Operator: Copy + Send + Sync + 'static {
             Some(later) => Some(self.extend(earlier, later)),
             None => earlier,
         }
+    }
+}
+
+/// An associative operation on one type: the simple way to write an [`Operator`].
+///
+/// The value may carry state, such as a modulus. Its layout must be the same on the host and on the
+/// GPU, so a struct with fields needs `#[repr(C)]`.
+pub trait Combine: Copy + Send + Sync + 'static {
+    /// What it combines.
+    type Item: Plain;
+
+    /// The combination of two adjacent runs of items.
+    fn combine(self, earlier: Self::Item, later: Self::Item) -> Self::Item;
+}
+
+impl<C: Combine> Operator for C {
+    type Item = C::Item;
+    type Total = C::Item;
+    type Output = C::Item;
+    const ROUNDS: bool = true;
+
+    #[inline(always)]
+    fn lift(self, item: C::Item, _: usize) -> C::Item {
+        item
+    }
+    #[inline(always)]
+    fn combine(self, earlier: C::Item, later: C::Item) -> C::Item {
+        Combine::combine(self, earlier, later)
+    }
+    #[inline(always)]
+    fn finish(self, total: C::Item) -> C::Item {
+        total
     }
 }

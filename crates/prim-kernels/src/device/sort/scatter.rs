@@ -3,7 +3,8 @@
 
 use super::digit_look_back::DigitLookBack;
 use super::{Buffers, Job, State};
-use crate::bits::{Bits, Plain};
+use crate::Plain;
+use crate::bits::Bits;
 use crate::block::{self, Broadcast, Bucket, DIGIT_BITS, DIGITS, RadixRank};
 use crate::config::SortConfig;
 use crate::device::{Board, Length, prefetch_tile, tile_of};

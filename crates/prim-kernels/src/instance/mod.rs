@@ -1,0 +1,135 @@
+//! Kernels for particular types, and how the host finds them.
+//!
+//! The [`device`](crate::device) kernels are generic. An *instance* is one of them compiled for one
+//! operator, which then has the matching trait from this module. Sign and direction are run-time
+//! masks, so most built-in instances serve every type of their width.
+//!
+//! Each algorithm's file has that trait, the macro that makes an instance, and the built-in list.
+
+mod gather;
+mod histogram;
+mod reduce;
+mod scan;
+mod sort;
+
+pub use gather::*;
+pub use histogram::*;
+pub use reduce::*;
+pub use scan::*;
+pub use sort::*;
+
+use core::marker::PhantomData;
+use simt::HostKernel;
+
+/// Raise this whenever a kernel's parameters, scratch or grid change their meaning, so that programs
+/// refuse packs that were built before.
+pub const ABI: u32 = 1;
+
+#[cfg(feature = "builtin")]
+simt::export_abi!(ABI);
+
+/// The packs of a crate that has [`instances!`](crate::instances) of its own.
+#[derive(Debug)]
+pub struct Library {
+    /// What its pack files are called.
+    pub name: &'static str,
+    /// The packs that its build script made.
+    pub packs: &'static [&'static [u8]],
+}
+
+/// Where to find a kernel whose parameters are a `P`.
+#[derive(Debug)]
+pub struct Instance<P> {
+    name: &'static str,
+    library: Option<&'static Library>,
+    host: Option<&'static HostKernel>,
+    params: PhantomData<fn(P)>,
+}
+
+impl<P> Instance<P> {
+    /// # Safety
+    /// `host`, and the kernel `name` in `library`, must be the device kernel that `P` belongs to.
+    #[doc(hidden)]
+    pub const unsafe fn new(
+        name: &'static str,
+        library: Option<&'static Library>,
+        host: Option<&'static HostKernel>,
+    ) -> Self {
+        Self { name, library, host, params: PhantomData }
+    }
+
+    /// Its name in a pack.
+    pub const fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// The packs that hold it; `None` for a built-in kernel.
+    pub const fn library(&self) -> Option<&'static Library> {
+        self.library
+    }
+
+    /// Its build for the simulator, if there is a simulator.
+    pub const fn host(&self) -> Option<&'static HostKernel> {
+        self.host
+    }
+}
+
+/// Compiles device algorithms for a crate's own operators. Use it once in a crate.
+///
+/// Each line is an algorithm, a name that is unique in the crate, and an operator.
+///
+/// ```text
+/// prim_kernels::instances! {
+///     scan compose_maps: Compose;
+///     reduce bounding_box: Enclose;
+/// }
+/// ```
+#[macro_export]
+macro_rules! instances {
+    ($($algorithm:ident $name:ident: $type:ty;)*) => {
+        const _: () = {
+            static LIBRARY: $crate::instance::Library = $crate::instance::Library {
+                name: env!("CARGO_CRATE_NAME"),
+                #[cfg(any(target_arch = "nvptx64", target_arch = "amdgpu"))]
+                packs: &[],
+                #[cfg(not(any(target_arch = "nvptx64", target_arch = "amdgpu")))]
+                packs: include!(concat!(env!("OUT_DIR"), "/", env!("CARGO_CRATE_NAME"), "-packs.rs")),
+            };
+            $crate::simt::export_abi!($crate::instance::ABI);
+            $($crate::instance::$algorithm!(Some(&LIBRARY), stringify!($name), $type);)*
+        };
+    };
+}
+
+/// [`instances!`], for the kernels that `prim` ships.
+#[cfg(feature = "builtin")]
+macro_rules! builtins {
+    ($($algorithm:ident $name:ident: $type:ty;)*) => {
+        $($crate::instance::$algorithm!(None, stringify!($name), $type);)*
+    };
+}
+#[cfg(feature = "builtin")]
+use builtins;
+
+/// An [`Instance`] of the kernel in `$module` under `device`, which has a `Params`, an `info` and a
+/// `run`. The kernel's config is the constant `$config`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __instance {
+    (
+        $library:expr, $name:expr, $($module:ident)::+ <$($type:ty),*>,
+        const $config:ident: $config_type:ident = $value:expr,
+        $run:ident $(<$($constant:block),*>)?
+    ) => {{
+        use $crate::device::$($module)::+ as kernel;
+        #[allow(dead_code, reason = "a host without a simulator compiles no kernel")]
+        const $config: $crate::config::$config_type = $value;
+        const HOST: Option<&$crate::simt::HostKernel> = $crate::simt::kernel!(
+            $name, params: kernel::Params<$($type),*>, kernel::info::<$($type),*>($config) => {
+                kernel::$run::<$($type,)* $($($constant),*)?>(params, $config)
+            }
+        );
+        // SAFETY: the kernel was just made from the module of its parameters, under this name.
+        unsafe { $crate::instance::Instance::<kernel::Params<$($type),*>>::new($name, $library, HOST) }
+    }};
+}

@@ -1,0 +1,75 @@
+//! Instances of the radix [`sort`](crate::device::sort).
+
+use super::Instance;
+use crate::device::sort::scatter::{NoValue, Value};
+use crate::device::sort::{count, scatter};
+use crate::order::KeyOrder;
+
+/// An order that can move values of type `V` along with its keys on a GPU.
+pub trait HasScatter<V: Value>: KeyOrder {
+    /// The pass for large inputs.
+    const SCATTER: Instance<scatter::Params<Self, V>>;
+    /// The pass with small tiles.
+    const SMALL_SCATTER: Instance<scatter::Params<Self, V>>;
+}
+
+/// An order that can sort on a GPU.
+pub trait HasSort: HasScatter<NoValue> + HasScatter<u32> + HasScatter<u64> {
+    /// The launch before the passes.
+    const COUNT: Instance<count::Params<Self>>;
+}
+
+#[cfg(feature = "builtin")]
+const _: () = {
+    use crate::config;
+    use crate::order::{FloatOrder, IntegerOrder};
+
+    macro_rules! scatter {
+        ($name:expr, $order:ty, $value:ty, $config:expr) => {
+            crate::__instance!(
+                None, $name, sort::scatter<$order, $value>,
+                const CONFIG: SortConfig = $config,
+                run<{ CONFIG.items }, { CONFIG.window }>
+            )
+        };
+    }
+
+    macro_rules! with_value {
+        ($name:expr, $order:ty, $key:ty, $value:ty) => {
+            impl HasScatter<$value> for $order {
+                const SCATTER: Instance<scatter::Params<Self, $value>> = scatter!(
+                    $name,
+                    $order,
+                    $value,
+                    config::sort(size_of::<$key>(), size_of::<$value>())
+                );
+                const SMALL_SCATTER: Instance<scatter::Params<Self, $value>> =
+                    scatter!(concat!($name, "_small"), $order, $value, config::small_sort());
+            }
+        };
+    }
+
+    macro_rules! sorts {
+        ($($name:ident: $order:ident<$key:ty>;)*) => {$(
+            impl HasSort for $order<$key> {
+                const COUNT: Instance<count::Params<Self>> = crate::__instance!(
+                    None, concat!(stringify!($name), "_count"), sort::count<$order<$key>>,
+                    const CONFIG: HistogramConfig = config::digit_count(size_of::<$key>()),
+                    run<{ config::lanes::<$key>() }, { CONFIG.vectors }>
+                );
+            }
+            with_value!(concat!(stringify!($name), "_keys"), $order<$key>, $key, NoValue);
+            with_value!(concat!(stringify!($name), "_with_32"), $order<$key>, $key, u32);
+            with_value!(concat!(stringify!($name), "_with_64"), $order<$key>, $key, u64);
+        )*};
+    }
+    sorts! {
+        sort_int_8: IntegerOrder<u8>;
+        sort_int_16: IntegerOrder<u16>;
+        sort_int_32: IntegerOrder<u32>;
+        sort_int_64: IntegerOrder<u64>;
+        sort_float_16: FloatOrder<u16>;
+        sort_float_32: FloatOrder<u32>;
+        sort_float_64: FloatOrder<u64>;
+    }
+};
