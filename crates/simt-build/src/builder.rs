@@ -60,12 +60,14 @@ impl Builder {
         })
     }
 
-    /// The flags with which cargo can check or lint a kernel crate for `target`, given its
-    /// [`triple`](crate::triple) and `RUSTC_BOOTSTRAP=1`.
-    pub fn rustflags(&self, target: &Target) -> Result<Vec<String>, Error> {
+    /// The variables with which cargo can check or lint a kernel crate for `target`, given
+    /// `--target` and its [`triple`](crate::triple).
+    pub fn cargo_environment(&self, target: &Target) -> Result<Vec<(&'static str, String)>, Error> {
         let sysroot = format!("--sysroot={}", self.sysroot(target.vendor)?.display());
-        let own = [sysroot, format!("-Ctarget-cpu={}", target.name)];
-        Ok(rustc::FLAGS.iter().map(|&flag| flag.into()).chain(own).collect())
+        let cpu = format!("-Ctarget-cpu={}", target.name);
+        let flags = [rustc::FLAGS, &[&sysroot, &cpu]].concat().join("\x1f");
+        let own = [("CARGO_ENCODED_RUSTFLAGS", flags), ("RUSTC_BOOTSTRAP", "1".into())];
+        Ok([own, rustc::environment(target)].concat())
     }
 
     /// The standard library's source, which rustup is asked for if it is missing.

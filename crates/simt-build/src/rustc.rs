@@ -33,6 +33,11 @@ pub fn triple(vendor: Vendor) -> &'static str {
     }
 }
 
+/// What `simt::target` reads.
+pub(crate) fn environment(target: &Target) -> [(&'static str, String); 2] {
+    [("SIMT_TARGET", target.name.clone()), ("SIMT_SHARED_BYTES", target.shared_bytes.to_string())]
+}
+
 fn command(toolchain: &Toolchain, vendor: Vendor, cpu: &str, sysroot: &Path) -> Command {
     let mut rustc = toolchain.rustc();
     rustc.args(FLAGS).args(["--edition=2024", "-Copt-level=3", "-Ccodegen-units=1"]);
@@ -115,10 +120,9 @@ impl Compilation<'_> {
             fs::write(&path, contents).at(&path)?;
         }
 
-        let Target { vendor, name: cpu, shared_bytes, .. } = self.target;
+        let Target { vendor, name: cpu, .. } = self.target;
         let mut rustc = command(self.toolchain, *vendor, cpu, self.sysroot);
-        rustc.envs(&self.program.defines);
-        rustc.env("SIMT_TARGET", cpu).env("SIMT_SHARED_BYTES", shared_bytes.to_string());
+        rustc.envs(&self.program.defines).envs(environment(self.target));
         rustc.current_dir(self.folder).args(["-L.", "--crate-name", name]).arg(src.join("lib.rs"));
         rustc.arg(format!("--remap-path-prefix={}=", self.folder.display()));
         let externs = dependencies.iter().map(|other| &*other.name).chain(["simt"]);

@@ -25,8 +25,7 @@ pub(super) fn clippy(sh: &Shell) -> Result<()> {
     for target in simt_build::select("sm_90,gfx942")? {
         let triple = simt_build::triple(target.vendor);
         cmd!(sh, "cargo clippy --locked {KERNEL_CRATES...} --target {triple} -- -D warnings")
-            .env("CARGO_ENCODED_RUSTFLAGS", builder()?.rustflags(target)?.join("\x1f"))
-            .env("RUSTC_BOOTSTRAP", "1")
+            .envs(builder()?.cargo_environment(target)?)
             .run()?;
     }
     Ok(())
