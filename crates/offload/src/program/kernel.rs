@@ -100,7 +100,12 @@ impl Kernel {
         })))
     }
 
-    pub(super) fn simulated(device: &Device, kernel: &'static HostKernel) -> Result<Self> {
+    /// A kernel's host build, ready to launch on a simulator.
+    pub fn simulated(device: &Device, kernel: &'static HostKernel) -> Result<Self> {
+        let backend = device.backend();
+        if backend != Backend::Sim {
+            return Err(Error::Unsupported { backend, operation: "run a kernel's host build" });
+        }
         let function = raw::Function(raw::Address::of(kernel).0);
         // SAFETY: a simulator's functions are the addresses of host kernels.
         unsafe { Self::new(device, kernel.name, kernel.info, function, None) }

@@ -1,0 +1,100 @@
+//! What a call can refuse or fail with.
+
+/// The result of a call.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call did nothing.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The device, its memory or its kernels failed.
+    #[error(transparent)]
+    Device(#[from] offload::Error),
+
+    /// An argument has the wrong number of items.
+    #[error("`{argument}` has {len} items, but must have {expected}")]
+    #[non_exhaustive]
+    WrongLength {
+        /// The parameter's name.
+        argument: &'static str,
+        /// Its length.
+        len: usize,
+        /// The length that the call needs.
+        expected: usize,
+    },
+
+    /// A length given with [`Call::len`](crate::Call::len) passes the end of the data. A GPU finds
+    /// this later, and reports it at the next synchronisation.
+    #[error("the length held on the device is {len}, but the data has only {capacity} items")]
+    #[non_exhaustive]
+    LengthExceedsCapacity {
+        /// The length held.
+        len: u64,
+        /// The items there are.
+        capacity: usize,
+    },
+
+    /// The scratch given with [`Call::scratch`](crate::Call::scratch) is too small.
+    #[error("the scratch has {bytes} bytes, but this call needs {needed}")]
+    #[non_exhaustive]
+    ScratchTooSmall {
+        /// Its size.
+        bytes: usize,
+        /// What [`scratch_bytes`](crate::scratch_bytes) gives.
+        needed: usize,
+    },
+
+    /// A bit range is reversed or reaches past the key.
+    #[error("bits {begin}..{end} are not a range within a key of {key_bits} bits")]
+    #[non_exhaustive]
+    BitRange {
+        /// The first bit asked for.
+        begin: u32,
+        /// One past the last.
+        end: u32,
+        /// The key's width.
+        key_bits: u32,
+    },
+
+    /// A bit range was given for float keys.
+    #[error("a bit range orders integers only, and the keys are {key_type}")]
+    #[non_exhaustive]
+    BitRangeOfFloats {
+        /// The keys' type.
+        key_type: &'static str,
+    },
+
+    /// The index type cannot number the keys.
+    #[error("{len} keys need wider indices: the greatest that fits is {max}")]
+    #[non_exhaustive]
+    IndexTooNarrow {
+        /// The number of keys.
+        len: usize,
+        /// The greatest index of the type.
+        max: u64,
+    },
+
+    /// A histogram has no bins, or too many.
+    #[error("a histogram has 1 to {max} bins, not {bins}", max = u32::MAX)]
+    #[non_exhaustive]
+    BinCount {
+        /// The length of the counts.
+        bins: usize,
+    },
+
+    /// A histogram's levels make no bins.
+    #[error("cannot divide {range} into {bins} bins: {reason}")]
+    #[non_exhaustive]
+    Levels {
+        /// The range, as `low..high`.
+        range: String,
+        /// The number of bins.
+        bins: u32,
+        /// The rule that the range breaks.
+        reason: &'static str,
+    },
+}
+
+pub(crate) fn expect_len(argument: &'static str, len: usize, expected: usize) -> Result<()> {
+    if len == expected { Ok(()) } else { Err(Error::WrongLength { argument, len, expected }) }
+}

@@ -1,0 +1,63 @@
+//! Finding and loading kernels: the built-in ones, and those of users' crates.
+
+use crate::Result;
+use offload::{Backend, Device, Program, Queue};
+use prim_kernels::instance::{ABI, Instance, Library};
+use std::marker::PhantomData;
+use std::sync::{Mutex, PoisonError};
+
+static BUILT_IN: Program =
+    Program::new("prim", include!(concat!(env!("OUT_DIR"), "/prim-packs.rs")), &[]).with_abi(ABI);
+
+/// The program of a user's crate. Like the crate, it lasts as long as the process.
+fn program_of(library: &'static Library) -> &'static Program {
+    static KNOWN: Mutex<Vec<(&Library, &Program)>> = Mutex::new(Vec::new());
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some((_, program)) = known.iter().find(|(other, _)| std::ptr::eq(*other, library)) {
+        return program;
+    }
+    let program = Box::leak(Box::new(Program::new(library.name, library.packs, &[]).with_abi(ABI)));
+    known.push((library, program));
+    program
+}
+
+/// A loaded kernel whose parameters are a `P`.
+pub(super) struct Kernel<P> {
+    loaded: offload::Kernel,
+    params: PhantomData<fn(P)>,
+}
+
+impl<P: Copy> Kernel<P> {
+    pub(super) fn load(device: &Device, instance: Instance<P>) -> Result<Self> {
+        let loaded = match instance.host() {
+            Some(host) if device.backend() == Backend::Sim => {
+                offload::Kernel::simulated(device, host)
+            }
+            _ => instance.library().map_or(&BUILT_IN, program_of).kernel(device, instance.name()),
+        }?;
+        Ok(Self { loaded, params: PhantomData })
+    }
+
+    /// The items that a block takes at a time.
+    pub(super) fn tile_items(&self) -> usize {
+        prim_kernels::device::tile_items(&self.loaded.info()).max(1)
+    }
+
+    /// The grid that has a block for each tile of `len` items. Even with none, one block checks a
+    /// length held on the device.
+    pub(super) fn tiles(&self, len: usize) -> usize {
+        len.div_ceil(self.tile_items()).max(1)
+    }
+
+    /// The grid of a kernel that sweeps `len` items: no more blocks than run at once.
+    pub(super) fn sweep_blocks(&self, len: usize) -> usize {
+        self.tiles(len).min(self.loaded.resident_blocks() as usize)
+    }
+
+    /// # Safety
+    /// `params` and `blocks` must be as the kernel's documentation asks, and the memory the queue's.
+    pub(super) unsafe fn launch(&self, queue: &Queue, blocks: usize, params: &P) -> Result<()> {
+        // SAFETY: the instance's type says that these are its parameters; the rest is the caller's.
+        Ok(unsafe { queue.launch(&self.loaded, blocks, params) }?)
+    }
+}

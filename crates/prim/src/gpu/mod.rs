@@ -1,0 +1,75 @@
+//! Dispatch to GPUs and simulators: which kernels to launch, on what grid, with what scratch.
+//!
+//! Tile shapes are read from the loaded kernels and never assumed, so a retuned pack just works.
+//! Arguments arrive checked, as memory of the call's queue.
+
+mod histogram;
+mod kernel;
+mod reduce;
+mod scan;
+mod sort;
+
+pub(crate) use histogram::histogram;
+pub(crate) use reduce::reduce;
+pub(crate) use scan::scan;
+pub(crate) use sort::{argsort, sort};
+
+use crate::scratch::{Layout, Source};
+use crate::{Call, Result};
+use kernel::Kernel;
+use offload::{Backend, Device};
+use prim_kernels::device::{Board, Length};
+use simt::Global;
+
+fn length(call: &Call<'_>) -> Result<Length> {
+    let held = call.held_len()?.map_or(Ok(Global::EMPTY), |held| call.queue.global(held))?;
+    Ok(Length { held, fault: call.queue.fault_word() })
+}
+
+/// Runs `launch` with a board of `words`. The pool's boards are stamped; the caller's memory could
+/// hold anything, and is cleared first.
+fn with_board(
+    call: Call<'_>,
+    words: usize,
+    launch: impl FnOnce(Board) -> Result<()>,
+) -> Result<()> {
+    let mut layout = Layout::default();
+    let part = layout.add::<u64>(words);
+    if matches!(call.scratch, Source::Pool) {
+        // SAFETY: a board holds only words under its own stamp, and a counter that ends at zero.
+        let mut scratch = unsafe { call.queue.stamped_scratch(layout.bytes()) }?;
+        let stamp = scratch.generation();
+        return launch(Board::new(call.queue.global_mut(scratch.as_slice_mut())?.cast(), stamp));
+    }
+    let Some(mut lease) = layout.lease(call.queue, call.scratch)? else { return Ok(()) };
+    lease.zero(part)?;
+    launch(Board::new(lease.global(part), 1))
+}
+
+/// The distinct tile sizes, in items, of the kernels that `algorithm` (`reduce`, `scan`, `histogram`
+/// or `sort`) uses for items of type `T` on a GPU or simulator. `prim check` tests around them.
+pub fn tile_sizes<T: crate::Element>(device: &Device, algorithm: &str) -> Result<Vec<usize>> {
+    use prim_kernels::device::sort::scatter::NoValue;
+    use prim_kernels::instance::{HasHistogram, HasReduce, HasScan, HasScatter, HasSort};
+
+    macro_rules! of {
+        ($($instance:expr),*) => { vec![$(Kernel::load(device, $instance)?.tile_items()),*] };
+    }
+    let mut sizes = match algorithm {
+        _ if device.backend() == Backend::Cpu => Vec::new(),
+        "reduce" => of![T::Sum::REDUCE, T::WideSum::REDUCE, T::Extreme::REDUCE, T::Arg::REDUCE],
+        "scan" => of![T::Sum::SCAN, T::WideSum::SCAN, T::Extreme::SCAN],
+        "histogram" => of![T::Binning::HISTOGRAM],
+        "sort" => of![
+            T::Order::COUNT,
+            <T::Order as HasScatter<NoValue>>::SMALL_SCATTER,
+            <T::Order as HasScatter<NoValue>>::SCATTER,
+            <T::Order as HasScatter<u32>>::SCATTER,
+            <T::Order as HasScatter<u64>>::SCATTER
+        ],
+        _ => Vec::new(),
+    };
+    sizes.sort_unstable();
+    sizes.dedup();
+    Ok(sizes)
+}

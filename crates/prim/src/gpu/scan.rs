@@ -1,0 +1,27 @@
+//! The launch of a scan.
+
+use super::Kernel;
+use crate::{Call, Result};
+use bytemuck::Zeroable;
+use prim_kernels::device::{LookBack, scan::Params};
+use prim_kernels::instance::HasScan;
+use simt::Global;
+
+pub(crate) fn scan<Op: HasScan>(
+    call: Call<'_>,
+    input: Global<Op::Item>,
+    output: Global<Op::Output>,
+    initial: Option<Op::Total>,
+    operator: Op,
+) -> Result<()> {
+    let (queue, length) = (call.queue, super::length(&call)?);
+    let kernel = Kernel::load(call.queue.device(), Op::SCAN)?;
+    let tiles = kernel.tiles(input.len());
+    let (exclusive, initial) = (initial.is_some(), initial.unwrap_or_else(Zeroable::zeroed));
+    super::with_board(call, LookBack::<Op>::board_words(tiles), |board| {
+        let params = Params { input, length, output, board, initial, exclusive, operator };
+        // SAFETY: `output` is as long as `input`, and the grid
+        // and the board cover every tile.
+        unsafe { kernel.launch(queue, tiles, &params) }
+    })
+}

@@ -1,0 +1,186 @@
+//! The launches of a sort.
+
+use super::Kernel;
+use super::histogram::counting_blocks;
+use crate::io::Io;
+use crate::scratch::{Layout, Lease, Part};
+use crate::{Call, Index, Result};
+use bytemuck::Pod;
+use offload::Queue;
+use prim_kernels::block::DIGITS;
+use prim_kernels::device::sort::scatter::{NoValue, Value};
+use prim_kernels::device::sort::{Buffers, Job, State, count, scatter};
+use prim_kernels::device::{Length, gather};
+use prim_kernels::instance::{HasGather, HasScatter, HasSort};
+use simt::Global;
+use std::ops::Range;
+
+/// A source and its target, which may be the same memory.
+type Ends<T> = (Global<T>, Global<T>);
+
+pub(crate) fn sort<O: HasSort, V: Pod>(
+    call: Call<'_>,
+    keys: Ends<O::Bits>,
+    values: Option<Io<'_, V>>,
+    order: O,
+    bits: Range<u32>,
+) -> Result<()> {
+    let queue = call.queue;
+    let Some(values) = values else {
+        return with_values::<O, NoValue>(call, keys, (Global::EMPTY, Global::EMPTY), order, bits);
+    };
+    match (size_of::<V>(), align_of::<V>()) {
+        (4, 4) => with_values::<O, u32>(call, keys, values.global(queue)?, order, bits),
+        (8, 8) => with_values::<O, u64>(call, keys, values.global(queue)?, order, bits),
+        (_, 4..) => by_gathering::<O, V, u32>(call, keys, values, order, bits),
+        _ => by_gathering::<O, V, u8>(call, keys, values, order, bits),
+    }
+}
+
+pub(crate) fn argsort<O: HasSort, I: Index>(
+    call: Call<'_>,
+    keys: Global<O::Bits>,
+    indices: Global<I>,
+    order: O,
+    bits: Range<u32>,
+) -> Result<()> {
+    match size_of::<I>() {
+        4 => positions::<O, u32>(call, keys, indices.cast(), order, bits),
+        _ => positions::<O, u64>(call, keys, indices.cast(), order, bits),
+    }
+}
+
+fn is_in_place<T>((source, target): Ends<T>) -> bool {
+    source.as_ptr() == target.as_ptr()
+}
+
+fn with_values<O: HasSort + HasScatter<V>, V: Value>(
+    call: Call<'_>,
+    keys: Ends<O::Bits>,
+    values: Ends<V>,
+    order: O,
+    bits: Range<u32>,
+) -> Result<()> {
+    let mut layout = Layout::default();
+    let passes = Passes::new(&call, &mut layout, keys.0.len(), order, bits, is_in_place(keys))?;
+    let Some(mut lease) = layout.lease(call.queue, call.scratch)? else { return Ok(()) };
+    passes.launch(&mut lease, keys, values)
+}
+
+fn positions<O: HasSort + HasScatter<V>, V: Value>(
+    call: Call<'_>,
+    keys: Global<O::Bits>,
+    indices: Global<V>,
+    order: O,
+    bits: Range<u32>,
+) -> Result<()> {
+    let mut layout = Layout::default();
+    let passes = Passes::new(&call, &mut layout, keys.len(), order, bits, false)?;
+    let sorted_keys = layout.add(keys.len());
+    let Some(mut lease) = layout.lease(call.queue, call.scratch)? else { return Ok(()) };
+    let keys = (keys, lease.global(sorted_keys));
+    passes.launch(&mut lease, keys, (Global::EMPTY, indices))
+}
+
+/// Sorts the values' positions, and then moves each value once, in units of `U`.
+fn by_gathering<O: HasSort, V: Pod, U: HasGather>(
+    call: Call<'_>,
+    keys: Ends<O::Bits>,
+    values: Io<'_, V>,
+    order: O,
+    bits: Range<u32>,
+) -> Result<()> {
+    let (queue, len) = (call.queue, values.len());
+    let kernel = Kernel::load(call.queue.device(), U::GATHER)?;
+    let mut layout = Layout::default();
+    let passes = Passes::<O, u64>::new(&call, &mut layout, len, order, bits, is_in_place(keys))?;
+    let indices = layout.add(len);
+    let originals = layout.add::<V>(if matches!(values, Io::InPlace(_)) { len } else { 0 });
+    let Some(mut lease) = layout.lease(queue, call.scratch)? else { return Ok(()) };
+
+    let (source, target) = match values {
+        Io::InPlace(values) => {
+            queue.copy(values.as_slice().cast::<u8>()?, lease.bytes(originals)?)?;
+            (lease.global(originals).cast(), queue.global_mut(values)?.cast())
+        }
+        apart => apart.global::<U, U>(queue)?,
+    };
+    let indices = lease.global(indices);
+    passes.launch(&mut lease, keys, (Global::EMPTY, indices))?;
+
+    let units = size_of::<V>() / size_of::<U>();
+    let params = gather::Params { source, indices, length: passes.length, target, units };
+    // SAFETY: the passes leave a position below `len` in every
+    // index that counts, and the source and the target are apart.
+    unsafe { kernel.launch(queue, kernel.sweep_blocks(target.len()), &params) }
+}
+
+/// The kernels and scratch of one sort.
+struct Passes<'a, O: HasSort, V> {
+    queue: &'a Queue,
+    length: Length,
+    count: Kernel<count::Params<O>>,
+    scatter: Kernel<scatter::Params<O, V>>,
+    tiles: usize,
+    job: Job,
+    order: O,
+    summary: Part<u64>,
+    tile_words: Part<u64>,
+    spare_keys: Part<O::Bits>,
+    spare_values: Part<V>,
+}
+
+impl<'a, O: HasSort + HasScatter<V>, V: Value> Passes<'a, O, V> {
+    fn new(
+        call: &Call<'a>,
+        layout: &mut Layout,
+        len: usize,
+        order: O,
+        bits: Range<u32>,
+        in_place: bool,
+    ) -> Result<Self> {
+        let mut scatter = Kernel::load(call.queue.device(), <O as HasScatter<V>>::SCATTER)?;
+        if len < scatter.tile_items() * call.queue.device().compute_units() as usize / 2 {
+            scatter = Kernel::load(call.queue.device(), <O as HasScatter<V>>::SMALL_SCATTER)?;
+        }
+        let tiles = len.div_ceil(scatter.tile_items());
+        let job = Job { begin_bit: bits.start, end_bit: bits.end, in_place };
+        let spare = if job.passes() > 1 { len } else { 0 };
+        Ok(Self {
+            queue: call.queue,
+            length: super::length(call)?,
+            count: Kernel::load(call.queue.device(), O::COUNT)?,
+            scatter,
+            tiles,
+            job,
+            order,
+            summary: layout.add(State::summary_words(job.passes())),
+            tile_words: layout.add(tiles * DIGITS),
+            spare_keys: layout.add(spare),
+            spare_values: layout.add(spare),
+        })
+    }
+
+    fn launch(&self, lease: &mut Lease<'_>, keys: Ends<O::Bits>, values: Ends<V>) -> Result<()> {
+        let Self { queue, length, job, order, .. } = *self;
+        lease.zero(self.summary)?;
+        let state =
+            State { summary: lease.global(self.summary), tiles: lease.global(self.tile_words) };
+
+        let params = count::Params { keys: keys.0, length, state, job, order };
+        // SAFETY: `new` sized the state for this job.
+        unsafe { self.count.launch(queue, counting_blocks(&self.count, keys.0.len()), &params) }?;
+
+        let keys = Buffers { source: keys.0, target: keys.1, spare: lease.global(self.spare_keys) };
+        let values =
+            Buffers { source: values.0, target: values.1, spare: lease.global(self.spare_values) };
+        for pass in 0..job.passes() {
+            let digit = job.digit(order, pass);
+            let params = scatter::Params { keys, values, length, state, job, pass, digit, order };
+            // SAFETY: every buffer that a pass uses is as long as
+            // the keys, and the grid and the state cover every tile.
+            unsafe { self.scatter.launch(queue, self.tiles, &params) }?;
+        }
+        Ok(())
+    }
+}

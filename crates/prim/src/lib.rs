@@ -1,0 +1,51 @@
+//! Sort, scan, reduce and histogram on NVIDIA and AMD GPUs, and on the CPU.
+//!
+//! ```
+//! let queue = offload::Device::best()?.queue()?; // a GPU if there is one, else the CPU
+//! let mut keys = queue.upload(&[3.0f32, -1.0, 2.0])?;
+//! prim::sort(&queue, &mut keys)?;
+//! assert_eq!(queue.download(&keys)?, [-1.0, 2.0, 3.0]);
+//! assert_eq!(prim::reduce(&queue, &keys, prim::Sum)?.get()?, 4.0);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Every function takes a queue, or a [`Call`] that adds a length held on the device or scratch
+//! memory of your own. Data is a buffer or any slice of one; on the `cpu` device it can also be a
+//! plain Rust slice. On a GPU a call only enqueues work, and a fault found there is returned by the
+//! queue's next synchronisation.
+//!
+//! | | Rule, on every device |
+//! |---|---|
+//! | Order | -0 equals +0, and every NaN is greatest. Keys keep their bits |
+//! | Sort | stable, also when descending |
+//! | Min, max | NaN propagates. Arg forms give the first extreme, or the first NaN |
+//! | Sums | integers wrap; `f16` and `bf16` accumulate in `f32` |
+//! | Float sums | the same bits on every run for one device, kernel pack and length |
+//! | Histogram | bins are `[low, high)`; samples outside and NaN are dropped |
+//! | Empty input | succeeds |
+
+mod call;
+mod cpu;
+mod element;
+mod error;
+mod gpu;
+mod histogram;
+mod io;
+mod operator;
+mod reduce;
+mod scan;
+mod scratch;
+mod sort;
+
+pub use call::{Call, scratch_bytes};
+pub use element::{Element, Index};
+pub use error::{Error, Result};
+#[doc(hidden)]
+pub use gpu::tile_sizes;
+pub use half::{bf16, f16};
+pub use histogram::histogram_even;
+pub use offload;
+pub use operator::{ArgMax, ArgMin, Max, Min, Operator, Reduction, ScanOperator, Sum, WideSum};
+pub use reduce::{Pending, reduce, reduce_into};
+pub use scan::{exclusive_scan, exclusive_scan_in_place, inclusive_scan, inclusive_scan_in_place};
+pub use sort::{Order, argsort, sort, sort_into, sort_pairs, sort_pairs_into, sort_with};

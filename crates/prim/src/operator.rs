@@ -1,0 +1,135 @@
+//! The operators of reductions and scans.
+
+use crate::Element;
+use bytemuck::{Pod, Zeroable};
+use prim_kernels::instance::{HasReduce, HasScan};
+use prim_kernels::operator::Operator as Kernel;
+
+/// The sum, in the items' own type. Integers wrap; `f16` and `bf16` accumulate in `f32`.
+#[derive(Clone, Copy, Debug)]
+pub struct Sum;
+
+/// The sum in 64 bits: `u64`, `i64` or `f64`.
+#[derive(Clone, Copy, Debug)]
+pub struct WideSum;
+
+/// The least item, or a NaN if there is one. Of the two zeros it prefers -0.
+#[derive(Clone, Copy, Debug)]
+pub struct Min;
+
+/// The greatest item, or a NaN if there is one. Of the two zeros it prefers +0.
+#[derive(Clone, Copy, Debug)]
+pub struct Max;
+
+/// The position of the first NaN, or else of the first least item.
+#[derive(Clone, Copy, Debug)]
+pub struct ArgMin;
+
+/// The position of the first NaN, or else of the first greatest item.
+#[derive(Clone, Copy, Debug)]
+pub struct ArgMax;
+
+/// An operator on items of type `T`: one of the built-in ones, or any
+/// [`Combine`](prim_kernels::Combine) or [`Operator`](prim_kernels::operator::Operator) of your own.
+pub trait Operator<T>: Copy + Sealed {
+    /// A result, as it is stored.
+    type Output: Pod;
+    /// A reduction's result, as the host gets it: an `Option` where empty input has none.
+    type Answer;
+    /// What an exclusive scan starts from: an `Output`, unless your own operator has another `Total`.
+    type Initial;
+
+    #[doc(hidden)]
+    type Kernel: Kernel;
+    #[doc(hidden)]
+    fn kernel(self) -> Self::Kernel;
+    #[doc(hidden)]
+    fn seed(self, initial: Self::Initial) -> <Self::Kernel as Kernel>::Total;
+    #[doc(hidden)]
+    fn empty() -> Option<Self::Output> {
+        None
+    }
+    #[doc(hidden)]
+    fn answer(output: Option<Self::Output>) -> Self::Answer;
+}
+
+/// An [`Operator`] that can [`reduce`](crate::reduce()). It must commute.
+pub trait Reduction<T>: Operator<T, Kernel: HasReduce> {}
+impl<T, Op: Operator<T, Kernel: HasReduce>> Reduction<T> for Op {}
+
+/// An [`Operator`] that can [scan](crate::inclusive_scan). It need not commute.
+pub trait ScanOperator<T>: Operator<T, Kernel: HasScan> {}
+impl<T, Op: Operator<T, Kernel: HasScan>> ScanOperator<T> for Op {}
+
+#[expect(
+    unnameable_types,
+    reason = "launches trust that a kernel's types have the sizes of the operator's"
+)]
+pub trait Sealed {}
+
+impl<K: Kernel> Sealed for K {}
+
+impl<K: Kernel> Operator<K::Item> for K {
+    type Output = K::Output;
+    type Answer = Option<K::Output>;
+    type Initial = K::Total;
+    type Kernel = K;
+
+    fn kernel(self) -> K {
+        self
+    }
+    fn seed(self, initial: K::Total) -> K::Total {
+        initial
+    }
+    fn answer(output: Option<K::Output>) -> Self::Answer {
+        output
+    }
+}
+
+macro_rules! built_in {
+    ($($name:ident -> $output:ty, $kernel:ty = $make:expr, $seed:ident, $empty:ident;)*) => {$(
+        impl Sealed for $name {}
+
+        impl<T: Element> Operator<T> for $name {
+            type Output = $output;
+            type Initial = $output;
+            type Kernel = $kernel;
+
+            fn kernel(self) -> $kernel {
+                $make
+            }
+            fn seed(self, initial: $output) -> <$kernel as Kernel>::Total {
+                built_in!(@$seed $make, initial)
+            }
+            built_in!(@$empty $output);
+        }
+    )*};
+    (@from_an_item $kernel:expr, $initial:ident) => { $kernel.lift(bytemuck::cast($initial), 0) };
+    (@from_a_total $kernel:expr, $initial:ident) => { bytemuck::cast($initial) };
+    (@never_scans $kernel:expr, $initial:ident) => {{ let _ = $initial; Zeroable::zeroed() }};
+    (@empty_is_zero $output:ty) => {
+        type Answer = $output;
+
+        fn empty() -> Option<$output> {
+            Some(Zeroable::zeroed())
+        }
+        fn answer(output: Option<$output>) -> $output {
+            output.unwrap_or_else(Zeroable::zeroed)
+        }
+    };
+    (@empty_is_none $output:ty) => {
+        type Answer = Option<$output>;
+
+        fn answer(output: Option<$output>) -> Option<$output> {
+            output
+        }
+    };
+}
+built_in! {
+    Sum -> T, T::Sum = T::Sum::default(), from_an_item, empty_is_zero;
+    WideSum -> T::Wide, T::WideSum = T::wide_sum(), from_a_total, empty_is_zero;
+    Min -> T, T::Extreme = T::extreme(false), from_an_item, empty_is_none;
+    Max -> T, T::Extreme = T::extreme(true), from_an_item, empty_is_none;
+    ArgMin -> u64, T::Arg = T::arg(false), never_scans, empty_is_none;
+    ArgMax -> u64, T::Arg = T::arg(true), never_scans, empty_is_none;
+}

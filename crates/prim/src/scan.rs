@@ -1,0 +1,83 @@
+//! Scans.
+
+use crate::io::Io;
+use crate::{Call, Result, ScanOperator, cpu, gpu};
+use bytemuck::Pod;
+use offload::{Slice, SliceMut};
+
+/// Sets `output[i]` to the combination of `input[..=i]`.
+///
+/// ```
+/// # let queue = offload::Device::best()?.queue()?;
+/// let items = queue.upload(&[3i32, 1, 4, 1])?;
+/// let mut highest = queue.alloc(4)?;
+/// prim::inclusive_scan(&queue, &items, &mut highest, prim::Max)?;
+/// assert_eq!(queue.download(&highest)?, [3, 3, 4, 4]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn inclusive_scan<'a, T: Pod, Op: ScanOperator<T>>(
+    call: impl Into<Call<'a>>,
+    input: impl Into<Slice<'a, T>>,
+    output: impl Into<SliceMut<'a, Op::Output>>,
+    operator: Op,
+) -> Result<()> {
+    run(call.into(), Io::apart(input.into(), "output", output.into())?, None, operator)
+}
+
+/// Sets `output[i]` to the combination of `initial` and `input[..i]`.
+///
+/// ```
+/// # let queue = offload::Device::best()?.queue()?;
+/// let sizes = queue.upload(&[3u32, 1, 4])?;
+/// let mut offsets = queue.alloc::<u64>(3)?;
+/// prim::exclusive_scan(&queue, &sizes, &mut offsets, 0, prim::WideSum)?;
+/// assert_eq!(queue.download(&offsets)?, [0, 3, 4]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn exclusive_scan<'a, T: Pod, Op: ScanOperator<T>>(
+    call: impl Into<Call<'a>>,
+    input: impl Into<Slice<'a, T>>,
+    output: impl Into<SliceMut<'a, Op::Output>>,
+    initial: Op::Initial,
+    operator: Op,
+) -> Result<()> {
+    run(call.into(), Io::apart(input.into(), "output", output.into())?, Some(initial), operator)
+}
+
+/// [`inclusive_scan`], with the results replacing the items.
+pub fn inclusive_scan_in_place<'a, T: Pod>(
+    call: impl Into<Call<'a>>,
+    items: impl Into<SliceMut<'a, T>>,
+    operator: impl ScanOperator<T, Output = T>,
+) -> Result<()> {
+    run::<T, _>(call.into(), Io::InPlace(items.into()), None, operator)
+}
+
+/// [`exclusive_scan`], with the results replacing the items.
+pub fn exclusive_scan_in_place<'a, T: Pod>(
+    call: impl Into<Call<'a>>,
+    items: impl Into<SliceMut<'a, T>>,
+    initial: T,
+    operator: impl ScanOperator<T, Output = T, Initial = T>,
+) -> Result<()> {
+    run::<T, _>(call.into(), Io::InPlace(items.into()), Some(initial), operator)
+}
+
+fn run<T: Pod, Op: ScanOperator<T>>(
+    call: Call<'_>,
+    io: Io<'_, T, Op::Output>,
+    initial: Option<Op::Initial>,
+    operator: Op,
+) -> Result<()> {
+    let initial = initial.map(|initial| operator.seed(initial));
+    if !call.is_cpu() {
+        let (input, output) = io.global(call.queue)?;
+        return gpu::scan(call, input, output, initial, operator.kernel());
+    }
+    let len = call.host_len(io.len())?;
+    let io = io.host(call.queue, len)?;
+    if !call.is_measuring() {
+        cpu::scan(io.cast(), initial, operator.kernel());
+    }
+    Ok(())
+}

@@ -1,0 +1,106 @@
+//! One call's temporary memory: laid out first, then taken from the pool or from the caller.
+
+use crate::{Error, Result};
+use offload::{Queue, SliceMut};
+use simt::Global;
+use std::cell::Cell;
+use std::marker::PhantomData;
+
+/// Parts start on a multiple of this, so that they share no cache line.
+const ALIGNMENT: usize = 256;
+
+/// Where scratch comes from.
+#[derive(Debug)]
+pub(crate) enum Source<'a> {
+    Pool,
+    Caller(SliceMut<'a, u8>),
+    /// Nowhere: the call only says how much it needs.
+    Measure(&'a Cell<usize>),
+}
+
+#[derive(Default)]
+pub(crate) struct Layout {
+    bytes: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Part<T> {
+    offset: usize,
+    len: usize,
+    item: PhantomData<T>,
+}
+
+impl Layout {
+    pub(crate) fn add<T>(&mut self, len: usize) -> Part<T> {
+        let offset = self.bytes;
+        self.bytes += (len * size_of::<T>()).next_multiple_of(ALIGNMENT);
+        Part { offset, len, item: PhantomData }
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// The memory, or `None` if the call is only being measured.
+    pub(crate) fn lease<'a>(
+        self,
+        queue: &'a Queue,
+        source: Source<'a>,
+    ) -> Result<Option<Lease<'a>>> {
+        let needed = if self.bytes == 0 { 0 } else { self.bytes + ALIGNMENT - 1 };
+        let mut memory = match source {
+            Source::Measure(bytes) => {
+                bytes.set(needed);
+                return Ok(None);
+            }
+            Source::Caller(slice) if slice.len() < needed => {
+                return Err(Error::ScratchTooSmall { bytes: slice.len(), needed });
+            }
+            Source::Caller(slice) => Memory::Caller(slice),
+            Source::Pool => Memory::Pool(queue.scratch(self.bytes)?),
+        };
+        let whole = queue.global_mut(memory.as_slice_mut())?;
+        let skipped = (whole.as_ptr().addr().wrapping_neg() % ALIGNMENT).min(whole.len());
+        Ok(Some(Lease { queue, memory, skipped, aligned: whole.slice(skipped, self.bytes) }))
+    }
+}
+
+enum Memory<'a> {
+    Pool(offload::Scratch),
+    Caller(SliceMut<'a, u8>),
+}
+
+impl Memory<'_> {
+    fn as_slice_mut(&mut self) -> SliceMut<'_, u8> {
+        match self {
+            Self::Pool(scratch) => scratch.as_slice_mut(),
+            Self::Caller(slice) => slice.into(),
+        }
+    }
+}
+
+/// Scratch that is this call's until it has enqueued its last launch.
+pub(crate) struct Lease<'a> {
+    queue: &'a Queue,
+    memory: Memory<'a>,
+    skipped: usize,
+    aligned: Global<u8>,
+}
+
+impl Lease<'_> {
+    pub(crate) fn global<T>(&self, part: Part<T>) -> Global<T> {
+        let bytes = self.aligned.slice(part.offset, part.len * size_of::<T>());
+        Global::from_raw_parts(bytes.as_ptr().cast(), part.len)
+    }
+
+    pub(crate) fn bytes<T>(&mut self, part: Part<T>) -> Result<SliceMut<'_, u8>> {
+        let start = self.skipped + part.offset;
+        let (_, from_start) = self.memory.as_slice_mut().split_at(start)?;
+        Ok(from_start.split_at(part.len * size_of::<T>())?.0)
+    }
+
+    pub(crate) fn zero<T>(&mut self, part: Part<T>) -> Result<()> {
+        let queue = self.queue;
+        Ok(queue.zero(self.bytes(part)?)?)
+    }
+}

@@ -1,0 +1,12 @@
+//! What `prim check` does not cover: refusals, hostile schedules, and faults known from elsewhere.
+
+mod known_faults;
+mod refusals;
+mod schedules;
+
+use offload::{Device, Queue};
+
+/// A queue on each device that every machine has.
+fn queues() -> [Queue; 3] {
+    ["cpu", "sim32", "sim64"].map(|name| Device::open(name).unwrap().queue().unwrap())
+}
