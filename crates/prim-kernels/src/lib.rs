@@ -20,6 +20,7 @@ pub mod instance;
 pub mod operator;
 pub mod order;
 mod plain;
+pub mod predicate;
 pub mod wave;
 
 #[cfg(not(any(target_arch = "nvptx64", target_arch = "amdgpu")))]
@@ -27,6 +28,7 @@ pub mod wave;
 pub use bytemuck;
 pub use operator::Combine;
 pub use plain::Plain;
+pub use predicate::{Equality, Predicate};
 pub use simt;
 
 /// This crate's source, from which `simt-build` compiles it for GPUs.

@@ -25,6 +25,7 @@
 //! | Empty input | succeeds |
 
 mod call;
+mod condition;
 mod cpu;
 mod element;
 mod error;
@@ -38,6 +39,7 @@ mod scratch;
 mod sort;
 
 pub use call::{Call, scratch_bytes};
+pub use condition::{Compare, Condition};
 pub use element::{Element, Index};
 pub use error::{Error, Result};
 #[doc(hidden)]
