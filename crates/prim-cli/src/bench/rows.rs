@@ -1,0 +1,44 @@
+//! What is timed.
+
+use crate::job::{Job, Operator, Order, Payload};
+use crate::pattern::Pattern;
+use crate::scalar::Scalar::{self, F32, I32, U8, U32, U64};
+
+pub(super) struct Row {
+    pub(super) name: &'static str,
+    pub(super) job: Job,
+    pub(super) scalar: Scalar,
+    pub(super) pattern: Pattern,
+    /// The function of a peer library that does the same.
+    pub(super) peer: &'static str,
+}
+
+const SUM: Job = Job::Reduce(Operator::Sum);
+const SCAN: Job = Job::Scan(Operator::Sum, None);
+const SORT: Job = Job::Sort(Order::ASCENDING);
+const SORT_PAIRS: Job = Job::SortPairs(Order::ASCENDING, Payload::U32);
+const RANDOM: Pattern = Pattern::RANDOM;
+
+const fn row(
+    name: &'static str,
+    job: Job,
+    scalar: Scalar,
+    pattern: Pattern,
+    peer: &'static str,
+) -> Row {
+    Row { name, job, scalar, pattern, peer }
+}
+
+pub(super) const ROWS: &[Row] = &[
+    row("reduce u32", SUM, U32, RANDOM, "reduce_u32"),
+    row("scan u32", SCAN, U32, RANDOM, "scan_u32"),
+    row("scan f32", SCAN, F32, Pattern::Whole, "scan_f32"),
+    row("histogram u8 uniform", Job::unit_bins(256), U8, RANDOM, "histogram_u8"),
+    row("histogram u8 all equal", Job::unit_bins(256), U8, Pattern::Constant(77), "histogram_u8"),
+    row("histogram i32 2048 bins", Job::unit_bins(2048), I32, Pattern::Bits(2047), "histogram_i32"),
+    row("sort u32", SORT, U32, RANDOM, "sort_u32"),
+    row("sort u64", SORT, U64, RANDOM, "sort_u64"),
+    row("sort f32", SORT, F32, Pattern::Fractions, "sort_f32"),
+    row("sort pairs u32 u32", SORT_PAIRS, U32, RANDOM, "sort_pairs_u32_u32"),
+    row("sort u32 under 65536", SORT, U32, Pattern::Bits(0xffff), "sort_u32"),
+];

@@ -1,0 +1,156 @@
+//! Reading a .npy file, a piece at a time.
+
+use super::PIECE_BYTES;
+use super::dtype::Dtype;
+use crate::report;
+use crate::scalar::{load, store};
+use anyhow::{Context, Result, anyhow, ensure};
+use npyz::{NpyHeader, Order};
+use offload::{Buffer, Queue};
+use rayon::prelude::*;
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::path::{Path, PathBuf};
+
+/// A file whose header has been read and checked.
+pub(super) struct Input {
+    pub(super) path: PathBuf,
+    pub(super) dtype: Dtype,
+    pub(super) len: usize,
+    file: File,
+    is_swapped: bool,
+    /// The axes longer than one, if the file runs along the first of them fastest.
+    fortran_axes: Vec<usize>,
+}
+
+impl Input {
+    pub(super) fn open(path: &Path) -> Result<Self> {
+        Self::read_header(path).with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    fn read_header(path: &Path) -> Result<Self> {
+        let mut file = File::open(path)?;
+        let header = NpyHeader::from_reader(&mut file).map_err(|error| match error.kind() {
+            io::ErrorKind::UnexpectedEof => anyhow!("it is truncated, within its header"),
+            // The library's later lines quote the whole header.
+            io::ErrorKind::InvalidData => {
+                anyhow!("it is not a .npy file: {}", error.to_string().lines().next().unwrap_or(""))
+            }
+            _ => error.into(),
+        })?;
+        let (dtype, is_swapped) = Dtype::parse(&header.dtype())?;
+        let (shape, item_bytes) = (header.shape(), dtype.scalar().bytes());
+        let bytes = shape.iter().fold(item_bytes as u64, |bytes, &axis| bytes.saturating_mul(axis));
+        ensure!(isize::try_from(bytes).is_ok(), "its shape {shape:?} is larger than any memory");
+
+        let metadata = file.metadata()?;
+        if metadata.is_file() {
+            let held = metadata.len().saturating_sub(file.stream_position()?);
+            ensure!(
+                held >= bytes,
+                "it is truncated: shape {shape:?} needs {bytes} bytes, and it has {held}"
+            );
+        }
+        let is_fortran = header.order() == Order::Fortran && bytes > 0;
+        let axes = shape.iter().filter(|&&axis| is_fortran && axis > 1);
+        let fortran_axes = axes.map(|&axis| axis as usize).collect();
+        let len = bytes as usize / item_bytes;
+        Ok(Self { path: path.into(), dtype, len, file, is_swapped, fortran_axes })
+    }
+
+    /// The items in C order, on the device.
+    pub(super) fn upload(&mut self, queue: &Queue) -> Result<Buffer<u8>> {
+        let width = self.dtype.scalar().bytes();
+        let buffer = queue.alloc::<u8>(self.len * width);
+        let mut buffer = buffer.with_context(|| format!("cannot load {}", self.path.display()))?;
+        let mut put = |start: usize, piece: &[u8]| {
+            Ok(queue.write(buffer.slice_mut(start..start + piece.len())?, piece)?)
+        };
+        if self.fortran_axes.len() < 2 {
+            self.for_each_piece(PIECE_BYTES, put)?;
+            return Ok(buffer);
+        }
+
+        let mut stored = Vec::new();
+        stored.try_reserve_exact(self.len * width)?;
+        self.for_each_piece(PIECE_BYTES, |_, piece| {
+            stored.extend_from_slice(piece);
+            Ok(())
+        })?;
+        let mut piece = Vec::new();
+        for start in (0..stored.len()).step_by(PIECE_BYTES) {
+            const SHARE_BYTES: usize = PIECE_BYTES / 16;
+            piece.resize(PIECE_BYTES.min(stored.len() - start), 0);
+            piece.par_chunks_mut(SHARE_BYTES).enumerate().for_each(|(share, items)| {
+                let places =
+                    fortran_places(&self.fortran_axes, (start + share * SHARE_BYTES) / width);
+                for (item, place) in items.chunks_exact_mut(width).zip(places) {
+                    store(load(&stored[place * width..][..width]), item);
+                }
+            });
+            put(start, &piece)?;
+        }
+        Ok(buffer)
+    }
+
+    /// Gives `take` the items in the file's order and this machine's form, with their offset in bytes.
+    pub(super) fn for_each_piece(
+        &mut self,
+        piece_bytes: usize,
+        mut take: impl FnMut(usize, &[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let width = self.dtype.scalar().bytes();
+        let (bytes, mut piece) = (self.len * width, Vec::new());
+        let progress = report::progress(bytes.div_ceil(piece_bytes));
+        for start in (0..bytes).step_by(piece_bytes) {
+            piece.resize(piece_bytes.min(bytes - start), 0);
+            let read = self.file.read_exact(&mut piece).map_err(|error| match error.kind() {
+                io::ErrorKind::UnexpectedEof => anyhow!("it is truncated: it needs {bytes} bytes"),
+                _ => error.into(),
+            });
+            read.with_context(|| format!("cannot read {}", self.path.display()))?;
+            match (self.dtype, self.is_swapped, width) {
+                (Dtype::Bool, ..) => piece.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0)),
+                (_, true, 2) => reverse_each::<2>(&mut piece),
+                (_, true, 4) => reverse_each::<4>(&mut piece),
+                (_, true, 8) => reverse_each::<8>(&mut piece),
+                _ => {}
+            }
+            take(start, &piece)?;
+            progress.inc(1);
+        }
+        Ok(())
+    }
+}
+
+fn reverse_each<const N: usize>(bytes: &mut [u8]) {
+    bytes.as_chunks_mut::<N>().0.iter_mut().for_each(|item| item.reverse());
+}
+
+/// Where a file in Fortran order keeps each item of C order, from item `start` on.
+fn fortran_places(axes: &[usize], start: usize) -> impl Iterator<Item = usize> {
+    struct Wheel {
+        len: usize,
+        stride: usize,
+        at: usize,
+    }
+    let (mut stride, mut rest) = (axes.iter().product::<usize>(), start);
+    let wheels = axes.iter().rev().map(|&len| {
+        let at = rest % len;
+        (stride, rest) = (stride / len, rest / len);
+        Wheel { len, stride, at }
+    });
+    let mut wheels: Vec<_> = wheels.collect();
+    let first = wheels.iter().map(|wheel| wheel.at * wheel.stride).sum();
+    std::iter::successors(Some(first), move |&(mut place)| {
+        for wheel in &mut wheels {
+            wheel.at += 1;
+            if wheel.at < wheel.len {
+                return Some(place + wheel.stride);
+            }
+            wheel.at = 0;
+            place -= (wheel.len - 1) * wheel.stride;
+        }
+        None
+    })
+}

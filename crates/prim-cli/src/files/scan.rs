@@ -1,0 +1,53 @@
+//! `prim scan`.
+
+use super::dtype::Dtype;
+use super::input::Input;
+use super::output::{Output, save};
+use super::{execute, sum_of};
+use crate::job::{Job, Operator};
+use crate::scalar::Number;
+use anyhow::{Context, Result};
+use offload::Queue;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// The items
+    #[arg(value_name = "IN.npy")]
+    input: PathBuf,
+
+    /// Where the running results go
+    #[arg(short, long, value_name = "OUT.npy")]
+    output: PathBuf,
+
+    /// How items combine
+    #[arg(long, value_enum, default_value_t = Op::Sum)]
+    op: Op,
+
+    /// Leave each item out of its own result; the first result is then the operator's identity
+    #[arg(long)]
+    exclusive: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Op {
+    Sum,
+    Min,
+    Max,
+}
+
+pub(crate) fn run(queue: &Queue, arguments: Arguments) -> Result<()> {
+    let (mut input, output) = (Input::open(&arguments.input)?, Output::new(&arguments.output)?);
+    let (scalar, [least, greatest]) = (input.dtype.scalar(), input.dtype.limits());
+    let (operator, identity) = match arguments.op {
+        Op::Sum => (sum_of(input.dtype), Number::Integer(0)),
+        Op::Min => (Operator::Min, greatest),
+        Op::Max => (Operator::Max, least),
+    };
+    let dtype =
+        if operator == Operator::WideSum { Dtype::Number(scalar.wide()) } else { input.dtype };
+    let job = Job::Scan(operator, arguments.exclusive.then_some(identity));
+    let totals = execute(queue, &job, scalar, vec![input.upload(queue)?]);
+    let totals = totals.with_context(|| format!("cannot scan {}", input.path.display()))?;
+    save(&[(&output, dtype, &totals[0])])
+}

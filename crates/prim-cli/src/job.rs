@@ -1,0 +1,255 @@
+//! A call of the library as a value. Only here do bytes regain their types.
+
+use crate::scalar::{Number, Scalar, store, with_type};
+use bytemuck::Pod;
+use offload::{Buffer, Slice, SliceMut};
+use prim::{Call, Element, Result, ScanOperator};
+use std::ops::Range;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Operator {
+    Sum,
+    WideSum,
+    Min,
+    Max,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Order {
+    pub(crate) descending: bool,
+    pub(crate) bits: Option<Range<u32>>,
+}
+
+/// The type of the values that move with a sort's keys.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Payload {
+    U8,
+    U16,
+    ThreeU8,
+    U32,
+    U64,
+    ThreeU32,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Job {
+    Reduce(Operator),
+    ArgMin,
+    ArgMax,
+    /// Exclusive if there is an initial value.
+    Scan(Operator, Option<Number>),
+    Histogram {
+        bins: usize,
+        range: Range<Number>,
+    },
+    Sort(Order),
+    SortPairs(Order, Payload),
+    /// The indices are `U32` or `U64`.
+    Argsort(Order, Scalar),
+}
+
+/// The size of an input or an output.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Shape {
+    pub(crate) item_bytes: usize,
+    pub(crate) len: usize,
+}
+
+/// The memory of a job's [`inputs`](Job::inputs) and [`outputs`](Job::outputs). With no inputs, it
+/// works in place.
+pub(crate) struct Operands<'a> {
+    pub(crate) inputs: Vec<Slice<'a, u8>>,
+    pub(crate) outputs: Vec<SliceMut<'a, u8>>,
+}
+
+macro_rules! with_operator {
+    ($operator:expr, $name:ident => $body:expr) => {
+        with_operator!($operator, $name, $body, Sum, WideSum, Min, Max)
+    };
+    ($operator:expr, $name:ident, $body:expr, $($variant:ident),*) => {
+        match $operator {
+            $(Operator::$variant => {
+                let $name = prim::$variant;
+                $body
+            })*
+        }
+    };
+}
+
+macro_rules! with_payload {
+    ($payload:expr, $V:ident => $body:expr) => {
+        with_payload!($payload, $V, $body, U8 u8, U16 u16, ThreeU8 [u8; 3], U32 u32, U64 u64,
+            ThreeU32 [u32; 3])
+    };
+    ($payload:expr, $V:ident, $body:expr, $($variant:ident $type:ty),*) => {
+        match $payload {
+            $(Payload::$variant => {
+                type $V = $type;
+                $body
+            })*
+        }
+    };
+}
+
+impl Job {
+    /// A histogram in which each sample is its own bin's number.
+    pub(crate) const fn unit_bins(bins: usize) -> Self {
+        Self::Histogram { bins, range: Number::Integer(0)..Number::Integer(bins as i128) }
+    }
+
+    pub(crate) fn inputs(&self, scalar: Scalar, len: usize) -> Vec<Shape> {
+        let items = Shape { item_bytes: scalar.bytes(), len };
+        match self {
+            Self::SortPairs(_, payload) => vec![items, Shape { item_bytes: payload.bytes(), len }],
+            _ => vec![items],
+        }
+    }
+
+    pub(crate) fn outputs(&self, scalar: Scalar, len: usize) -> Vec<Shape> {
+        let len = match self {
+            Self::SortPairs(..) => return self.inputs(scalar, len),
+            Self::Reduce(_) | Self::ArgMin | Self::ArgMax => 1,
+            Self::Histogram { bins, .. } => *bins,
+            Self::Scan(..) | Self::Sort(_) | Self::Argsort(..) => len,
+        };
+        vec![Shape { item_bytes: self.output_type(scalar).bytes(), len }]
+    }
+
+    /// The type of the first output.
+    pub(crate) fn output_type(&self, scalar: Scalar) -> Scalar {
+        match self {
+            Self::Reduce(Operator::WideSum) | Self::Scan(Operator::WideSum, _) => scalar.wide(),
+            Self::ArgMin | Self::ArgMax | Self::Histogram { .. } => Scalar::U64,
+            Self::Argsort(_, index) => *index,
+            _ => scalar,
+        }
+    }
+
+    pub(crate) fn can_work_in_place(&self) -> bool {
+        match self {
+            Self::Scan(operator, _) => *operator != Operator::WideSum,
+            _ => matches!(self, Self::Sort(_) | Self::SortPairs(..)),
+        }
+    }
+
+    /// Enqueues the job, on items of type `scalar`.
+    pub(crate) fn run<'a>(&self, call: Call<'a>, scalar: Scalar, data: Operands<'a>) -> Result<()> {
+        with_type!(scalar, T => self.run_as::<T>(call, scalar, data))
+    }
+
+    fn run_as<'a, T>(&self, call: Call<'a>, scalar: Scalar, mut data: Operands<'a>) -> Result<()>
+    where
+        T: Element<Level: From<Number>>,
+    {
+        let Some(input) = data.input::<T>()? else {
+            return self.run_in_place::<T>(call, scalar, data);
+        };
+        match self {
+            Self::Reduce(operator) => with_operator!(operator, operator => {
+                prim::reduce_into(call, input, data.output()?, operator)
+            }),
+            Self::ArgMin => prim::reduce_into(call, input, data.output()?, prim::ArgMin),
+            Self::ArgMax => prim::reduce_into(call, input, data.output()?, prim::ArgMax),
+            Self::Scan(operator, initial) => {
+                let initial = initial.map(|initial| self.output_type(scalar).encode(initial));
+                with_operator!(operator, operator => match initial.map(typed) {
+                    Some(initial) => {
+                        prim::exclusive_scan(call, input, data.output()?, initial, operator)
+                    }
+                    None => prim::inclusive_scan(call, input, data.output()?, operator),
+                })
+            }
+            Self::Histogram { range: Range { start, end }, .. } => {
+                prim::histogram_even(call, input, data.output()?, (*start).into()..(*end).into())
+            }
+            Self::Sort(order) => prim::sort_into(call, input, data.output()?, order.into()),
+            Self::SortPairs(order, payload) => with_payload!(payload, V => {
+                let values = data.inputs.remove(0).cast::<V>()?;
+                let (keys_out, values_out) = (data.output()?, data.output()?);
+                prim::sort_pairs_into(call, input, values, keys_out, values_out, order.into())
+            }),
+            Self::Argsort(order, Scalar::U32) => {
+                prim::argsort(call, input, data.output::<u32>()?, order.into())
+            }
+            Self::Argsort(order, _) => {
+                prim::argsort(call, input, data.output::<u64>()?, order.into())
+            }
+        }
+    }
+
+    fn run_in_place<'a, T: Element>(
+        &self,
+        call: Call<'a>,
+        scalar: Scalar,
+        mut data: Operands<'a>,
+    ) -> Result<()> {
+        let items = data.output::<T>()?;
+        let seed = |initial: &Option<Number>| initial.map(|initial| typed(scalar.encode(initial)));
+        match self {
+            Self::Scan(Operator::Sum, initial) => scan(call, items, seed(initial), prim::Sum),
+            Self::Scan(Operator::Min, initial) => scan(call, items, seed(initial), prim::Min),
+            Self::Scan(Operator::Max, initial) => scan(call, items, seed(initial), prim::Max),
+            Self::Sort(order) => prim::sort_with(call, items, order.into()),
+            Self::SortPairs(order, payload) => with_payload!(payload, V => {
+                prim::sort_pairs(call, items, data.output::<V>()?, order.into())
+            }),
+            _ => unreachable!("{self:?} cannot work in place"),
+        }
+    }
+}
+
+fn scan<'a, T: Element>(
+    call: Call<'a>,
+    items: SliceMut<'a, T>,
+    initial: Option<T>,
+    operator: impl ScanOperator<T, Output = T, Initial = T>,
+) -> Result<()> {
+    match initial {
+        Some(initial) => prim::exclusive_scan_in_place(call, items, initial, operator),
+        None => prim::inclusive_scan_in_place(call, items, operator),
+    }
+}
+
+fn typed<T: Pod>(item: u64) -> T {
+    let mut value = T::zeroed();
+    store(item, bytemuck::bytes_of_mut(&mut value));
+    value
+}
+
+impl<'a> Operands<'a> {
+    pub(crate) fn new(inputs: &'a [Buffer<u8>], outputs: &'a mut [Buffer<u8>]) -> Self {
+        let inputs = inputs.iter().map(Buffer::as_slice).collect();
+        Self { inputs, outputs: outputs.iter_mut().map(Buffer::as_slice_mut).collect() }
+    }
+
+    fn input<T: Pod>(&mut self) -> Result<Option<Slice<'a, T>>> {
+        Ok((!self.inputs.is_empty()).then(|| self.inputs.remove(0).cast()).transpose()?)
+    }
+
+    fn output<T: Pod>(&mut self) -> Result<SliceMut<'a, T>> {
+        Ok(self.outputs.remove(0).cast()?)
+    }
+}
+
+impl Payload {
+    pub(crate) fn bytes(self) -> usize {
+        with_payload!(self, V => size_of::<V>())
+    }
+}
+
+impl Shape {
+    pub(crate) fn bytes(self) -> usize {
+        self.item_bytes * self.len
+    }
+}
+
+impl Order {
+    pub(crate) const ASCENDING: Self = Self { descending: false, bits: None };
+}
+
+impl From<&Order> for prim::Order {
+    fn from(Order { descending, bits }: &Order) -> Self {
+        let order = if *descending { Self::DESCENDING } else { Self::ASCENDING };
+        bits.clone().map_or(order, |bits| order.bits(bits))
+    }
+}

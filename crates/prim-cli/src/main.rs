@@ -1,0 +1,72 @@
+//! The `prim` command.
+
+mod bench;
+mod check;
+mod files;
+mod job;
+mod pattern;
+mod report;
+mod scalar;
+mod workload;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use offload::Device;
+use std::io;
+use std::process::ExitCode;
+
+/// Sort, scan, reduce and histogram on a GPU or the CPU.
+#[derive(Parser)]
+#[command(name = "prim", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Where to run: auto, cpu, sim32, sim64, cuda:N, hip:N or a device's UID
+    #[arg(long, global = true, default_value = "auto")]
+    device: String,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Sort an array, stably
+    Sort(files::sort::Arguments),
+    /// Print an array's sum, an extreme, or where that is
+    Reduce(files::reduce::Arguments),
+    /// Write an array's running sums or extremes
+    Scan(files::scan::Arguments),
+    /// Count an array's samples in bins of equal width
+    Histogram(files::histogram::Arguments),
+    /// Compare every primitive with a plain reference
+    Check(check::Arguments),
+    /// Time the primitives, and check their results
+    Bench(bench::Arguments),
+}
+
+fn run(Arguments { command, device }: Arguments) -> Result<()> {
+    let device = Device::open(&device)?;
+    match command {
+        Command::Sort(arguments) => files::sort::run(&device.queue()?, arguments),
+        Command::Reduce(arguments) => files::reduce::run(&device.queue()?, arguments),
+        Command::Scan(arguments) => files::scan::run(&device.queue()?, arguments),
+        Command::Histogram(arguments) => files::histogram::run(&device.queue()?, arguments),
+        Command::Check(arguments) => check::run(&device, &arguments),
+        Command::Bench(arguments) => bench::run(&device, &arguments),
+    }
+}
+
+fn main() -> ExitCode {
+    match run(Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader, `head` perhaps, has all that it wants.
+        Err(error)
+            if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Bad input gets a message that names it, and leaves every file as it was.
+
+use crate::folder::Folder;
+use crate::refuses;
+
+#[track_caller]
+fn refuses_harmlessly(folder: &Folder, arguments: &str, message: &str) {
+    folder.write("out.npy", b"precious");
+    let before = folder.names();
+    refuses(&mut folder.prim(arguments), message);
+    assert_eq!((folder.names(), folder.read("out.npy")), (before, b"precious".into()));
+}
+
+#[test]
+fn files_that_are_not_arrays_of_numbers() {
+    let folder = Folder::new();
+    let sort = |message| {
+        let message = format!("cannot read in.npy: {message}");
+        refuses_harmlessly(&folder, "sort in.npy -o out.npy", &message);
+    };
+    sort("No such file");
+    for (descr, shape, message) in [
+        ("'<u4'", "(9,)", "it is truncated: shape [9] needs 36 bytes, and it has 32"),
+        ("'<u4'", "(1000000000000000,)", "it is truncated"),
+        ("'<u4'", "(4294967296, 4294967296)", "its shape [4294967296, 4294967296] is larger than"),
+        ("'<u4'", "(-1,)", "it is not a .npy file"),
+        ("'<u4", "(1,)", "it is not a .npy file"),
+        ("'<c8'", "(1,)", "it holds complex numbers (<c8)"),
+        ("'<f16'", "(1,)", "it holds long doubles"),
+        ("'<U3'", "(1,)", "it holds text"),
+        ("'<M8[ns]'", "(1,)", "it holds dates"),
+        ("'|O'", "(1,)", "it holds Python objects"),
+        ("[('x', '<i4')]", "(1,)", "it holds records"),
+    ] {
+        folder.save_as("in.npy", [descr, "False", shape], &[0u8; 32]);
+        sort(message);
+    }
+    folder.write("in.npy", &folder.read("in.npy")[..30]);
+    sort("it is truncated, within its header");
+    folder.write("in.npy", b"1,2,3\n");
+    sort("it is not a .npy file");
+}
+
+#[test]
+fn requests_that_have_no_answer() {
+    let folder = Folder::new();
+    folder.save("ints.npy", "<i8", &[3, 1, i64::MAX - 9999]);
+    folder.save("reals.npy", "<f4", &[1.0f32, 2.0]);
+    folder.save::<u8>("empty.npy", "|u1", &[]);
+    let pairs = "sort ints.npy -o out.npy --values";
+    for (arguments, message) in [
+        (
+            &*format!("{pairs} reals.npy --values-out w.npy"),
+            "ints.npy has 3 keys, and reals.npy has 2",
+        ),
+        (&format!("{pairs} ints.npy --values-out ./out.npy"), "both outputs are ./out.npy"),
+        (&format!("{pairs} ints.npy --values-out no/w.npy"), "cannot write no/w.npy"),
+        (&format!("{pairs} ints.npy --values-out ."), "not a regular file"),
+        (&format!("{pairs} ints.npy"), "--values-out"),
+        ("sort ints.npy -o out.npy --bits 8..65", "bits 8..65"),
+        ("sort reals.npy -o out.npy --bits 0..8", "integers only"),
+        ("reduce empty.npy --op argmin", "empty.npy is empty"),
+        ("histogram empty.npy -o out.npy --bins 4 --range 5 5", "must be below"),
+        ("histogram reals.npy -o out.npy --bins 4 --range 0 inf", "finite"),
+        ("histogram reals.npy -o out.npy --bins 0 --range 0 1", "1..=134217728"),
+        ("histogram ints.npy -o out.npy --bins 4 --range 0.5 1e19", "too large to bin exactly"),
+    ] {
+        refuses_harmlessly(&folder, arguments, message);
+    }
+}
