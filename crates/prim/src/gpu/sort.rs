@@ -54,6 +54,10 @@ fn is_in_place<T>((source, target): Ends<T>) -> bool {
     source.as_ptr() == target.as_ptr()
 }
 
+fn job(bits: Range<u32>, in_place: bool) -> Job {
+    Job { begin_bit: bits.start, end_bit: bits.end, in_place, fills_target: !in_place }
+}
+
 fn with_values<O: HasSort + HasScatter<V>, V: Value>(
     call: Call<'_>,
     keys: Ends<O::Bits>,
@@ -62,7 +66,8 @@ fn with_values<O: HasSort + HasScatter<V>, V: Value>(
     bits: Range<u32>,
 ) -> Result<()> {
     let mut layout = Layout::default();
-    let passes = Passes::new(&call, &mut layout, keys.0.len(), order, bits, is_in_place(keys))?;
+    let passes =
+        Passes::new(&call, &mut layout, keys.0.len(), order, job(bits, is_in_place(keys)))?;
     let Some(mut lease) = layout.lease(call.queue, call.scratch)? else { return Ok(()) };
     passes.launch(&mut lease, keys, values)
 }
@@ -75,7 +80,7 @@ fn positions<O: HasSort + HasScatter<V>, V: Value>(
     bits: Range<u32>,
 ) -> Result<()> {
     let mut layout = Layout::default();
-    let passes = Passes::new(&call, &mut layout, keys.len(), order, bits, false)?;
+    let passes = Passes::new(&call, &mut layout, keys.len(), order, job(bits, false))?;
     let sorted_keys = layout.add(keys.len());
     let Some(mut lease) = layout.lease(call.queue, call.scratch)? else { return Ok(()) };
     let keys = (keys, lease.global(sorted_keys));
@@ -93,7 +98,8 @@ fn by_gathering<O: HasSort, V: Pod, U: HasGather>(
     let (queue, len) = (call.queue, values.len());
     let kernel = Kernel::load(call.queue.device(), U::GATHER)?;
     let mut layout = Layout::default();
-    let passes = Passes::<O, u64>::new(&call, &mut layout, len, order, bits, is_in_place(keys))?;
+    let job = Job { fills_target: true, ..job(bits, is_in_place(keys)) };
+    let passes = Passes::<O, u64>::new(&call, &mut layout, len, order, job)?;
     let indices = layout.add(len);
     let originals = layout.add::<V>(if matches!(values, Io::InPlace(_)) { len } else { 0 });
     let Some(mut lease) = layout.lease(queue, call.scratch)? else { return Ok(()) };
@@ -131,20 +137,12 @@ struct Passes<'a, O: HasSort, V> {
 }
 
 impl<'a, O: HasSort + HasScatter<V>, V: Value> Passes<'a, O, V> {
-    fn new(
-        call: &Call<'a>,
-        layout: &mut Layout,
-        len: usize,
-        order: O,
-        bits: Range<u32>,
-        in_place: bool,
-    ) -> Result<Self> {
+    fn new(call: &Call<'a>, layout: &mut Layout, len: usize, order: O, job: Job) -> Result<Self> {
         let mut scatter = Kernel::load(call.queue.device(), <O as HasScatter<V>>::SCATTER)?;
         if len < scatter.tile_items() * call.queue.device().compute_units() as usize / 2 {
             scatter = Kernel::load(call.queue.device(), <O as HasScatter<V>>::SMALL_SCATTER)?;
         }
         let tiles = len.div_ceil(scatter.tile_items());
-        let job = Job { begin_bit: bits.start, end_bit: bits.end, in_place };
         let spare = if job.passes() > 1 { len } else { 0 };
         Ok(Self {
             queue: call.queue,

@@ -141,3 +141,15 @@ fn empty_input_succeeds() {
         assert_eq!(prim::reduce(&queue, &nothing, ArgMax).unwrap().get().unwrap(), None);
     }
 }
+
+#[test]
+fn gathered_values_survive_a_sort_with_nothing_to_order() {
+    for queue in queues() {
+        for order in [Order::ASCENDING, Order::ASCENDING.bits(3..3), Order::ASCENDING.bits(0..3)] {
+            let mut keys = queue.upload(&[7u16; 3]).unwrap();
+            let mut values = queue.upload(b"abc").unwrap();
+            prim::sort_pairs(&queue, &mut keys, &mut values, order).unwrap();
+            assert_eq!(queue.download(&values).unwrap(), b"abc");
+        }
+    }
+}

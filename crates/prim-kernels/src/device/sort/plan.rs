@@ -14,6 +14,8 @@ pub struct Job {
     pub end_bit: u32,
     /// Whether the source of keys or of values is also their target.
     pub in_place: bool,
+    /// Whether some target is not its source, and so must be written even if all keys are equal.
+    pub fills_target: bool,
 }
 
 /// The three places that the keys, or the values, pass through.
@@ -51,11 +53,8 @@ impl Job {
     #[inline(always)]
     pub const fn passes(self) -> u32 {
         let digits = (self.end_bit - self.begin_bit).div_ceil(DIGIT_BITS);
-        match digits {
-            _ if self.in_place => digits.next_multiple_of(2),
-            0 => 1,
-            _ => digits,
-        }
+        let digits = if digits == 0 { self.fills_target as u32 } else { digits };
+        if self.in_place { digits.next_multiple_of(2) } else { digits }
     }
 
     /// The bits of a key that count, moved down to bit 0.
@@ -92,7 +91,8 @@ impl Job {
         running &= PASSES;
 
         // A pass over a constant digit is a copy: run one if the items would end in the wrong place.
-        if if self.in_place { running.count_ones() % 2 == 1 } else { running == 0 } {
+        running |= u64::from(self.fills_target && running == 0);
+        if self.in_place && running.count_ones() % 2 == 1 {
             let idle = PASSES & !running;
             running |= idle & idle.wrapping_neg();
         }

@@ -195,7 +195,8 @@ fn place_buckets<K, V, const WINDOW: usize>(
     if digit < DIGITS {
         let start = first_start.unwrap_or_else(|| look_back.start::<WINDOW>());
         look_back.post_end(start + u64::from(bucket.count));
-        storage.offsets.write(digit, start as usize - bucket.start as usize);
+        // It wraps only for digits above a short tile's padding, which no key has.
+        storage.offsets.write(digit, (start as usize).wrapping_sub(bucket.start as usize));
     }
     simt::barrier();
 }
