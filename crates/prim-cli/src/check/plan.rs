@@ -17,7 +17,8 @@ pub(super) struct Plan<'a> {
     tiles: Vec<usize>,
     compute_units: usize,
     effort: Effort,
-    is_simulated: bool,
+    /// Whether the device is too slow for every form to meet every length.
+    is_slow: bool,
     rng: Rng,
 }
 
@@ -40,7 +41,7 @@ impl<'a> Plan<'a> {
             tiles,
             compute_units: device.compute_units() as usize,
             effort,
-            is_simulated: device.backend() == Backend::Sim,
+            is_slow: matches!(device.backend(), Backend::Sim | Backend::Cpu),
             rng: Rng::with_seed(seed.fold(0, |seed, byte| mix(seed ^ u64::from(byte)))),
         })
     }
@@ -53,7 +54,7 @@ impl<'a> Plan<'a> {
         let forms = self.forms().len();
         let count = match self.effort {
             Effort::Quick => forms,
-            _ if self.is_simulated => forms.max(lengths.len()),
+            _ if self.is_slow => 2 * forms.max(lengths.len()),
             _ => forms * lengths.len(),
         };
         let mut cases = self.draw(lengths, count);
@@ -67,7 +68,7 @@ impl<'a> Plan<'a> {
         let lengths = self.long_lengths();
         let count = match self.effort {
             Effort::Quick => usize::from(self.scalar == Scalar::U32) * 3,
-            _ if self.is_simulated => 1,
+            _ if self.is_slow => lengths.len().div_ceil(4),
             _ => 2 * lengths.len(),
         };
         self.draw(lengths, count)
@@ -76,7 +77,7 @@ impl<'a> Plan<'a> {
     /// One graph, replayed with lengths from none to all.
     pub(super) fn graph(&mut self) -> Vec<Case> {
         let tile = self.tiles[self.tiles.len() - 1];
-        let capacity = match self.effort == Effort::Quick || self.is_simulated {
+        let capacity = match self.effort == Effort::Quick || self.is_slow {
             true => 2 * tile + 1,
             false => self.long_lengths().into_iter().fold(tile + 1, usize::max),
         };
