@@ -30,6 +30,11 @@ impl Module {
         Ok(Self(Arc::new(Loaded { device: device.clone(), handle })))
     }
 
+    /// Its handle in the [unchecked layer](raw).
+    pub fn handle(&self) -> raw::Module {
+        self.0.handle
+    }
+
     /// The kernel `name`, to be launched in the shape that `info` gives.
     pub fn kernel(&self, name: &str, info: KernelInfo) -> Result<Kernel> {
         let Loaded { device, handle } = &*self.0;

@@ -10,8 +10,13 @@ use std::sync::{Arc, Mutex, Weak};
 /// Fault words are allocated this many at a time, because pinning memory is slow.
 const WORDS_PER_PAGE: usize = 1024;
 
-/// Fault words that no queue has, each with the event after which no kernel can write it.
-type SpareWords = VecDeque<(&'static AtomicU32, Option<raw::Event>)>;
+/// Fault words that no queue has.
+#[derive(Default)]
+struct SpareWords {
+    free: Vec<&'static AtomicU32>,
+    /// Each with the event after which no kernel can write it, oldest first.
+    retiring: VecDeque<(&'static AtomicU32, raw::Event)>,
+}
 
 #[derive(Default)]
 pub(crate) struct Family {
@@ -27,17 +32,18 @@ impl Family {
     /// Forgets a queue, without waiting for its work.
     pub(super) fn remove(&self, queue: &Inner) {
         lock(&self.queues).remove(&queue.owner.0);
-        let last_use = match queue.device.backend() {
-            Backend::Cpu | Backend::Sim => None,
+        let (word, spare) = (queue.fault_word, self.spare_words(&queue.device));
+        match queue.device.backend() {
+            Backend::Cpu | Backend::Sim => lock(spare).free.push(word),
             // A graph of the stream's owner may write the word at any time.
-            _ if queue.is_capturing() => return,
-            // SAFETY: the stream outlives the queue.
-            _ => match unsafe { queue.device.driver().record(queue.stream, false) } {
-                Ok(event) => Some(event),
-                Err(_) => return,
-            },
-        };
-        lock(self.spare_words(&queue.device)).push_back((queue.fault_word, last_use));
+            _ if queue.is_capturing() => {}
+            _ => {
+                // SAFETY: the stream outlives the queue.
+                if let Ok(last_use) = unsafe { queue.device.driver().record(queue.stream, false) } {
+                    lock(spare).retiring.push_back((word, last_use));
+                }
+            }
+        }
     }
 
     pub(super) fn queues(&self) -> Vec<Arc<Inner>> {
@@ -56,14 +62,15 @@ impl Family {
         let (driver, mut spare) = (device.driver(), lock(self.spare_words(device)));
         // SAFETY: an event in the list is this driver's, and leaves the list as it is destroyed.
         unsafe {
-            let is_free = |(_, last_use): &mut (_, Option<raw::Event>)| {
-                last_use.is_none_or(|event| driver.is_complete(event).unwrap_or(false))
-            };
-            if let Some((word, last_use)) = spare.pop_front_if(is_free) {
-                _ = last_use.map(|event| driver.destroy_event(event));
-                word.store(0, Relaxed);
-                return Ok(word);
+            let is_over = |&mut (_, event): &mut _| driver.is_complete(event).unwrap_or(false);
+            while let Some((word, last_use)) = spare.retiring.pop_front_if(is_over) {
+                spare.free.push(word);
+                driver.destroy_event(last_use)?;
             }
+        }
+        if let Some(word) = spare.free.pop() {
+            word.store(0, Relaxed);
+            return Ok(word);
         }
         let bytes = WORDS_PER_PAGE * size_of::<u32>();
         let page = driver.allocate(Memory::Pinned, bytes)?;
@@ -73,7 +80,7 @@ impl Family {
             page.write_bytes(0, WORDS_PER_PAGE);
             std::slice::from_raw_parts(page, WORDS_PER_PAGE)
         };
-        words[1..].iter().for_each(|word| spare.push_front((word, None)));
+        spare.free.extend(&words[1..]);
         Ok(&words[0])
     }
 }

@@ -110,7 +110,7 @@ mod sealed {
 pub trait Driver: sealed::Sealed + Send + Sync {
     /// Facts about the device.
     fn properties(&self) -> &Properties;
-    /// Waits for all work on a GPU.
+    /// Waits for the work of every stream.
     fn synchronize(&self) -> Result<()>;
 
     /// Allocates at least one byte, aligned to [`ALIGNMENT`](crate::ALIGNMENT); `None` if memory

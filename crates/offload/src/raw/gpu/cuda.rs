@@ -1,13 +1,14 @@
 //! What is particular to NVIDIA's driver.
 //!
-//! cudarc finds the library and names the constants. Its wrappers panic on a missing symbol and
+//! cudarc names the constants and knows the library's other names. Its wrappers panic on a missing symbol and
 //! return statuses as Rust enums, so calls go through [`Api`].
 
 use super::api::{Api, Context, Failure, Status, functions, output};
-use super::{Attributes, Vendor};
+use super::{Attributes, Vendor, loader_message};
 use crate::raw::Function;
 use crate::{Backend, Unavailable};
 use cudarc::driver::sys::{self, CUdevice_attribute::*, CUfunction_attribute::*};
+use libloading::Library;
 use std::ffi::{CStr, c_char};
 
 /// CUDA 12.0, as `cuDriverGetVersion` writes it.
@@ -30,6 +31,18 @@ functions!(Extras for [cuda] {
 pub(crate) struct Cuda {
     api: Api,
     extras: Extras,
+}
+
+/// The driver's own name comes first: cudarc starts with `libcuda.so`, which may be a toolkit's stub.
+fn open_library() -> Result<&'static Library, Unavailable> {
+    // SAFETY: a library of any of these names is NVIDIA's driver, whose initialisers are sound.
+    unsafe {
+        match Library::new("libcuda.so.1") {
+            Ok(library) => Ok(Box::leak(Box::new(library))),
+            Err(_) if sys::is_culib_present() => Ok(sys::culib()),
+            Err(error) => Err(Unavailable::NoLibrary(loader_message(&error))),
+        }
+    }
 }
 
 impl Vendor for Cuda {
@@ -60,13 +73,10 @@ impl Vendor for Cuda {
     type Context = Context;
 
     fn load() -> Result<Self, Unavailable> {
-        // SAFETY: a library of this name is NVIDIA's driver, and cudarc keeps it loaded.
-        let (api, extras) = unsafe {
-            if !sys::is_culib_present() {
-                return Err(Unavailable::NoLibrary("libcuda.so.1 could not be opened".into()));
-            }
-            (Api::of(Self::BACKEND, sys::culib())?, Extras::load(sys::culib(), 0)?)
-        };
+        let library = open_library()?;
+        // SAFETY: the library is NVIDIA's driver, and stays loaded.
+        let (api, extras) =
+            unsafe { (Api::of(Self::BACKEND, library)?, Extras::load(library, 0)?) };
         // SAFETY: the call gets a place for its result, and needs no `cuInit`.
         match output(|version| unsafe { api.driver_version(version) }) {
             Ok(version @ ..OLDEST_VERSION) => Err(Unavailable::DriverTooOld(format!(

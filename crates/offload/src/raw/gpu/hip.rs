@@ -1,11 +1,10 @@
 //! What is particular to AMD's HIP runtime, ROCm 6 and 7.
 
 use super::api::{Api, Entry, Failure, Status, functions, output};
-use super::{Attributes, Vendor, text};
+use super::{Attributes, Vendor, loader_message, text};
 use crate::raw::Function;
 use crate::{Backend, Unavailable};
 use libloading::Library;
-use std::error::Error;
 use std::ffi::{CStr, c_char};
 use std::path::{Path, PathBuf};
 
@@ -51,7 +50,7 @@ fn open_library() -> Result<&'static Library, Unavailable> {
                 Ok(library) => return Ok(Box::leak(Box::new(library))),
                 Err(error) => {
                     // The loader names what it missed: the runtime, or something that it needs.
-                    let detail = error.source().unwrap_or(&error).to_string();
+                    let detail = loader_message(&error);
                     if path.is_absolute() && path.exists() || !detail.contains(name) {
                         cause = format!("{name} could not be opened: {detail}");
                     }

@@ -128,3 +128,8 @@ fn text(bytes: &[u8]) -> String {
     let end = bytes.iter().position(|&byte| byte == 0).unwrap_or(bytes.len());
     String::from_utf8_lossy(&bytes[..end]).trim().into()
 }
+
+/// The loader's own words, which name the file and the cause.
+fn loader_message(error: &dyn std::error::Error) -> String {
+    error.source().unwrap_or(error).to_string()
+}

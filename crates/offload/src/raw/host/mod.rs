@@ -98,6 +98,7 @@ impl Driver for Host {
     }
 
     fn synchronize(&self) -> Result<()> {
+        stream::synchronize_all();
         Ok(())
     }
 
@@ -110,6 +111,8 @@ impl Driver for Host {
     }
 
     unsafe fn free(&self, _: Memory, address: Address) -> Result<()> {
+        // Programs written for GPUs count on this wait.
+        stream::synchronize_all();
         memory::free(address);
         Ok(())
     }

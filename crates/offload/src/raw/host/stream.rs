@@ -10,6 +10,15 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 /// Work that can be captured and replayed.
 pub(super) type Step = Arc<dyn Fn() -> Result<()> + Send + Sync>;
 
+/// The streams that have a thread, destroyed or not.
+static BUSY: Mutex<Vec<Arc<HostStream>>> = Mutex::new(Vec::new());
+
+/// Waits for the work that any stream has put off.
+pub(super) fn synchronize_all() {
+    let busy = lock(&BUSY).clone();
+    busy.iter().for_each(|stream| drop(stream.drained()));
+}
+
 #[derive(Default)]
 pub(super) struct HostStream {
     state: Mutex<State>,
@@ -63,6 +72,7 @@ impl HostStream {
                 .name("offload-host".into())
                 .spawn(move || stream.drain())?;
             state.has_worker = true;
+            lock(&BUSY).push(self.clone());
         }
         state.backlog.push_back(work);
         Ok(())
@@ -76,11 +86,16 @@ impl HostStream {
             state = self.state();
         }
         state.has_worker = false;
+        lock(&BUSY).retain(|stream| !std::ptr::eq(&**stream, self));
         self.drained.notify_all();
     }
 
-    pub(super) fn synchronize(&self) -> Result<()> {
+    fn drained(&self) -> MutexGuard<'_, State> {
         let state = self.drained.wait_while(self.state(), |state| state.has_worker);
-        state.unwrap_or_else(PoisonError::into_inner).failure.take().map_or(Ok(()), Err)
+        state.unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn synchronize(&self) -> Result<()> {
+        self.drained().failure.take().map_or(Ok(()), Err)
     }
 }

@@ -1,0 +1,132 @@
+//! Modules and launches.
+
+use super::memory::Kind;
+use super::{
+    Driver, INVALID_HANDLE, INVALID_VALUE, LAUNCH_FAILED, NOT_FOUND, Result, export, put, require,
+};
+use crate::Launch;
+use std::ffi::{CStr, c_char};
+
+/// The size of every variable.
+const VARIABLE_BYTES: usize = 16;
+
+pub(super) struct Module {
+    text: String,
+    variable: Option<usize>,
+}
+
+pub(super) struct Function {
+    module: usize,
+    name: String,
+    allowed_shared: u32,
+}
+
+/// Like a driver, it takes the length from the image itself.
+unsafe fn text_of(image: *const u8) -> String {
+    if *image != 0x7f {
+        return CStr::from_ptr(image.cast()).to_string_lossy().into();
+    }
+    let sections = usize::from(*image.add(60).cast::<u16>());
+    let bytes = *image.add(40).cast::<usize>() + 64 * sections;
+    String::from_utf8_lossy(std::slice::from_raw_parts(image, bytes)).into()
+}
+
+impl Driver {
+    unsafe fn symbol(
+        &mut self,
+        module: usize,
+        name: *const c_char,
+    ) -> Result<(&mut Module, String)> {
+        let name = CStr::from_ptr(name).to_string_lossy().into_owned();
+        let module = self.modules.get_mut(&module).ok_or(INVALID_HANDLE)?;
+        let mut words = module.text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        require(words.any(|word| word == name), NOT_FOUND)?;
+        Ok((module, name))
+    }
+
+    fn function(&mut self, handle: usize) -> Result<&mut Function> {
+        self.functions.get_mut(&handle).ok_or(INVALID_HANDLE)
+    }
+
+    /// Reads the parameters from a list of extra options.
+    unsafe fn unpack(&self, options: *const [usize; 5], launch: &mut Launch) -> Result {
+        if let Some(&[buffer_tag, buffer, size_tag, size, end]) = options.as_ref() {
+            require(
+                [buffer_tag, size_tag, end] == [1, 2, if self.is_hip { 3 } else { 0 }],
+                INVALID_VALUE,
+            )?;
+            launch.params_bytes = *(size as *const usize);
+            let kept = launch.params_bytes.min(size_of_val(&launch.params));
+            launch.params.as_mut_ptr().cast::<u8>().copy_from(buffer as *const u8, kept);
+        }
+        Ok(())
+    }
+
+    unsafe fn run(&self, function: usize, launch: &Launch) -> Result {
+        let [input, len, output, _, operand, ..] = launch.params.map(|word| word as usize);
+        match self.functions.get(&function).ok_or(LAUNCH_FAILED)?.name.as_str() {
+            "add" => {
+                let input = self.reach::<u32>(input, len)?.to_vec();
+                for (sum, item) in self.reach::<u32>(output, len)?.iter_mut().zip(input) {
+                    *sum = item.wrapping_add(operand as u32);
+                }
+                Ok(())
+            }
+            "wave_ranks" => Err(LAUNCH_FAILED),
+            _ => Ok(()),
+        }
+    }
+}
+
+export! {
+    cuModuleLoadData | hipModuleLoadData (out: *mut usize, image: *const u8) => |d| {
+        let (text, handle) = (text_of(image), d.device().map(|_| d.handle())?);
+        // HIP has crashed on a binary with no code for the GPU.
+        assert!(!d.is_hip || text.contains(d.target().split(':').next().unwrap()));
+        d.modules.insert(handle, Module { text, variable: None });
+        put(out, handle)
+    };
+    cuModuleUnload | hipModuleUnload (module: usize) => |d| {
+        d.functions.retain(|_, function| function.module != module);
+        d.modules.remove(&module).ok_or(INVALID_HANDLE)?.variable.map_or(Ok(()), |address| d.free(Kind::Device, address))
+    };
+    cuModuleGetFunction | hipModuleGetFunction (out: *mut usize, module: usize, name: *const c_char) => |d| {
+        let (name, handle) = (d.symbol(module, name)?.1, d.handle());
+        let allowed_shared = if d.is_hip { d.max_shared() } else { 49_152 };
+        d.functions.insert(handle, Function { module, name, allowed_shared });
+        put(out, handle)
+    };
+    cuModuleGetGlobal_v2 | hipModuleGetGlobal (out: *mut usize, bytes: *mut usize, module: usize, name: *const c_char) => |d| {
+        let address = match d.symbol(module, name)?.0.variable {
+            Some(address) => address,
+            None => d.allocate(Kind::Device, VARIABLE_BYTES)?,
+        };
+        d.symbol(module, name)?.0.variable = Some(address);
+        put(bytes, VARIABLE_BYTES).and(put(out, address))
+    };
+    cuFuncSetAttribute (function: usize, which: u32, bytes: u32) => |d| {
+        require(which == 8 && bytes <= d.max_shared(), INVALID_VALUE)?;
+        d.function(function).map(|function| function.allowed_shared = bytes)
+    };
+    cuOccupancyMaxActiveBlocksPerMultiprocessor | hipModuleOccupancyMaxActiveBlocksPerMultiprocessor
+        (out: *mut i32, function: usize, threads: i32, _shared: usize) =>
+        |d| d.function(function).and_then(|_| put(out, 2048 / threads));
+    cuOccupancyMaxPotentialBlockSize
+        (_blocks: *mut i32, out: *mut i32, function: usize, _shared_for: usize, shared: usize, _limit: i32) =>
+        |d| d.function(function).and_then(|_| put(out, if shared == 0 { 1024 } else { 512 }));
+    hipModuleOccupancyMaxPotentialBlockSize (_blocks: *mut i32, out: *mut i32, function: usize, shared: usize, _limit: i32) =>
+        |d| d.function(function).and_then(|_| put(out, if shared == 0 { 1024 } else { 512 }));
+
+    cuLaunchKernel | hipModuleLaunchKernel (
+        function: usize, x: u32, y: u32, z: u32, width: u32, height: u32, depth: u32,
+        shared_bytes: u32, stream: usize, unpacked: usize, options: *const [usize; 5]
+    ) => |d| {
+        let (grid, block) = ([x, y, z], [width, height, depth]);
+        let mut launch = Launch { grid, block, shared_bytes, stream, ..Launch::default() };
+        d.unpack(options, &mut launch)?;
+        require(unpacked == 0 && !grid.contains(&0) && !block.contains(&0), INVALID_VALUE)?;
+        require(shared_bytes <= d.function(function)?.allowed_shared, INVALID_VALUE)?;
+        d.seen.launch = launch;
+        d.enqueue(stream, move |d| d.run(function, &launch))
+    };
+}

@@ -1,0 +1,202 @@
+//! The CUDA and HIP back ends, down to the calls that reach a mock driver.
+
+use crate::behaviour::{self, FIXTURE, KERNELS, MEMORY, Params, add, assert_fails};
+use crate::{mock_pack, run_checks};
+use mock_driver::{Launch, Machine, Vendor, image, seen};
+use offload::{Device, Error, Module, Queue, Result, SliceMut};
+use simt::{Global, KernelInfo};
+
+/// Runs `test` on the last GPU of each vendor, where both drivers have these settings.
+fn on_each_gpu(settings: &str, test: impl Fn(&Device, Vendor) -> Result<()>) {
+    let settings = format!("devices=2 {settings}");
+    let machine =
+        ["sm_90", "gfx942"].iter().fold(Machine::new(&settings, &settings), |machine, target| {
+            machine.with_file(&format!("custom-{target}.pack"), &mock_pack(target, 7, |_| {}))
+        });
+    machine.run(|| {
+        test(&Device::open("cuda:1")?, Vendor::Cuda)?;
+        test(&Device::open("hip:1")?, Vendor::Hip)
+    });
+}
+
+#[test]
+fn gpus_behave() {
+    on_each_gpu("memory=33554432", |gpu, _| run_checks(gpu, &[MEMORY, KERNELS].concat()));
+}
+
+#[test]
+fn gpus_without_a_stream_ordered_allocator_behave() {
+    on_each_gpu("memory=33554432 pools=0", |gpu, _| run_checks(gpu, &[MEMORY, KERNELS].concat()));
+}
+
+#[test]
+fn a_launch_reaches_the_driver_whole() {
+    on_each_gpu("", |gpu, vendor| {
+        let mut info = KernelInfo::new(192);
+        (info.shared_bytes, info.params_bytes) = (60_000, 24);
+        // SAFETY: the mock runs no code.
+        let module = unsafe { Module::load(gpu, &image::for_target(gpu.target(), "wide")) }?;
+        let (queue, kernel) = (gpu.queue()?, module.kernel("wide", info)?);
+        // SAFETY: as above.
+        let launch = |blocks| unsafe { queue.launch(&kernel, blocks, &[7, u64::MAX, 9]) };
+        launch(70_000)?;
+        let expected = Launch {
+            grid: [70_000, 1, 1],
+            block: [192, 1, 1],
+            shared_bytes: 60_000,
+            stream: queue.raw_stream().unwrap().addr(),
+            params_bytes: 24,
+            params: [7, u64::MAX, 9, 0, 0, 0, 0, 0],
+        };
+        assert_eq!(seen(vendor).launch, expected);
+        assert_eq!(kernel.resident_blocks(), 2048 / 192 * gpu.compute_units());
+
+        let most = if vendor == Vendor::Hip { u32::MAX / 192 } else { i32::MAX as u32 };
+        launch(most as usize)?;
+        assert_fails!(launch(most as usize + 1), Error::TooManyBlocks { .. });
+        assert_fails!(module.kernel("narrow", info), Error::NoSymbol { .. });
+        drop((kernel, module));
+        assert_eq!(seen(vendor).modules, 0);
+        queue.synchronize()
+    });
+}
+
+#[test]
+fn warm_calls_neither_wait_nor_reach_the_driver_needlessly() {
+    on_each_gpu("", |gpu, vendor| {
+        let queue = gpu.queue()?;
+        let warm = || {
+            // SAFETY: nothing is written.
+            let _lent = (queue.scratch(999)?, unsafe { queue.stamped_scratch(9) }?);
+            FIXTURE.kernel(gpu, "add")
+        };
+        warm()?;
+        let before = seen(vendor);
+        warm()?;
+        assert_eq!(seen(vendor).calls, before.calls);
+        add(&queue, &queue.alloc(9)?, &mut queue.alloc(9)?, 1)?;
+        drop(queue);
+        assert_eq!((seen(vendor).waits, before.modules), (before.waits, 1));
+        Ok(())
+    });
+}
+
+#[test]
+fn the_threads_own_device_stays_selected() {
+    on_each_gpu("", |gpu, vendor| {
+        Device::open(&format!("{}:0", gpu.backend()))?.queue()?;
+        let queue = gpu.queue()?;
+        assert_eq!(queue.download(&queue.upload(&[4u8])?)?, [4]);
+        assert_eq!(seen(vendor).selected, 0);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_trap_is_an_error() {
+    on_each_gpu("", |gpu, _| {
+        let queue = gpu.queue()?;
+        assert_fails!(behaviour::trap(&queue), Error::DeviceLost(_));
+        assert_fails!(queue.alloc::<u8>(1), Error::DeviceLost(_));
+        Ok(())
+    });
+}
+
+#[test]
+fn a_status_that_no_header_has_is_an_ordinary_error() {
+    on_each_gpu("cuEventRecord=12345 hipEventRecord=12345", |gpu, vendor| {
+        let queue = gpu.queue()?;
+        let before = seen(vendor).objects;
+        let message = queue.record().unwrap_err().to_string();
+        assert!(message.contains("EventRecord failed with error 12345"), "{message}");
+        assert_eq!(seen(vendor).objects, before);
+        queue.synchronize()
+    });
+}
+
+#[test]
+fn streams_and_memory_are_borrowed() {
+    on_each_gpu("", |gpu, _| {
+        let owner = gpu.queue()?;
+        let mut items = owner.alloc::<u32>(4)?;
+        // SAFETY: the stream and the items outlive their borrowers, and the graph is not replayed.
+        unsafe {
+            let guest = Queue::from_raw_stream(gpu, owner.raw_stream().unwrap())?;
+            guest
+                .fill(SliceMut::from_raw_parts(&guest, items.as_slice_mut().as_mut_ptr(), 3), 5)?;
+            assert_fails!(owner.capture(|| guest.scratch(1).map(drop)), Error::Capturing { .. });
+            let nothing = Params(Global::EMPTY, Global::EMPTY, 0);
+            owner.capture(|| guest.launch(&FIXTURE.kernel(gpu, "add")?, 1, &nothing))?;
+        }
+        assert_eq!(owner.download(&items)?, [5, 5, 5, 0]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_panic_ends_a_capture() {
+    on_each_gpu("", |gpu, _| {
+        let queue = gpu.queue()?;
+        // SAFETY: no graph comes of it.
+        let capture = || unsafe { queue.capture::<Error>(|| panic!("planted")) };
+        assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(capture)).is_err());
+        queue.synchronize()
+    });
+}
+
+#[test]
+fn a_hundred_thousand_cycles_on_eight_threads_leak_nothing() {
+    on_each_gpu("memory=1000000000", |gpu, vendor| {
+        behaviour::cycle(gpu, 1)?;
+        let before = seen(vendor).objects;
+        std::thread::scope(|scope| {
+            for _ in 0..8 {
+                scope.spawn(|| behaviour::cycle(gpu, 100_000 / 8).unwrap());
+            }
+        });
+        // Each thread may leave one spare fault word, with the event that frees it.
+        assert!(seen(vendor).objects <= before + 8, "{} objects", seen(vendor).objects);
+        Ok(())
+    });
+}
+
+#[test]
+fn code_for_another_gpu_or_cut_short_never_reaches_the_driver() {
+    on_each_gpu("", |gpu, vendor| {
+        let whole = match vendor {
+            Vendor::Cuda => image::cubin(7, 90, "k"),
+            Vendor::Hip => image::code_object("gfx942:xnack-", "k"),
+        };
+        let fatbin =
+            [&0xba55_ed50u32.to_le_bytes()[..], &[1, 0, 16, 0], &99u64.to_le_bytes()].concat();
+        let others = [
+            image::code_object("gfx1100", "k"),
+            image::code_object("gfx94", "k"),
+            image::cubin(7, 80, "k"),
+            image::ptx("sm_100", "k"),
+            image::ptx("sm_80a", "k"),
+            fatbin,
+            std::fs::read("/bin/sh").unwrap(),
+        ];
+        let before = seen(vendor).calls;
+        for bad in (0..whole.len()).map(|len| &whole[..len]).chain(others.iter().map(Vec::as_slice))
+        {
+            // SAFETY: the mock runs no code.
+            assert_fails!(unsafe { Module::load(gpu, bad) }, Error::BadImage { .. });
+        }
+        assert_eq!(seen(vendor).calls, before);
+        // SAFETY: as above.
+        unsafe { Module::load(gpu, &whole) }.map(drop)
+    });
+}
+
+/// llvm/llvm-project#159088
+#[test]
+fn a_cuda_13_cubin_is_recognised() {
+    Machine::new("target=sm_75", "").run(|| {
+        let driver = Device::open("cuda:0")?;
+        let error = driver.driver().check_image(&image::cubin(8, 0x600_5a04, "k")).unwrap_err();
+        assert_eq!(error.to_string(), "this is not code for sm_75: it is a cubin for sm_90");
+        driver.driver().check_image(&image::cubin(8, 0x600_4b04, "k"))
+    });
+}
