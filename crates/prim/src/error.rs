@@ -34,6 +34,17 @@ pub enum Error {
         capacity: usize,
     },
 
+    /// There are more results than an output has room for. A GPU finds this later, and reports it
+    /// at the next synchronisation.
+    #[error("there are {results} results, but the output has room for only {capacity}")]
+    #[non_exhaustive]
+    OutputTooShort {
+        /// The number of results.
+        results: usize,
+        /// The output's length.
+        capacity: usize,
+    },
+
     /// The scratch given with [`Call::scratch`](crate::Call::scratch) is too small.
     #[error("the scratch has {bytes} bytes, but this call needs {needed}")]
     #[non_exhaustive]

@@ -10,6 +10,12 @@
 pub enum Fault {
     /// A length held on the device is larger than its buffer.
     LengthExceedsCapacity = 1,
+    /// There are more results than an output has room for.
+    OutputTooShort = 2,
+    /// Segment offsets decrease, or pass the end of the items.
+    BadOffsets = 3,
+    /// A range to copy passes the end of its source or its target.
+    RangeOutOfBounds = 4,
 }
 
 impl Fault {
@@ -17,6 +23,9 @@ impl Fault {
     pub const fn from_code(code: u32) -> Option<Self> {
         match code {
             1 => Some(Self::LengthExceedsCapacity),
+            2 => Some(Self::OutputTooShort),
+            3 => Some(Self::BadOffsets),
+            4 => Some(Self::RangeOutOfBounds),
             _ => None,
         }
     }
@@ -26,6 +35,9 @@ impl core::fmt::Display for Fault {
     fn fmt(&self, out: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
         out.write_str(match self {
             Self::LengthExceedsCapacity => "a length held on the device is larger than its buffer",
+            Self::OutputTooShort => "there are more results than the output has room for",
+            Self::BadOffsets => "segment offsets decrease, or pass the end of the items",
+            Self::RangeOutOfBounds => "a range to copy passes the end of its source or its target",
         })
     }
 }
