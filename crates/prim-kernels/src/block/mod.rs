@@ -3,16 +3,27 @@
 //! Each takes its workgroup memory from an [`Arena`](simt::Arena) in a `const fn new`. Using the
 //! same storage again needs a barrier in between.
 
+mod arrangement;
 mod bin_table;
 mod broadcast;
+mod exchange;
+mod merge_path;
+mod merge_sort;
 mod radix_rank;
+mod radix_sort;
 mod reduce;
 mod scan;
+mod team;
 mod tile;
 
+pub use arrangement::Arrangement;
 pub use bin_table::BinTable;
 pub use broadcast::Broadcast;
+pub use exchange::Exchange;
+pub use merge_path::merge_path;
+pub use merge_sort::MergeSort;
 pub use radix_rank::{Bucket, DIGIT_BITS, DIGITS, RadixRank};
+pub use radix_sort::RadixSort;
 pub use reduce::Reduce;
 pub use scan::{Scan, Scanned};
 pub use tile::Tile;

@@ -65,3 +65,16 @@ impl<T: Copy> Scan<T> {
         Scanned { before, total }
     }
 }
+
+impl<T: Copy> Scan<(T, bool)> {
+    /// Gives each thread the combination of the values from the start of its segment to its own.
+    /// A segment starts at thread 0 and wherever `is_head`. Has a barrier.
+    #[inline(always)]
+    pub fn segmented(self, value: T, is_head: bool, combine: impl Fn(T, T) -> T) -> T {
+        let join = |earlier: (T, bool), later: (T, bool)| {
+            if later.1 { later } else { (combine(earlier.0, later.0), earlier.1) }
+        };
+        let own = (value, is_head);
+        self.scan(own, join).before.map_or(own, |before| join(before, own)).0
+    }
+}

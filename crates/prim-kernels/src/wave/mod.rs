@@ -2,19 +2,18 @@
 //!
 //! `combine` must be associative. Its first argument always comes from earlier lanes.
 
+mod group;
+mod merge_path;
 mod reduce;
 mod scan;
 
+pub use group::Group;
+pub use merge_path::merge_path;
 pub use reduce::reduce;
 pub use scan::{exclusive_from_inclusive, inclusive_scan};
 
 /// How many lanes this wave has: all of them, unless it is a block's short last wave.
 #[inline(always)]
 pub fn present_lanes() -> usize {
-    let (lanes, threads) = (simt::wave::lanes(), simt::block_threads());
-    if threads.is_multiple_of(lanes) {
-        lanes
-    } else {
-        lanes.min(threads - simt::wave::index() * lanes)
-    }
+    Group::WAVE.present_lanes()
 }
