@@ -129,6 +129,15 @@ pub fn target(name: &str) -> Option<&'static Target> {
     targets().iter().find(|target| target.name == name)
 }
 
+/// The target whose code runs on the GPU called `name`. PTX also runs on later GPUs.
+pub fn target_for(name: &str) -> Option<&'static Target> {
+    let capability = |name: &str| name.strip_prefix("sm_")?.parse::<u32>().ok();
+    target(name).or_else(|| {
+        let own = capability(name)?;
+        targets().iter().rfind(|t| capability(&t.name).is_some_and(|c| c <= own))
+    })
+}
+
 /// Every family's name, sorted.
 pub fn families() -> Vec<&'static str> {
     let names = targets().iter().flat_map(|target| &target.families);

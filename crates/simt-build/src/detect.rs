@@ -1,6 +1,5 @@
 //! The GPUs of this machine, as their drivers report them.
 
-use crate::Target;
 use std::ffi::{c_int, c_uint};
 use std::fs;
 
@@ -13,15 +12,6 @@ pub(crate) fn gpus() -> Vec<String> {
         .filter_map(|text| amd_name(&text))
         .chain(nvidia_names().unwrap_or_default())
         .collect()
-}
-
-/// The target whose code runs on the GPU called `name`. PTX also runs on later GPUs.
-pub(crate) fn target_for(name: &str) -> Option<&'static Target> {
-    let capability = |name: &str| name.strip_prefix("sm_")?.parse::<u32>().ok();
-    manifests::gpu::target(name).or_else(|| {
-        let own = capability(name)?;
-        manifests::gpu::targets().iter().rfind(|t| capability(&t.name).is_some_and(|c| c <= own))
-    })
 }
 
 /// The kernel driver writes gfx90a as 90010, and gives CPUs the version 0.
@@ -74,8 +64,8 @@ mod tests {
 
     #[test]
     fn only_nvidia_falls_back_to_an_older_target() {
-        let found =
-            ["sm_90", "sm_121", "sm_70", "gfx1104"].map(|n| target_for(n).map(|t| &*t.name));
+        let found = ["sm_90", "sm_121", "sm_70", "gfx1104"]
+            .map(|n| manifests::gpu::target_for(n).map(|t| &*t.name));
         assert_eq!(found, [Some("sm_90"), Some("sm_120"), None, None]);
     }
 }

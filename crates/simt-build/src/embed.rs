@@ -46,7 +46,7 @@ fn targets() -> Result<Vec<&'static Target>, Error> {
     }
     let mut targets = Vec::new();
     for gpu in detect::gpus() {
-        match detect::target_for(&gpu) {
+        match manifests::gpu::target_for(&gpu) {
             Some(target) if targets.contains(&target) => {}
             Some(target) => targets.push(target),
             None => println!(
