@@ -1,6 +1,7 @@
 //! `cargo xtask`: Ironstone's build, test and release commands.
 
 mod ci;
+mod dist;
 mod kernels;
 
 use clap::Parser;
@@ -12,12 +13,14 @@ use std::process::ExitCode;
 #[command(bin_name = "cargo xtask")]
 enum Command {
     Ci(ci::Ci),
+    Dist(dist::Dist),
     Kernels(kernels::Kernels),
 }
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Ci(command) => command.run(),
+        Command::Dist(command) => command.run(),
         Command::Kernels(command) => command.run(),
     };
     result

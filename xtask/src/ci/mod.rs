@@ -41,6 +41,7 @@ const STEPS: &[Step] = &[
     quick("kernels", gpu::kernels),
     full("ptxas", gpu::ptxas),
     full("ignored-tests", host::ignored_tests),
+    full("liboffload", crate::dist::check_against_llvm),
     full("packaged", gpu::packaged),
 ];
 
