@@ -120,3 +120,56 @@ pub fn shuffle_up<T: Copy>(value: T, distance: usize) -> T {
 pub fn shuffle_down<T: Copy>(value: T, distance: usize) -> T {
     shuffle(value, lane() + distance)
 }
+
+/// An operation on words that some hardware does for a whole wave at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fold {
+    /// The wrapping sum.
+    Add,
+    /// The unsigned minimum.
+    Min,
+    /// The unsigned maximum.
+    Max,
+    /// The bits set in all.
+    And,
+    /// The bits set in any.
+    Or,
+    /// The bits set in an odd number.
+    Xor,
+}
+
+impl Fold {
+    /// The operation on two words.
+    #[inline(always)]
+    pub fn apply(self, a: u32, b: u32) -> u32 {
+        match self {
+            Self::Add => a.wrapping_add(b),
+            Self::Min => a.min(b),
+            Self::Max => a.max(b),
+            Self::And => a & b,
+            Self::Or => a | b,
+            Self::Xor => a ^ b,
+        }
+    }
+}
+
+/// Gives every lane the fold of all lanes' words: one instruction from sm_80 on, else shuffles.
+#[inline(always)]
+#[track_caller]
+pub fn fold(fold: Fold, mut word: u32) -> u32 {
+    if let Some(folded) = arch::fold(fold, word) {
+        return folded;
+    }
+    for step in 0..lanes().ilog2() {
+        let distance = 1 << step;
+        let later = shuffle_down(word, distance);
+        // Lanes that wrap around hold nonsense, which never reaches lane 0.
+        if crate::block_threads().is_multiple_of(lanes())
+            || crate::thread_index() + distance < crate::block_threads()
+        {
+            word = fold.apply(word, later);
+        }
+    }
+    shuffle(word, 0)
+}

@@ -54,3 +54,10 @@ fn peers_by_ballot<const BITS: u32>(label: u32) -> u64 {
 #[cfg(not(target_arch = "nvptx64"))]
 #[inline(always)]
 pub(crate) fn prefetch(_first: *const u8, _bytes: usize) {}
+
+/// A wave's fold, where one instruction makes it.
+#[cfg(not(target_arch = "nvptx64"))]
+#[inline(always)]
+pub(crate) fn fold(_: crate::wave::Fold, _word: u32) -> Option<u32> {
+    None
+}

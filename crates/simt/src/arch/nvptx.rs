@@ -2,6 +2,7 @@
 //! duplicate across branches.
 
 use super::{Vector, block_threads};
+use crate::wave::Fold;
 use core::arch::asm;
 use core::mem::MaybeUninit;
 
@@ -23,6 +24,18 @@ unsafe extern "unadjusted" {
     safe fn vote(members: u32, vote: bool) -> u32;
     #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
     safe fn shuffle_index(members: u32, word: u32, source: u32, clamp: u32) -> u32;
+    #[link_name = "llvm.nvvm.redux.sync.add"]
+    safe fn redux_add(word: u32, members: u32) -> u32;
+    #[link_name = "llvm.nvvm.redux.sync.umin"]
+    safe fn redux_umin(word: u32, members: u32) -> u32;
+    #[link_name = "llvm.nvvm.redux.sync.umax"]
+    safe fn redux_umax(word: u32, members: u32) -> u32;
+    #[link_name = "llvm.nvvm.redux.sync.and"]
+    safe fn redux_and(word: u32, members: u32) -> u32;
+    #[link_name = "llvm.nvvm.redux.sync.or"]
+    safe fn redux_or(word: u32, members: u32) -> u32;
+    #[link_name = "llvm.nvvm.redux.sync.xor"]
+    safe fn redux_xor(word: u32, members: u32) -> u32;
 }
 
 unsafe extern "C" {
@@ -139,4 +152,19 @@ pub(crate) fn prefetch(first: *const u8, bytes: usize) {
             );
         }
     }
+}
+
+#[inline(always)]
+pub(crate) fn fold(fold: Fold, word: u32) -> Option<u32> {
+    if const { COMPUTE_CAPABILITY < 80 } {
+        return None;
+    }
+    Some(match fold {
+        Fold::Add => redux_add(word, members()),
+        Fold::Min => redux_umin(word, members()),
+        Fold::Max => redux_umax(word, members()),
+        Fold::And => redux_and(word, members()),
+        Fold::Or => redux_or(word, members()),
+        Fold::Xor => redux_xor(word, members()),
+    })
 }
