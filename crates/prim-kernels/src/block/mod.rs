@@ -2,30 +2,44 @@
 //!
 //! Each takes its workgroup memory from an [`Arena`](simt::Arena) in a `const fn new`. Using the
 //! same storage again needs a barrier in between.
+//!
+//! A tile has `N` items per thread, [blocked](Arrangement::BLOCKED) unless said otherwise. Its first
+//! `len` are real, and operators see no others. `len` is the same on every thread, and at most the
+//! tile's size.
 
 mod arrangement;
 mod bin_table;
 mod broadcast;
+mod difference;
+mod discontinuity;
 mod exchange;
 mod merge_path;
 mod merge_sort;
+mod neighbours;
 mod radix_rank;
 mod radix_sort;
 mod reduce;
+mod run_length;
 mod scan;
+mod shuffle;
 mod team;
 mod tile;
 
 pub use arrangement::Arrangement;
 pub use bin_table::BinTable;
 pub use broadcast::Broadcast;
+pub use difference::AdjacentDifference;
+pub use discontinuity::Discontinuity;
 pub use exchange::Exchange;
 pub use merge_path::merge_path;
 pub use merge_sort::MergeSort;
+pub use neighbours::{Route, unindexed};
 pub use radix_rank::{Bucket, DIGIT_BITS, DIGITS, RadixRank};
 pub use radix_sort::RadixSort;
 pub use reduce::Reduce;
+pub use run_length::{RunLengthDecode, Runs};
 pub use scan::{Scan, Scanned};
+pub use shuffle::Shuffle;
 pub use tile::Tile;
 
 /// How many waves the block has.
@@ -48,4 +62,16 @@ pub fn for_each_index(len: usize, mut visit: impl FnMut(usize)) {
         visit(index);
         index += simt::block_threads();
     }
+}
+
+/// The combination of the first `present` items; the first item, if there are none.
+#[inline(always)]
+fn fold<T: Copy, const N: usize>(items: &[T; N], present: usize, combine: impl Fn(T, T) -> T) -> T {
+    let mut total = items[0];
+    arrangement::for_each_present::<N>(present, |item| {
+        if item > 0 {
+            total = combine(total, items[item]);
+        }
+    });
+    total
 }

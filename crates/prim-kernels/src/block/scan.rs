@@ -1,6 +1,7 @@
 //! Block scan.
 
-use crate::wave;
+use super::arrangement::{Arrangement, for_each_present};
+use crate::wave::{self, Group};
 use simt::{Arena, Shared};
 
 /// What a block scan tells one thread.
@@ -12,7 +13,7 @@ pub struct Scanned<T> {
     pub total: T,
 }
 
-/// Scans one value per thread.
+/// Scans the threads' values.
 #[derive(Clone, Copy, Debug)]
 pub struct Scan<T> {
     wave_totals: Shared<T>,
@@ -40,12 +41,84 @@ impl<T: Copy> Scan<T> {
         make: impl FnOnce() -> T,
         combine: impl Fn(T, T) -> T,
     ) -> Scanned<T> {
+        self.scan_lanes(waves, wave::present_lanes(), make, combine)
+    }
+
+    /// [`scan`](Self::scan) of the first `len` threads, at least one. The rest get only the total.
+    #[inline(always)]
+    pub fn scan_first(self, value: T, len: usize, combine: impl Fn(T, T) -> T) -> Scanned<T> {
+        let (len, width) = (len.max(1), simt::wave::lanes());
+        let lanes = len.saturating_sub(simt::wave::index() * width).min(width);
+        self.scan_lanes(len.div_ceil(width), lanes, || value, combine)
+    }
+
+    /// Replaces each of a tile's first `len` items with the combination of `carry`, all earlier items
+    /// and itself. Every thread gets the carry for the next tile. Has a barrier.
+    #[inline(always)]
+    pub fn inclusive<const N: usize>(
+        self,
+        items: &mut [T; N],
+        len: usize,
+        carry: Option<T>,
+        combine: impl Fn(T, T) -> T,
+    ) -> Option<T> {
+        self.scan_tile(items, len, carry, combine, |_, inclusive| inclusive)
+    }
+
+    /// Replaces each of a tile's first `len` items with the combination of `carry` and all earlier
+    /// items. Every thread gets the carry for the next tile. Has a barrier.
+    #[inline(always)]
+    pub fn exclusive<const N: usize>(
+        self,
+        items: &mut [T; N],
+        len: usize,
+        carry: T,
+        combine: impl Fn(T, T) -> T,
+    ) -> T {
+        let exclusive = |before: Option<T>, _| before.unwrap_or(carry);
+        self.scan_tile(items, len, Some(carry), combine, exclusive).unwrap_or(carry)
+    }
+
+    /// `choose` picks an item's result from its exclusive and its inclusive scan.
+    #[inline(always)]
+    fn scan_tile<const N: usize>(
+        self,
+        items: &mut [T; N],
+        len: usize,
+        carry: Option<T>,
+        combine: impl Fn(T, T) -> T,
+        choose: impl Fn(Option<T>, T) -> T,
+    ) -> Option<T> {
+        let extend = |earlier: Option<T>, later| earlier.map_or(later, |it| combine(it, later));
+        let present = Arrangement::BLOCKED.present::<N>(len);
+        let own = super::fold(items, present, &combine);
+        let scanned = self.scan_first(own, len.div_ceil(N), &combine);
+        if present != 0 {
+            let mut before = scanned.before.map_or(carry, |threads| Some(extend(carry, threads)));
+            for_each_present::<N>(present, |item| {
+                let inclusive = extend(before, items[item]);
+                items[item] = choose(before, inclusive);
+                before = Some(inclusive);
+            });
+        }
+        if len == 0 { carry } else { Some(extend(carry, scanned.total)) }
+    }
+
+    /// Scans the first `waves` waves, of which this one has `lanes` lanes with values.
+    #[inline(always)]
+    fn scan_lanes(
+        self,
+        waves: usize,
+        lanes: usize,
+        make: impl FnOnce() -> T,
+        combine: impl Fn(T, T) -> T,
+    ) -> Scanned<T> {
         let own_wave = simt::wave::index();
         let mut before = None;
         if own_wave < waves {
-            let inclusive = wave::inclusive_scan(make(), &combine);
-            before = wave::exclusive_from_inclusive(inclusive);
-            if simt::wave::lane() == wave::present_lanes() - 1 {
+            let inclusive = Group::WAVE.inclusive_scan_first(make(), lanes, &combine);
+            before = Group::WAVE.previous(inclusive).filter(|_| simt::wave::lane() < lanes);
+            if simt::wave::lane() == lanes - 1 {
                 self.wave_totals.write(own_wave, inclusive);
             }
         }

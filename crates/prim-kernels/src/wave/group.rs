@@ -69,6 +69,22 @@ impl Group {
         wave::shuffle(value, wave::lane() - self.lane() + source)
     }
 
+    /// Gives each lane the `value` of the one before it in its group.
+    #[inline(always)]
+    #[track_caller]
+    pub fn previous<T: Copy>(self, value: T) -> Option<T> {
+        let earlier = wave::shuffle_up(value, 1);
+        (self.lane() > 0).then_some(earlier)
+    }
+
+    /// Gives each lane the `value` of the one after it in its group.
+    #[inline(always)]
+    #[track_caller]
+    pub fn next<T: Copy>(self, value: T) -> Option<T> {
+        let later = wave::shuffle_down(value, 1);
+        (self.lane() + 1 < self.present_lanes()).then_some(later)
+    }
+
     /// Gives each lane the lanes of its group whose `vote` is true, with the group's first lowest.
     #[inline(always)]
     #[track_caller]

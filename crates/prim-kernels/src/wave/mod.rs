@@ -1,4 +1,5 @@
-//! Collectives over one wave. Every lane must call them together.
+//! Collectives over one wave, or over each [`Group`] of it, with no workgroup memory.
+//! Every lane must call them together.
 //!
 //! `combine` must be associative. Its first argument always comes from earlier lanes.
 
@@ -6,11 +7,12 @@ mod group;
 mod merge_path;
 mod reduce;
 mod scan;
+mod sort;
 
 pub use group::Group;
 pub use merge_path::merge_path;
 pub use reduce::reduce;
-pub use scan::{exclusive_from_inclusive, inclusive_scan};
+pub use scan::{Scanned, exclusive_from_inclusive, inclusive_scan};
 
 /// How many lanes this wave has: all of them, unless it is a block's short last wave.
 #[inline(always)]
