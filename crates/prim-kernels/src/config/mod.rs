@@ -9,7 +9,7 @@ mod reduce;
 mod scan;
 mod sort;
 
-pub use histogram::{HistogramConfig, digit_count, histogram};
+pub use histogram::{DigitCountConfig, HistogramConfig, digit_count, histogram};
 pub use reduce::{SweepConfig, reduce};
 pub use scan::{ScanConfig, scan};
 pub use sort::{SortConfig, small_sort, sort};

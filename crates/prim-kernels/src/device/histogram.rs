@@ -27,8 +27,16 @@ pub struct Params<B: Binning> {
 /// The shape of both kernels. Any grid works that respects [`MAX_BLOCK_SAMPLES`].
 pub const fn info<B: Binning>(config: HistogramConfig) -> KernelInfo {
     let mut arena = Arena::new();
-    BinTable::new(&mut arena, config.counters);
+    table::<B::Sample>(&mut arena, config);
     config.sweep().info::<B::Sample>(arena)
+}
+
+/// Bytes are counted by value, and so need room for just 256 bins.
+#[inline(always)]
+const fn table<T>(arena: &mut Arena, config: HistogramConfig) -> BinTable {
+    let useful = 256 * BinTable::MAX_COPIES;
+    let has_excess = size_of::<T>() == 1 && config.counters > useful;
+    BinTable::new(arena, if has_excess { useful } else { config.counters })
 }
 
 /// How many copies of `bins` counters repay the clearing and summing, given this block's samples.
@@ -48,14 +56,15 @@ pub fn run<B: Binning, const LANES: usize, const VECTORS: usize>(
     let samples = params.length.of(params.samples);
     let table = BinTable::new(&mut Arena::new(), config.counters);
 
-    if counts.len() > table.bins() {
+    if counts.len() > table.bins().min(config.shared_bins) {
         let mut direct = Direct { counts, bin: 0, run: 0 };
         for_each_bin::<_, LANES, 1>(samples, binning, |bin| direct.count(bin));
         direct.flush();
         return;
     }
 
-    let table = table.with_bins(counts.len(), worthwhile_copies(samples.len(), counts.len()));
+    let copies = worthwhile_copies(samples.len(), counts.len()).min(config.copies);
+    let table = table.with_bins(counts.len(), copies);
     table.clear();
     for_each_bin::<_, LANES, VECTORS>(samples, binning, |bin| table.count(bin));
     table.for_each_count(|bin, count| {
@@ -84,8 +93,7 @@ pub fn run_bytes<B: Binning<Sample = u8>, const LANES: usize, const VECTORS: usi
     config: HistogramConfig,
 ) {
     let samples = params.length.of(params.samples);
-    let table =
-        BinTable::new(&mut Arena::new(), config.counters).with_bins(256, BinTable::MAX_COPIES);
+    let table = table::<u8>(&mut Arena::new(), config).with_bins(256, config.copies);
     table.clear();
     let mut count = Each(|byte: u8| table.count(byte.into()));
     sweep::<_, _, LANES, VECTORS>(samples, simt::grid_blocks(), &mut count);

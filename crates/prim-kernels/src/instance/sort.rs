@@ -54,7 +54,7 @@ const _: () = {
             impl HasSort for $order<$key> {
                 const COUNT: Instance<count::Params<Self>> = crate::__instance!(
                     None, concat!(stringify!($name), "_count"), sort::count<$order<$key>>,
-                    const CONFIG: HistogramConfig = config::digit_count(size_of::<$key>()),
+                    const CONFIG: DigitCountConfig = config::digit_count(size_of::<$key>()),
                     run<{ config::lanes::<$key>() }, { CONFIG.vectors }>
                 );
             }

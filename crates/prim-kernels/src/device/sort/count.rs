@@ -3,7 +3,7 @@
 use super::{Job, State};
 use crate::bits::Bits;
 use crate::block::{self, BinTable, DIGIT_BITS, DIGITS};
-use crate::config::HistogramConfig;
+use crate::config::DigitCountConfig;
 use crate::device::histogram::{Each, worthwhile_copies};
 use crate::device::{Length, sweep};
 use crate::order::KeyOrder;
@@ -26,7 +26,7 @@ pub struct Params<O: KeyOrder> {
 }
 
 /// This kernel's shape. Its grid is that of a [histogram](crate::device::histogram::info).
-pub const fn info<O: KeyOrder>(config: HistogramConfig) -> KernelInfo {
+pub const fn info<O: KeyOrder>(config: DigitCountConfig) -> KernelInfo {
     let mut arena = Arena::new();
     Storage::new(&mut arena, config);
     config.sweep().info::<O::Bits>(arena)
@@ -39,7 +39,7 @@ struct Storage {
 
 impl Storage {
     #[inline(always)]
-    const fn new(arena: &mut Arena, config: HistogramConfig) -> Self {
+    const fn new(arena: &mut Arena, config: DigitCountConfig) -> Self {
         Self {
             table: BinTable::new(arena, config.counters),
             varying: block::Reduce::new(arena, config.threads),
@@ -51,7 +51,7 @@ impl Storage {
 #[inline(always)]
 pub fn run<O: KeyOrder, const LANES: usize, const VECTORS: usize>(
     params: &Params<O>,
-    config: HistogramConfig,
+    config: DigitCountConfig,
 ) {
     let Params { state, job, order, .. } = *params;
     let storage = Storage::new(&mut Arena::new(), config);
