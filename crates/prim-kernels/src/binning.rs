@@ -11,6 +11,11 @@ pub trait Binning: Copy + Send + Sync + 'static {
 
     /// The sample's bin, which is below the number of bins, or `None` to drop it.
     fn bin(self, sample: Self::Sample) -> Option<u32>;
+
+    /// Whether every sample's bin is known to be its bits, read as an unsigned number.
+    fn is_identity(self) -> bool {
+        false
+    }
 }
 
 /// A `u128` with the same layout on every target; its own alignment differs between vendors.
@@ -106,6 +111,11 @@ impl<B: Bits> Binning for IntegerBins<B> {
             bin -= u32::from(position < u128::from(bin) * self.width.get());
         }
         Some(bin)
+    }
+
+    fn is_identity(self) -> bool {
+        let has_unit_bins = self.width.get() == self.bins.into() && self.skipped.get() == 0;
+        has_unit_bins && self.first == B::ZERO && self.span == B::MAX
     }
 }
 

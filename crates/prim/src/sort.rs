@@ -174,12 +174,12 @@ fn run<K: Element, V: Pod + Send + Sync>(
     let (capacity, len) = (keys.len(), call.host_len(keys.len())?);
     let keys = keys.host(queue, len)?.cast();
     match values {
-        None => with_host_scratch(call, cpu::sort_scratch::<K::Bits>(capacity), |scratch| {
+        None => with_host_scratch(call, cpu::sort_scratch::<K::Bits, ()>(capacity), |scratch| {
             cpu::sort(keys, order, bits, scratch);
         }),
         Some(values) => {
             let values = values.host(queue, len)?;
-            with_host_scratch(call, cpu::sort_pairs_scratch::<K::Bits, V>(capacity), |scratch| {
+            with_host_scratch(call, cpu::sort_scratch::<K::Bits, V>(capacity), |scratch| {
                 cpu::sort_pairs(keys, values, order, bits, scratch);
             })
         }

@@ -11,14 +11,17 @@ use anyhow::Result;
 use fastrand::Rng;
 use offload::{Backend, Device};
 
+/// The CPU has no tiles. Short cases lie around this length, and long ones are shared among threads.
+const CPU_TILE: usize = 1 << 10;
+const CPU_LONG: usize = (1 << 18) + 3;
+
 pub(super) struct Plan<'a> {
     algorithm: &'a Algorithm,
     scalar: Scalar,
     tiles: Vec<usize>,
     compute_units: usize,
     effort: Effort,
-    /// Whether the device is too slow for every form to meet every length.
-    is_slow: bool,
+    backend: Backend,
     rng: Rng,
 }
 
@@ -33,7 +36,7 @@ impl<'a> Plan<'a> {
         let seed = name.bytes().chain(device.to_string().into_bytes());
         let mut tiles = with_type!(scalar, T => prim::tile_sizes::<T>(device, algorithm.name))?;
         if tiles.is_empty() {
-            tiles.push(1 << 14);
+            tiles.push(CPU_TILE);
         }
         Ok(Self {
             algorithm,
@@ -41,7 +44,7 @@ impl<'a> Plan<'a> {
             tiles,
             compute_units: device.compute_units() as usize,
             effort,
-            is_slow: matches!(device.backend(), Backend::Sim | Backend::Cpu),
+            backend: device.backend(),
             rng: Rng::with_seed(seed.fold(0, |seed, byte| mix(seed ^ u64::from(byte)))),
         })
     }
@@ -54,7 +57,7 @@ impl<'a> Plan<'a> {
         let forms = self.forms().len();
         let count = match self.effort {
             Effort::Quick => forms,
-            _ if self.is_slow => 2 * forms.max(lengths.len()),
+            _ if self.is_slow() => 2 * forms.max(lengths.len()),
             _ => forms * lengths.len(),
         };
         let mut cases = self.draw(lengths, count);
@@ -68,7 +71,7 @@ impl<'a> Plan<'a> {
         let lengths = self.long_lengths();
         let count = match self.effort {
             Effort::Quick => usize::from(self.scalar == Scalar::U32) * 3,
-            _ if self.is_slow => lengths.len().div_ceil(4),
+            _ if self.is_slow() => lengths.len().div_ceil(4),
             _ => 2 * lengths.len(),
         };
         self.draw(lengths, count)
@@ -77,7 +80,7 @@ impl<'a> Plan<'a> {
     /// One graph, replayed with lengths from none to all.
     pub(super) fn graph(&mut self) -> Vec<Case> {
         let tile = self.tiles[self.tiles.len() - 1];
-        let capacity = match self.effort == Effort::Quick || self.is_slow {
+        let capacity = match self.effort == Effort::Quick || self.is_slow() {
             true => 2 * tile + 1,
             false => self.long_lengths().into_iter().fold(tile + 1, usize::max),
         };
@@ -86,11 +89,19 @@ impl<'a> Plan<'a> {
         vec![Case { len, ..self.case(job, capacity) }]
     }
 
+    /// Whether the device is too slow for every form to meet every length.
+    fn is_slow(&self) -> bool {
+        self.backend == Backend::Sim
+    }
+
     fn forms(&mut self) -> Vec<Job> {
         (self.algorithm.forms)(self.scalar, &mut self.rng)
     }
 
     fn long_lengths(&self) -> Vec<usize> {
+        if self.backend == Backend::Cpu {
+            return vec![CPU_LONG];
+        }
         let lengths = |&tile| (self.algorithm.long_lengths)(tile, self.compute_units);
         self.tiles.iter().flat_map(lengths).collect()
     }

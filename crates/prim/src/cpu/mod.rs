@@ -1,13 +1,20 @@
 //! The `cpu` device's algorithms. Arguments arrive checked, and scratch is aligned to 256 bytes.
+//!
+//! Large inputs are shared among the threads of the current rayon pool. Small ones stay on the
+//! caller's thread, and allocate nothing.
 
-#![expect(clippy::extra_unused_type_parameters, reason = "a merge sort takes no scratch")]
+mod histogram;
+mod reduce;
+mod scan;
+mod simd;
+mod sort;
+#[cfg(test)]
+mod tests;
 
-use bytemuck::Pod;
-use prim_kernels::binning::Binning;
-use prim_kernels::bits::Bits;
-use prim_kernels::operator::Operator;
-use prim_kernels::order::KeyOrder;
-use std::ops::Range;
+pub(crate) use histogram::histogram;
+pub(crate) use reduce::reduce;
+pub(crate) use scan::scan;
+pub(crate) use sort::{argsort, argsort_scratch, sort, sort_pairs, sort_scratch};
 
 /// An input and its equally long output. `InPlace` is only made where `I` and `O` have one layout.
 pub(crate) enum Io<'a, I, O = I> {
@@ -15,97 +22,58 @@ pub(crate) enum Io<'a, I, O = I> {
     Apart(&'a [I], &'a mut [O]),
 }
 
-impl<'a, T: Copy> Io<'a, T> {
-    fn into_output(self) -> &'a mut [T] {
+impl<'a, I: bytemuck::Pod, O: bytemuck::Pod> Io<'a, I, O> {
+    #[inline(always)]
+    fn input(&self) -> &[I] {
         match self {
-            Self::InPlace(items) => items,
+            Self::InPlace(items) => bytemuck::cast_slice(items),
+            Self::Apart(input, _) => input,
+        }
+    }
+
+    #[inline(always)]
+    fn output(&mut self) -> &mut [O] {
+        let (Self::InPlace(output) | Self::Apart(_, output)) = self;
+        output
+    }
+
+    #[inline(always)]
+    fn reborrow(&mut self) -> Io<'_, I, O> {
+        match self {
+            Self::InPlace(items) => Io::InPlace(items),
+            Self::Apart(input, output) => Io::Apart(input, output),
+        }
+    }
+
+    #[inline(always)]
+    fn split_at(self, middle: usize) -> (Self, Self) {
+        match self {
+            Self::InPlace(items) => {
+                let (front, back) = items.split_at_mut(middle);
+                (Self::InPlace(front), Self::InPlace(back))
+            }
             Self::Apart(input, output) => {
-                output.copy_from_slice(input);
-                output
+                let (input, output) = (input.split_at(middle), output.split_at_mut(middle));
+                (Self::Apart(input.0, output.0), Self::Apart(input.1, output.1))
             }
         }
     }
 }
 
-pub(crate) fn reduce<Op: Operator>(input: &[Op::Item], operator: Op) -> Option<Op::Total> {
-    let totals = input.iter().enumerate().map(|(index, &item)| operator.lift(item, index));
-    totals.reduce(|a, b| operator.combine(a, b))
-}
-
-/// Exclusive if there is an `initial` total.
-pub(crate) fn scan<Op: Operator>(
-    io: Io<'_, Op::Item, Op::Output>,
-    initial: Option<Op::Total>,
-    operator: Op,
-) {
-    let mut running = initial;
-    let mut step = |index, item| {
-        let through = operator.extend(running, operator.lift(item, index));
-        operator.finish(running.replace(through).filter(|_| initial.is_some()).unwrap_or(through))
-    };
-    match io {
-        Io::Apart(input, output) => {
-            (0..input.len()).for_each(|at| output[at] = step(at, input[at]))
+/// Calls `work` on every task and its index, in parallel.
+fn for_each<T: Send>(tasks: &mut [T], work: &(dyn Fn(usize, &mut T) + Sync)) {
+    fn from<T: Send>(first: usize, tasks: &mut [T], work: &(dyn Fn(usize, &mut T) + Sync)) {
+        let middle = tasks.len() / 2;
+        if middle == 0 {
+            return tasks.iter_mut().for_each(|task| work(first, task));
         }
-        Io::InPlace(items) => (0..items.len()).for_each(|at| {
-            items[at] = step(at, bytemuck::cast(items[at]));
-        }),
+        let (front, back) = tasks.split_at_mut(middle);
+        join(&mut || from(first, front, work), &mut || from(first + middle, back, work));
     }
+    from(0, tasks, work);
 }
 
-/// Adds to `counts`.
-pub(crate) fn histogram<B: Binning>(samples: &[B::Sample], counts: &mut [u64], binning: B) {
-    samples
-        .iter()
-        .filter_map(|&sample| binning.bin(sample))
-        .for_each(|bin| counts[bin as usize] += 1);
-}
-
-pub(crate) fn sort_scratch<K>(_len: usize) -> usize {
-    0
-}
-
-pub(crate) fn sort_pairs_scratch<K, V>(_len: usize) -> usize {
-    0
-}
-
-pub(crate) fn argsort_scratch<K, I>(_len: usize) -> usize {
-    0
-}
-
-fn counted<O: KeyOrder>(order: O, bits: &Range<u32>, item: O::Bits) -> u128 {
-    (u128::from(order.key(item).into()) & ((1 << bits.end) - 1)) >> bits.start
-}
-
-pub(crate) fn sort<O: KeyOrder>(
-    keys: Io<'_, O::Bits>,
-    order: O,
-    bits: Range<u32>,
-    _scratch: &mut [u8],
-) {
-    keys.into_output().sort_by_key(|&key| counted(order, &bits, key));
-}
-
-pub(crate) fn sort_pairs<O: KeyOrder, V: Pod + Send + Sync>(
-    keys: Io<'_, O::Bits>,
-    values: Io<'_, V>,
-    order: O,
-    bits: Range<u32>,
-    _scratch: &mut [u8],
-) {
-    let (keys, values) = (keys.into_output(), values.into_output());
-    let mut pairs: Vec<_> = keys.iter().copied().zip(values.iter().copied()).collect();
-    pairs.sort_by_key(|&(key, _)| counted(order, &bits, key));
-    pairs.into_iter().enumerate().for_each(|(at, pair)| (keys[at], values[at]) = pair);
-}
-
-pub(crate) fn argsort<O: KeyOrder, I: Bits + Pod>(
-    keys: &[O::Bits],
-    indices: &mut [I],
-    order: O,
-    bits: Range<u32>,
-    _scratch: &mut [u8],
-) {
-    indices.iter_mut().enumerate().for_each(|(at, index)| *index = I::truncate(at as u64));
-    indices.sort_by_key(|&index| counted(order, &bits, keys[index.into() as usize]));
+/// Going through `dyn` keeps one copy of rayon's machinery, not one for each type and operator.
+fn join(a: &mut (dyn FnMut() + Send), b: &mut (dyn FnMut() + Send)) {
+    rayon::join(a, b);
 }

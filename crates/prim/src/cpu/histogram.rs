@@ -1,0 +1,76 @@
+//! Histograms, each thread with counts of its own.
+
+use super::join;
+use prim_kernels::binning::Binning;
+
+/// The fewest samples that are worth a thread.
+const MIN_SHARE: usize = 1 << 17;
+
+/// Adds to `counts`.
+pub(crate) fn histogram<B: Binning>(samples: &[B::Sample], counts: &mut [u64], binning: B) {
+    // A thread's counts must cost less to clear and merge than to fill.
+    let shares = match samples.len() / MIN_SHARE.max(4 * counts.len()) {
+        0 | 1 => 1,
+        shares => shares.min(4 * rayon::current_num_threads()),
+    };
+    in_shares(samples, counts, binning, shares);
+}
+
+fn in_shares<B: Binning>(samples: &[B::Sample], counts: &mut [u64], binning: B, shares: usize) {
+    if shares == 1 {
+        return count(samples, counts, binning);
+    }
+    let (front, back) = samples.split_at(samples.len() / shares * (shares / 2));
+    let mut more = vec![0; counts.len()];
+    join(&mut || in_shares(front, counts, binning, shares / 2), &mut || {
+        in_shares(back, &mut more, binning, shares - shares / 2);
+    });
+    counts.iter_mut().zip(more).for_each(|(count, more)| *count += more);
+}
+
+/// Where samples outnumber their possible values, each value is counted first and then binned once.
+fn count<B: Binning>(samples: &[B::Sample], counts: &mut [u64], binning: B) {
+    let add = |counts: &mut [u64], sample, count: u32| {
+        if let Some(bin) = binning.bin(sample) {
+            counts[bin as usize] += u64::from(count);
+        }
+    };
+    for samples in samples.chunks(u32::MAX as usize) {
+        match size_of::<B::Sample>() {
+            1 if binning.is_identity() => {
+                let tally = tally_bytes(bytemuck::cast_slice(samples));
+                counts.iter_mut().zip(tally).for_each(|(count, more)| *count += u64::from(more));
+            }
+            1 if samples.len() > 1 << 9 => {
+                let tally = (0..=u8::MAX).zip(tally_bytes(bytemuck::cast_slice(samples)));
+                tally.for_each(|(value, count)| add(counts, bytemuck::cast(value), count));
+            }
+            2 if samples.len() > 1 << 17 => {
+                let tally = (0..=u16::MAX).zip(tally_halves(bytemuck::cast_slice(samples)));
+                tally.for_each(|(value, count)| add(counts, bytemuck::cast(value), count));
+            }
+            _ => samples.iter().for_each(|&sample| add(counts, sample, 1)),
+        }
+    }
+}
+
+fn tally_halves(samples: &[[u8; 2]]) -> Vec<u32> {
+    let mut tally = vec![0; 1 << 16];
+    samples.iter().for_each(|&sample| tally[usize::from(u16::from_ne_bytes(sample))] += 1);
+    tally
+}
+
+/// Neighbours go to different tables, so that equal ones do not wait for each other.
+fn tally_bytes(bytes: &[u8]) -> [u32; 256] {
+    const TABLES: usize = 4;
+    let mut tables = [[0u32; 256]; TABLES];
+    let (words, rest) = bytes.as_chunks::<8>();
+    for &word in words {
+        let word = u64::from_le_bytes(word);
+        for at in 0..8 {
+            tables[at % TABLES][usize::from((word >> (8 * at)) as u8)] += 1;
+        }
+    }
+    rest.iter().for_each(|&byte| tables[0][usize::from(byte)] += 1);
+    std::array::from_fn(|value| tables.iter().map(|table| table[value]).sum())
+}

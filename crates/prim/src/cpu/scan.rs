@@ -1,0 +1,145 @@
+//! Scan, a round of blocks at a time: the threads total the blocks, and then scan them while they are
+//! still in cache. No thread spins on another, and the grouping depends on the length alone.
+
+use super::reduce::in_order;
+use super::simd::vectorised;
+use super::{Io, for_each};
+use prim_kernels::operator::Operator;
+
+const BLOCK: usize = 1 << 16;
+const BLOCKS_PER_THREAD: usize = 8;
+/// Items taken at once. An operator that rounds combines them with each other before the running
+/// total, so that few steps wait for the one before.
+const GROUP: usize = 8;
+
+struct Block<'a, Op: Operator> {
+    io: Io<'a, Op::Item, Op::Output>,
+    start: usize,
+    /// First its own total, and then the total of all that is before it.
+    total: Option<Op::Total>,
+}
+
+/// Exclusive if there is an `initial` total.
+pub(crate) fn scan<Op: Operator>(
+    mut io: Io<'_, Op::Item, Op::Output>,
+    initial: Option<Op::Total>,
+    operator: Op,
+) {
+    let (len, exclusive) = (io.output().len(), initial.is_some());
+    let scan_block = |_, block: &mut Block<'_, Op>| {
+        vectorised(
+            #[inline(always)]
+            || if exclusive { block.scan::<true>(operator) } else { block.scan::<false>(operator) },
+        );
+    };
+    if len <= 2 * BLOCK || (!Op::ROUNDS && rayon::current_num_threads() == 1) {
+        return scan_block(0, &mut Block { io, start: 0, total: initial });
+    }
+
+    let round = BLOCK * BLOCKS_PER_THREAD * rayon::current_num_threads();
+    let (mut running, mut blocks) = (initial, Vec::new());
+    // Entering the pool once spares this thread a sleep and a wake-up at every step.
+    rayon::scope(|_| {
+        for first in (0..len).step_by(round) {
+            blocks.clear();
+            for start in (first..len.min(first + round)).step_by(BLOCK) {
+                let (front, back) = io.split_at(BLOCK.min(len - start));
+                blocks.push(Block { io: front, start, total: None });
+                io = back;
+            }
+            for_each(&mut blocks, &|_, block| {
+                block.total = vectorised(
+                    #[inline(always)]
+                    || block.total(operator),
+                );
+            });
+            for Block { total, .. } in &mut blocks {
+                (*total, running) = (running, operator.merge(running, *total));
+            }
+            for_each(&mut blocks, &scan_block);
+        }
+    });
+}
+
+impl<Op: Operator> Block<'_, Op> {
+    #[inline(always)]
+    fn total(&self, operator: Op) -> Option<Op::Total> {
+        let items = self.io.input();
+        if !Op::ROUNDS || items.len() < BLOCK {
+            return in_order(items, self.start, operator);
+        }
+        // Eight runs side by side do not wait for each other.
+        const RUN: usize = BLOCK / 8;
+        let items = &items[..BLOCK];
+        let lift = |at: usize| operator.lift(items[at], self.start + at);
+        let mut totals: [_; BLOCK / RUN] = std::array::from_fn(|run| lift(run * RUN));
+        for at in 1..RUN {
+            for (run, total) in totals.iter_mut().enumerate() {
+                *total = operator.combine(*total, lift(run * RUN + at));
+            }
+        }
+        totals.into_iter().reduce(|a, b| operator.combine(a, b))
+    }
+
+    #[inline(always)]
+    fn scan<const EXCLUSIVE: bool>(&mut self, operator: Op) {
+        let (mut io, mut position) = (self.io.reborrow(), self.start);
+        let total = match (self.total, io.input().first()) {
+            (Some(total), _) => total,
+            (None, None) => return,
+            (None, Some(&first)) => {
+                let total = operator.lift(first, position);
+                io.output()[0] = operator.finish(total);
+                (io, position) = (io.split_at(1).1, position + 1);
+                total
+            }
+        };
+        let mut running = Running::<Op, EXCLUSIVE> { operator, total, position };
+        let whole = io.output().len() / GROUP * GROUP;
+        let (groups, rest) = io.split_at(whole);
+        running.scan::<GROUP>(groups);
+        running.scan::<1>(rest);
+    }
+}
+
+/// The total of all the items before `position`.
+struct Running<Op: Operator, const EXCLUSIVE: bool> {
+    operator: Op,
+    total: Op::Total,
+    position: usize,
+}
+
+impl<Op: Operator, const EXCLUSIVE: bool> Running<Op, EXCLUSIVE> {
+    #[inline(always)]
+    fn scan<const N: usize>(&mut self, io: Io<'_, Op::Item, Op::Output>) {
+        match io {
+            Io::Apart(input, output) => {
+                for (&items, results) in
+                    input.as_chunks::<N>().0.iter().zip(output.as_chunks_mut().0)
+                {
+                    self.step(items, results);
+                }
+            }
+            Io::InPlace(items) => {
+                for results in items.as_chunks_mut::<N>().0 {
+                    self.step(results.map(bytemuck::cast), results);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn step<const N: usize>(&mut self, items: [Op::Item; N], results: &mut [Op::Output; N]) {
+        let (operator, before, mut own) = (self.operator, self.total, None);
+        for (at, result) in results.iter_mut().enumerate() {
+            let item = operator.lift(items[at], self.position + at);
+            let through = match Op::ROUNDS {
+                true => operator.combine(before, *own.insert(operator.extend(own, item))),
+                false => operator.combine(self.total, item),
+            };
+            *result = operator.finish(if EXCLUSIVE { self.total } else { through });
+            self.total = through;
+        }
+        self.position += N;
+    }
+}

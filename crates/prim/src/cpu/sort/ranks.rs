@@ -1,0 +1,102 @@
+//! All that the sort needs to know of the keys' order, a batch of keys at a time.
+//!
+//! Batches vectorise, and let one copy of the sort serve every order of a width.
+
+use crate::cpu::simd::vectorised;
+use prim_kernels::bits::Bits;
+use prim_kernels::order::KeyOrder;
+use std::ops::{Range, RangeInclusive};
+
+/// A field of a rank's distance above `base`.
+#[derive(Clone, Copy)]
+pub(super) struct Digit<K> {
+    pub(super) base: K,
+    pub(super) shift: u32,
+    pub(super) mask: u16,
+    /// A rank outside `base..=top` counts as the nearer of the two.
+    pub(super) top: K,
+}
+
+/// Numbers keys so that ascending ranks are the order wanted.
+pub(super) trait Ranks<K>: Sync {
+    fn rank(&self, key: K) -> K;
+    /// The least and the greatest rank.
+    fn bounds(&self, keys: &[K]) -> RangeInclusive<K>;
+    /// The position of the first key that belongs before its predecessor.
+    fn first_descent(&self, keys: &[K]) -> Option<usize>;
+    /// Sets each of `digits` to that of its key.
+    fn digits(&self, keys: &[K], digit: Digit<K>, digits: &mut [u16]);
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Ranking<O: KeyOrder> {
+    order: O,
+    /// The bits that count.
+    mask: O::Bits,
+}
+
+impl<O: KeyOrder> Ranking<O> {
+    pub(super) fn new(order: O, bits: Range<u32>) -> Self {
+        Self { order, mask: O::Bits::truncate(((1u128 << bits.end) - (1 << bits.start)) as u64) }
+    }
+}
+
+impl<K: Bits, O: KeyOrder<Bits = K>> Ranks<K> for Ranking<O> {
+    #[inline(always)]
+    fn rank(&self, key: K) -> K {
+        self.order.key(key) & self.mask
+    }
+
+    fn bounds(&self, keys: &[K]) -> RangeInclusive<K> {
+        vectorised(
+            #[inline(always)]
+            || {
+                let (mut least, mut greatest) = (K::MAX, K::ZERO);
+                for &key in keys {
+                    (least, greatest) = (least.min(self.rank(key)), greatest.max(self.rank(key)));
+                }
+                least..=greatest
+            },
+        )
+    }
+
+    fn first_descent(&self, keys: &[K]) -> Option<usize> {
+        const STRIDE: usize = 32;
+        let this = *self;
+        vectorised(
+            #[inline(always)]
+            move || {
+                let mut at = 0;
+                while let Some(window) = keys[at..].first_chunk::<{ STRIDE + 1 }>() {
+                    let mut descends = false;
+                    for at in 0..STRIDE {
+                        descends |= this.rank(window[at + 1]) < this.rank(window[at]);
+                    }
+                    if descends {
+                        break;
+                    }
+                    at += STRIDE;
+                }
+                (at + 1..keys.len()).find(|&at| this.rank(keys[at]) < this.rank(keys[at - 1]))
+            },
+        )
+    }
+
+    fn digits(&self, keys: &[K], digit: Digit<K>, digits: &mut [u16]) {
+        let (this, Digit { base, shift, mask, top }) = (*self, digit);
+        vectorised(
+            #[inline(always)]
+            move || {
+                for (digit, &key) in digits.iter_mut().zip(keys) {
+                    let distance = this.rank(key).max(base).min(top).wrapping_sub(base);
+                    *digit = (distance >> shift).into() as u16 & mask;
+                }
+            },
+        );
+    }
+}
+
+/// The bits that it takes to tell apart the ranks within `bounds`.
+pub(super) fn width<K: Bits>(bounds: &RangeInclusive<K>) -> u32 {
+    u64::BITS - bounds.end().wrapping_sub(*bounds.start()).into().leading_zeros()
+}
