@@ -1,7 +1,7 @@
 //! Items as kernels hold them. Where only size matters, one kernel serves every type of a width.
 
 use crate::Plain;
-use core::ops::{BitAnd, BitOr, BitXor, Not, Shl, Shr};
+use core::ops::{Add, BitAnd, BitOr, BitXor, Mul, Not, Shl, Shr, Sub};
 use simt::float;
 
 /// The bits of an item: `u8`, `u16`, `u32` or `u64`.
@@ -89,7 +89,11 @@ impl Encoding {
 /// A floating-point format.
 pub trait Real: Plain {
     /// The type that its arithmetic is done in.
-    type Working: Plain + core::ops::Add<Output = Self::Working> + Into<f64>;
+    type Working: Plain
+        + Add<Output = Self::Working>
+        + Sub<Output = Self::Working>
+        + Mul<Output = Self::Working>
+        + Into<f64>;
 
     /// The same value in the working type.
     fn widen(self) -> Self::Working;

@@ -14,8 +14,10 @@
 pub mod binning;
 pub mod bits;
 pub mod block;
+pub mod cast;
 pub mod config;
 pub mod device;
+pub mod function;
 pub mod instance;
 pub mod operator;
 pub mod order;
@@ -26,6 +28,7 @@ pub mod wave;
 #[cfg(not(any(target_arch = "nvptx64", target_arch = "amdgpu")))]
 #[doc(hidden)]
 pub use bytemuck;
+pub use function::{Map, Zip};
 pub use operator::Combine;
 pub use plain::Plain;
 pub use predicate::{Equality, Predicate};

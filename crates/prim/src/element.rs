@@ -4,7 +4,10 @@ use bytemuck::Pod;
 use half::{bf16, f16};
 use prim_kernels::binning::{IntegerBins, RealBins};
 use prim_kernels::bits::{Bf16, Bits, Encoding, F16};
-use prim_kernels::instance::{HasHistogram, HasReduce, HasScan, HasSort};
+use prim_kernels::function::{IntegerArithmetic, Operation, RealArithmetic};
+use prim_kernels::instance::{
+    HasElementwise, HasHistogram, HasMarking, HasReduce, HasScan, HasSort, HasTransform,
+};
 use prim_kernels::operator::{ArgFirst, Extreme, RealSum, WideRealSum, WideSum, WrappingSum};
 use prim_kernels::order::{FloatOrder, IntegerOrder};
 use std::fmt::Debug;
@@ -19,7 +22,7 @@ pub trait Element: Pod + Send + Sync + Kernels<Self::Level> {
     type Level: Copy + Debug + PartialOrd;
 }
 
-/// A type that [`argsort`](crate::argsort) can write: `u32` or `u64`.
+/// A type of positions and lengths: `u32` or `u64`.
 pub trait Index: Element + Bits + IndexKernels {}
 impl Index for u32 {}
 impl Index for u64 {}
@@ -34,7 +37,8 @@ impl IndexKernels for u64 {}
     reason = "seals `Element`, and keeps kernel types out of the public API"
 )]
 pub trait Kernels<Level> {
-    type Bits: Bits + Pod;
+    type Bits: HasElementwise + HasMarking;
+    type Arithmetic: HasTransform + From<Operation>;
     type Order: HasSort<Bits = Self::Bits>;
     type Sum: HasReduce + HasScan + Default;
     type WideSum: HasReduce + HasScan;
@@ -61,6 +65,7 @@ macro_rules! integers {
 
         impl Kernels<i128> for $type {
             type Bits = $bits;
+            type Arithmetic = IntegerArithmetic<$bits>;
             type Order = IntegerOrder<$bits>;
             type Sum = WrappingSum<$bits>;
             type WideSum = $wide_sum;
@@ -112,6 +117,7 @@ macro_rules! floats {
 
         impl Kernels<f64> for $type {
             type Bits = $bits;
+            type Arithmetic = RealArithmetic<$real>;
             type Order = FloatOrder<$bits>;
             type Sum = RealSum<$real>;
             type WideSum = $wide_sum<$real>;

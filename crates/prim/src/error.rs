@@ -75,11 +75,22 @@ pub enum Error {
         key_type: &'static str,
     },
 
-    /// The index type cannot number the keys.
-    #[error("{len} keys need wider indices: the greatest that fits is {max}")]
+    /// An index points past the end. A GPU finds this later, and reports it at the next
+    /// synchronisation.
+    #[error("the index {index} is past the end of {len} items")]
+    #[non_exhaustive]
+    IndexOutOfRange {
+        /// The greatest index.
+        index: u64,
+        /// The items there are.
+        len: usize,
+    },
+
+    /// The index type cannot number the items.
+    #[error("{len} items need wider indices: the greatest that fits is {max}")]
     #[non_exhaustive]
     IndexTooNarrow {
-        /// The number of keys.
+        /// The number of items.
         len: usize,
         /// The greatest index of the type.
         max: u64,
@@ -108,4 +119,10 @@ pub enum Error {
 
 pub(crate) fn expect_len(argument: &'static str, len: usize, expected: usize) -> Result<()> {
     if len == expected { Ok(()) } else { Err(Error::WrongLength { argument, len, expected }) }
+}
+
+/// Refuses an index type that cannot hold `greatest`, for a call on `len` items.
+pub(crate) fn expect_index<I: crate::Index>(len: usize, greatest: usize) -> Result<()> {
+    let max = I::MAX.into();
+    if greatest as u64 <= max { Ok(()) } else { Err(Error::IndexTooNarrow { len, max }) }
 }

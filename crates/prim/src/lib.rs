@@ -28,20 +28,28 @@ mod call;
 mod condition;
 mod cpu;
 mod element;
+mod equivalence;
 mod error;
+mod gather;
 mod gpu;
 mod histogram;
 mod io;
+mod marking;
 mod operator;
 mod reduce;
+mod runs;
 mod scan;
 mod scratch;
+mod select;
 mod sort;
+mod transform;
 
 pub use call::{Call, scratch_bytes};
 pub use condition::{Compare, Condition};
 pub use element::{Element, Index};
+pub use equivalence::{Equal, Equivalence};
 pub use error::{Error, Result};
+pub use gather::{gather, scatter};
 #[doc(hidden)]
 pub use gpu::tile_sizes;
 pub use half::{bf16, f16};
@@ -49,5 +57,14 @@ pub use histogram::histogram_even;
 pub use offload;
 pub use operator::{ArgMax, ArgMin, Max, Min, Operator, Reduction, ScanOperator, Sum, WideSum};
 pub use reduce::{Pending, reduce, reduce_into};
+pub use runs::{RunEquivalence, non_trivial_runs, run_lengths, unique, unique_by_key};
 pub use scan::{exclusive_scan, exclusive_scan_in_place, inclusive_scan, inclusive_scan_in_place};
+pub use select::{
+    Selector, partition_by_key, partition_if, partition_three_way, positions_if, select_by_key,
+    select_flagged, select_if, select_if_in_place,
+};
 pub use sort::{Order, argsort, sort, sort_into, sort_pairs, sort_pairs_into, sort_with};
+pub use transform::{
+    Arithmetic, Binary, Neighbour, adjacent_difference, adjacent_difference_in_place, cast,
+    compare, fill, iota, transform, transform_in_place, zip, zip_in_place,
+};

@@ -1,6 +1,6 @@
 //! Stable radix sorts.
 
-use crate::error::expect_len;
+use crate::error::{expect_index, expect_len};
 use crate::io::Io;
 use crate::scratch::Layout;
 use crate::{Call, Element, Error, Index, Result, cpu, gpu};
@@ -133,10 +133,7 @@ pub fn argsort<'a, K: Element, I: Index>(
     let (call, keys, indices) = (call.into(), keys.into(), indices.into());
     let (queue, (order, bits)) = (call.queue, order.of::<K>()?);
     expect_len("indices", indices.len(), keys.len())?;
-    let max = I::MAX.into();
-    if keys.len().saturating_sub(1) as u64 > max {
-        return Err(Error::IndexTooNarrow { len: keys.len(), max });
-    }
+    expect_index::<I>(keys.len(), keys.len().saturating_sub(1))?;
     if !call.is_cpu() {
         return gpu::argsort(
             call,

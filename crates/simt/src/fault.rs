@@ -16,6 +16,8 @@ pub enum Fault {
     BadOffsets = 3,
     /// A range to copy passes the end of its source or its target.
     RangeOutOfBounds = 4,
+    /// An index points past the end of its array.
+    IndexOutOfRange = 5,
 }
 
 impl Fault {
@@ -26,6 +28,7 @@ impl Fault {
             2 => Some(Self::OutputTooShort),
             3 => Some(Self::BadOffsets),
             4 => Some(Self::RangeOutOfBounds),
+            5 => Some(Self::IndexOutOfRange),
             _ => None,
         }
     }
@@ -38,6 +41,7 @@ impl core::fmt::Display for Fault {
             Self::OutputTooShort => "there are more results than the output has room for",
             Self::BadOffsets => "segment offsets decrease, or pass the end of the items",
             Self::RangeOutOfBounds => "a range to copy passes the end of its source or its target",
+            Self::IndexOutOfRange => "an index points past the end of its array",
         })
     }
 }

@@ -74,7 +74,8 @@ impl<T> Global<T> {
     /// The same bytes as whole items of another type, for which they must be aligned and valid.
     #[inline(always)]
     pub const fn cast<U>(self) -> Global<U> {
-        Global { start: self.start.cast(), len: self.len * size_of::<T>() / size_of::<U>() }
+        let len = if size_of::<U>() == 0 { 0 } else { self.len * size_of::<T>() / size_of::<U>() };
+        Global { start: self.start.cast(), len }
     }
 
     /// Hints that some block will soon read all these items. One thread's call is enough. It does

@@ -7,12 +7,16 @@
 mod histogram;
 mod reduce;
 mod scan;
+mod select;
 mod sort;
+mod transform;
 
 pub use histogram::{DigitCountConfig, HistogramConfig, digit_count, histogram};
 pub use reduce::{SweepConfig, reduce};
 pub use scan::{ScanConfig, scan};
+pub use select::select;
 pub use sort::{SortConfig, small_sort, sort};
+pub use transform::{gather, transform};
 
 /// The fewest items of type `T` that fill whole vectors.
 pub const fn lanes<T>() -> usize {
@@ -46,7 +50,7 @@ macro_rules! config {
         }
 
         impl $name {
-            const fn with_overrides(mut self, list: Option<&str>) -> Self {
+            pub(super) const fn with_overrides(mut self, list: Option<&str>) -> Self {
                 let Some(mut list) = list else { return self };
                 while !list.is_empty() {
                     let (name, number, rest) = super::next_override(list);

@@ -1,6 +1,7 @@
 //! Shapes of scans.
 
 use super::{Tuned, config, lookup};
+use simt::{Arena, KernelInfo};
 
 config! {
     /// The shape of a scan.
@@ -15,6 +16,31 @@ config! {
         pause,
         /// How many tiles ahead to prefetch; 0 for no prefetching.
         prefetch_tiles,
+    }
+}
+
+impl ScanConfig {
+    pub(crate) const fn info(self, arena: Arena, tile_items: usize) -> KernelInfo {
+        KernelInfo::new(self.threads)
+            .with_min_blocks(self.min_blocks)
+            .with_shared(arena)
+            .with_config([tile_items])
+    }
+
+    pub(super) const fn at_most_vectors(self, most: usize) -> Self {
+        Self { vectors: if most < self.vectors { most } else { self.vectors }, ..self }
+    }
+
+    /// Shrinks the tile to about its usual bytes, where whole items of type `T` fill only several
+    /// vectors at a time.
+    pub(super) const fn fitted_to<T>(mut self) -> Self {
+        let span = (size_of::<T>() * super::lanes::<T>()).div_ceil(simt::VECTOR_BYTES);
+        let budget = self.threads * self.vectors;
+        self.vectors = self.vectors.div_ceil(span);
+        while self.threads > 64 && self.threads * self.vectors * span > budget * 3 / 2 {
+            self.threads /= 2;
+        }
+        self
     }
 }
 
@@ -35,8 +61,9 @@ const TUNED: &[Tuned<ScanConfig>] = &[
     Tuned { target: "sm_90", max_bytes: 8, config: SM_90 },
 ];
 
-/// The shape for items of `input_bytes` and results of `output_bytes`. Its variable is `PRIM_SCAN`.
-pub const fn scan(input_bytes: usize, output_bytes: usize) -> ScanConfig {
+/// The shape for items of type `I` and results of type `O`. Its variable is `PRIM_SCAN`.
+pub const fn scan<I, O>() -> ScanConfig {
+    let (input_bytes, output_bytes) = (size_of::<I>(), size_of::<O>());
     let default =
         ScanConfig { threads: 256, vectors: 5, min_blocks: 0, pause: 0, prefetch_tiles: 0 };
     let mut config = lookup(TUNED, input_bytes, default).with_overrides(option_env!("PRIM_SCAN"));
@@ -45,5 +72,5 @@ pub const fn scan(input_bytes: usize, output_bytes: usize) -> ScanConfig {
         config.min_blocks = 0;
         config.vectors = (config.vectors * input_bytes / (input_bytes + output_bytes)) | 1;
     }
-    config
+    config.fitted_to::<I>()
 }

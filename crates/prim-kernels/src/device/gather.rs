@@ -1,39 +1,42 @@
-//! Picking items of any size by index.
+//! Moving items of any size by index: gather and scatter.
 
-use super::Length;
-use crate::bits::Bits;
+use super::{Indices, Length, Rows};
 use crate::config::SweepConfig;
-use simt::{Global, KernelInfo};
+use simt::{Fault, KernelInfo};
 
-/// The parameters of [`run`]. An item is `units` consecutive values of type `U`.
+/// The parameters of [`run`].
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Params<U> {
-    /// The items to pick from.
-    pub source: Global<U>,
-    /// For each item of the target, the position of an item of the source.
-    pub indices: Global<u64>,
+pub struct Params {
+    /// The items. The side that is not indexed has one for each index.
+    pub rows: Rows,
+    /// Positions on the indexed side.
+    pub indices: Indices,
     /// How many of the indices count.
     pub length: Length,
-    /// Where the items go.
-    pub target: Global<U>,
-    /// The size of an item.
-    pub units: usize,
+    /// The length of the indexed side. An index that is not below it is reported and skipped.
+    pub limit: usize,
+    /// Whether the indexed side is the target.
+    pub scatters: bool,
 }
 
-/// This kernel's shape. Any grid works.
-pub const fn info<U>(config: SweepConfig) -> KernelInfo {
-    KernelInfo::new(config.threads).with_config([config.threads])
+/// This kernel's shape. The grid needs a block for each tile.
+pub const fn info(config: SweepConfig) -> KernelInfo {
+    KernelInfo::new(config.threads).with_config([config.threads * config.vectors])
 }
 
 /// The kernel.
 #[inline(always)]
-pub fn run<U: Bits>(params: &Params<U>, config: SweepConfig) {
-    let indices = params.length.of(params.indices);
-    let mut unit = simt::block_index() * config.threads + simt::thread_index();
-    while unit < indices.len() * params.units {
-        let item = indices.read(unit / params.units) as usize;
-        params.target.write(unit, params.source.read(item * params.units + unit % params.units));
-        unit += simt::grid_blocks() * config.threads;
-    }
+pub fn run(params: &Params, config: SweepConfig) {
+    let tile_items = config.threads * config.vectors;
+    let start = simt::block_index() * tile_items;
+    let count = params.length.resolve(params.indices.len()).saturating_sub(start).min(tile_items);
+    params.rows.copy(count, |at| {
+        let index = params.indices.read(start + at);
+        if index >= params.limit {
+            params.length.report(Fault::IndexOutOfRange);
+            return None;
+        }
+        Some(if params.scatters { (start + at, index) } else { (index, start + at) })
+    });
 }

@@ -1,4 +1,4 @@
-//! Lengths that only the device knows.
+//! Lengths that only the device knows, and faults that only it can find.
 
 use simt::{Fault, Global};
 
@@ -13,19 +13,31 @@ pub struct Length {
 }
 
 impl Length {
-    /// The items covered. A length past the end is reported, and covers none.
+    /// How many of `capacity` items are covered. A length past the end is reported, and covers none.
     #[inline(always)]
-    pub fn of<T>(self, buffer: Global<T>) -> Global<T> {
+    pub fn resolve(self, capacity: usize) -> usize {
         if self.held.is_empty() {
-            return buffer;
+            return capacity;
         }
         let len = self.held.read(0) as usize;
-        if len <= buffer.len() {
-            return buffer.slice(0, len);
+        if len <= capacity {
+            return len;
         }
         if simt::block_index() == 0 && simt::thread_index() == 0 {
-            self.fault.store(0, Fault::LengthExceedsCapacity as u32);
+            self.report(Fault::LengthExceedsCapacity);
         }
-        buffer.slice(0, 0)
+        0
+    }
+
+    /// The items covered.
+    #[inline(always)]
+    pub fn of<T>(self, buffer: Global<T>) -> Global<T> {
+        buffer.slice(0, self.resolve(buffer.len()))
+    }
+
+    /// Makes the queue's next synchronisation fail.
+    #[inline(always)]
+    pub fn report(self, fault: Fault) {
+        self.fault.store(0, fault as u32);
     }
 }

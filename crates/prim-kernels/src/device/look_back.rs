@@ -22,6 +22,7 @@ pub struct LookBack<Op: Operator> {
     mailboxes: Mailboxes<Op::Total>,
     tiles: usize,
     pause: u32,
+    orders_memory: bool,
 }
 
 impl<Op: Operator> LookBack<Op> {
@@ -33,7 +34,24 @@ impl<Op: Operator> LookBack<Op> {
     /// A look-back over `tiles` tiles, which waits `pause` nanoseconds before each poll.
     #[inline(always)]
     pub fn new(operator: Op, board: Board, tiles: usize, pause: u32) -> Self {
-        Self { operator, mailboxes: board.mailboxes(), tiles, pause }
+        Self { operator, mailboxes: board.mailboxes(), tiles, pause, orders_memory: false }
+    }
+
+    /// If `wanted`, what earlier tiles did before their look-back happens before what this one does
+    /// after its own. That lets a tile overwrite their input.
+    #[inline(always)]
+    pub fn ordering(self, wanted: bool) -> Self {
+        Self { orders_memory: wanted, ..self }
+    }
+
+    /// Passes on what any lane has seen to whoever sees this wave's next post.
+    #[inline(always)]
+    fn fence(self) {
+        if self.orders_memory {
+            simt::acquire_fence();
+            wave::sync();
+            simt::release_fence();
+        }
     }
 
     #[inline(always)]
@@ -54,6 +72,7 @@ impl<Op: Operator> LookBack<Op> {
         let lane = wave::lane();
         let (group, place) = (tile / wave::lanes(), tile % wave::lanes());
         let posts_for_group = place == wave::lanes() - 1 && lane == place;
+        self.fence();
         if lane == 0 {
             mailboxes.post(tile, total);
         }
@@ -78,6 +97,7 @@ impl<Op: Operator> LookBack<Op> {
             if scanned.is_none() && wave::all(neighbour.is_some()) {
                 let own = neighbour.filter(|_| lane <= place);
                 scanned = crate::wave::inclusive_scan(own, |a, b| operator.merge(a, b));
+                self.fence();
                 if let Some(group_total) = scanned.filter(|_| posts_for_group) {
                     mailboxes.post(self.group_total(group), group_total);
                 }
@@ -90,6 +110,7 @@ impl<Op: Operator> LookBack<Op> {
             }
         };
 
+        self.fence();
         if posts_for_group {
             mailboxes.post(self.running_total(group), operator.extend(groups, scanned));
         }

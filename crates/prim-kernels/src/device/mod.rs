@@ -4,16 +4,22 @@
 //! one that drew an earlier [ticket](Board::draw_ticket), and so is already running.
 
 mod board;
+mod chunk;
+mod columns;
 pub mod gather;
 pub mod histogram;
 mod length;
 mod look_back;
 pub mod reduce;
 pub mod scan;
+pub mod select;
 pub mod sort;
 mod sweep;
+pub mod transform;
 
 pub use board::{Board, Mailboxes};
+pub use chunk::Chunk;
+pub use columns::{Indices, Rows};
 pub use length::Length;
 pub use look_back::LookBack;
 pub use sweep::{Visitor, sweep};

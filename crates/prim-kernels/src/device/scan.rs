@@ -4,7 +4,7 @@
 //! holds as many tiles as possible and memory stays busy meanwhile.
 
 use super::reduce::Fold;
-use super::{Board, Length, LookBack, Visitor, prefetch_tile, tile_of};
+use super::{Board, Chunk, Length, LookBack, Visitor, prefetch_tile, tile_of};
 use crate::block::{self, Broadcast, Tile};
 use crate::config::ScanConfig;
 use crate::operator::Operator;
@@ -34,10 +34,7 @@ pub struct Params<Op: Operator> {
 pub const fn info<Op: Operator>(config: ScanConfig) -> KernelInfo {
     let mut arena = Arena::new();
     let storage = Storage::<Op>::new(&mut arena, config);
-    KernelInfo::new(config.threads)
-        .with_min_blocks(config.min_blocks)
-        .with_shared(arena)
-        .with_config([storage.input.items.len()])
+    config.info(arena, storage.input.items.len())
 }
 
 struct Storage<Op: Operator> {
@@ -113,41 +110,6 @@ pub fn run<Op: Operator, const LANES: usize>(params: &Params<Op>, config: ScanCo
         tile_start: chunk.tile_start,
     });
     storage.output.store(params.output.slice(chunk.tile_start, source.len()));
-}
-
-/// One thread's consecutive items of a tile. An odd number of vectors avoids bank conflicts.
-#[derive(Clone, Copy)]
-struct Chunk<T, const LANES: usize> {
-    tile: Shared<T>,
-    tile_len: usize,
-    tile_start: usize,
-    vectors: usize,
-}
-
-impl<T: Copy, const LANES: usize> Chunk<T, LANES> {
-    /// Visits the items in order.
-    #[inline(always)]
-    fn visit(self, visitor: &mut impl Visitor<T>) {
-        let start = simt::thread_index() * self.vectors * LANES;
-        let end = start + self.vectors * LANES;
-        let mut vector =
-            |at| visitor.visit::<LANES>(self.tile.read_array(at), self.tile_start + at);
-        if end <= self.tile_len {
-            // Constant bounds, so that this unrolls.
-            for step in 0..self.vectors {
-                vector(start + step * LANES);
-            }
-            return;
-        }
-        let mut at = start;
-        while at + LANES <= self.tile_len {
-            vector(at);
-            at += LANES;
-        }
-        for at in at..self.tile_len {
-            visitor.visit([self.tile.read(at)], self.tile_start + at);
-        }
-    }
 }
 
 /// Writes each item's result into the output tile.

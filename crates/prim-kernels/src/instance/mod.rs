@@ -10,13 +10,18 @@ mod gather;
 mod histogram;
 mod reduce;
 mod scan;
+mod select;
 mod sort;
+mod transform;
 
-pub use gather::*;
+#[cfg(feature = "builtin")]
+pub use gather::GATHER;
 pub use histogram::*;
 pub use reduce::*;
 pub use scan::*;
+pub use select::*;
 pub use sort::*;
+pub use transform::*;
 
 use core::marker::PhantomData;
 use simt::HostKernel;

@@ -20,7 +20,7 @@ macro_rules! __scan {
                 type __Output = <$operator as $crate::operator::Operator>::Output;
                 $crate::__instance!(
                     $library, $name, scan<$operator>,
-                    const CONFIG: ScanConfig = $crate::config::scan(size_of::<__Item>(), size_of::<__Output>()),
+                    const CONFIG: ScanConfig = $crate::config::scan::<__Item, __Output>(),
                     run<{ $crate::config::lanes::<__Item>() }>
                 )
             };

@@ -6,15 +6,19 @@
 mod histogram;
 mod reduce;
 mod scan;
+mod select;
 mod simd;
 mod sort;
 #[cfg(test)]
 mod tests;
+mod transform;
 
 pub(crate) use histogram::histogram;
 pub(crate) use reduce::reduce;
 pub(crate) use scan::scan;
+pub(crate) use select::{HostMarker, Marks};
 pub(crate) use sort::{argsort, argsort_scratch, sort, sort_pairs, sort_scratch};
+pub(crate) use transform::{gather, generate, scatter, zip};
 
 /// An input and its equally long output. `InPlace` is only made where `I` and `O` have one layout.
 pub(crate) enum Io<'a, I, O = I> {

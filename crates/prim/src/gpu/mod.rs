@@ -7,12 +7,16 @@ mod histogram;
 mod kernel;
 mod reduce;
 mod scan;
+mod select;
 mod sort;
+mod transform;
 
 pub(crate) use histogram::histogram;
 pub(crate) use reduce::reduce;
 pub(crate) use scan::scan;
+pub(crate) use select::Selection;
 pub(crate) use sort::{argsort, sort};
+pub(crate) use transform::{Gather, Transform};
 
 use crate::scratch::{Layout, Source};
 use crate::{Call, Result};
@@ -21,7 +25,7 @@ use offload::{Backend, Device};
 use prim_kernels::device::{Board, Length};
 use simt::Global;
 
-fn length(call: &Call<'_>) -> Result<Length> {
+pub(crate) fn length(call: &Call<'_>) -> Result<Length> {
     let held = call.held_len()?.map_or(Ok(Global::EMPTY), |held| call.queue.global(held))?;
     Ok(Length { held, fault: call.queue.fault_word() })
 }
@@ -46,11 +50,13 @@ fn with_board(
     launch(Board::new(lease.global(part), 1))
 }
 
-/// The distinct tile sizes, in items, of the kernels that `algorithm` (`reduce`, `scan`, `histogram`
-/// or `sort`) uses for items of type `T` on a GPU or simulator. `prim check` tests around them.
+/// The distinct tile sizes, in items, of the kernels that `algorithm` (as `prim check` names it)
+/// uses for items of type `T` on a GPU or simulator. `prim check` tests around them.
 pub fn tile_sizes<T: crate::Element>(device: &Device, algorithm: &str) -> Result<Vec<usize>> {
     use prim_kernels::device::sort::scatter::NoValue;
-    use prim_kernels::instance::{HasHistogram, HasReduce, HasScan, HasScatter, HasSort};
+    use prim_kernels::instance::{
+        HasHistogram, HasMarking, HasReduce, HasScan, HasScatter, HasSort, HasTransform,
+    };
 
     macro_rules! of {
         ($($instance:expr),*) => { vec![$(Kernel::load(device, $instance)?.tile_items()),*] };
@@ -60,6 +66,9 @@ pub fn tile_sizes<T: crate::Element>(device: &Device, algorithm: &str) -> Result
         "reduce" => of![T::Sum::REDUCE, T::WideSum::REDUCE, T::Extreme::REDUCE, T::Arg::REDUCE],
         "scan" => of![T::Sum::SCAN, T::WideSum::SCAN, T::Extreme::SCAN],
         "histogram" => of![T::Binning::HISTOGRAM],
+        "select" | "runs" => of![T::Bits::SELECT],
+        "transform" => of![T::Arithmetic::TRANSFORM],
+        "gather" => of![prim_kernels::instance::GATHER],
         "sort" => of![
             T::Order::COUNT,
             <T::Order as HasScatter<NoValue>>::SMALL_SCATTER,

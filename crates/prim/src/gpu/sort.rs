@@ -1,17 +1,17 @@
 //! The launches of a sort.
 
-use super::Kernel;
 use super::histogram::counting_blocks;
+use super::{Gather, Kernel};
 use crate::io::Io;
 use crate::scratch::{Layout, Lease, Part};
 use crate::{Call, Index, Result};
 use bytemuck::Pod;
 use offload::Queue;
 use prim_kernels::block::DIGITS;
+use prim_kernels::device::Length;
 use prim_kernels::device::sort::scatter::{NoValue, Value};
 use prim_kernels::device::sort::{Buffers, Job, State, count, scatter};
-use prim_kernels::device::{Length, gather};
-use prim_kernels::instance::{HasGather, HasScatter, HasSort};
+use prim_kernels::instance::{HasScatter, HasSort};
 use simt::Global;
 use std::ops::Range;
 
@@ -32,8 +32,7 @@ pub(crate) fn sort<O: HasSort, V: Pod>(
     match (size_of::<V>(), align_of::<V>()) {
         (4, 4) => with_values::<O, u32>(call, keys, values.global(queue)?, order, bits),
         (8, 8) => with_values::<O, u64>(call, keys, values.global(queue)?, order, bits),
-        (_, 4..) => by_gathering::<O, V, u32>(call, keys, values, order, bits),
-        _ => by_gathering::<O, V, u8>(call, keys, values, order, bits),
+        _ => by_gathering(call, keys, values, order, bits),
     }
 }
 
@@ -87,8 +86,8 @@ fn positions<O: HasSort + HasScatter<V>, V: Value>(
     passes.launch(&mut lease, keys, (Global::EMPTY, indices))
 }
 
-/// Sorts the values' positions, and then moves each value once, in units of `U`.
-fn by_gathering<O: HasSort, V: Pod, U: HasGather>(
+/// Sorts the values' positions, and then moves each value once.
+fn by_gathering<O: HasSort, V: Pod>(
     call: Call<'_>,
     keys: Ends<O::Bits>,
     values: Io<'_, V>,
@@ -96,7 +95,7 @@ fn by_gathering<O: HasSort, V: Pod, U: HasGather>(
     bits: Range<u32>,
 ) -> Result<()> {
     let (queue, len) = (call.queue, values.len());
-    let kernel = Kernel::load(call.queue.device(), U::GATHER)?;
+    let kernel = Gather::load(queue)?;
     let mut layout = Layout::default();
     let job = Job { fills_target: true, ..job(bits, is_in_place(keys)) };
     let passes = Passes::<O, u64>::new(&call, &mut layout, len, order, job)?;
@@ -104,21 +103,16 @@ fn by_gathering<O: HasSort, V: Pod, U: HasGather>(
     let originals = layout.add::<V>(if matches!(values, Io::InPlace(_)) { len } else { 0 });
     let Some(mut lease) = layout.lease(queue, call.scratch)? else { return Ok(()) };
 
-    let (source, target) = match values {
+    let ends = match values {
         Io::InPlace(values) => {
             queue.copy(values.as_slice().cast::<u8>()?, lease.bytes(originals)?)?;
-            (lease.global(originals).cast(), queue.global_mut(values)?.cast())
+            (lease.global(originals), queue.global_mut(values)?)
         }
-        apart => apart.global::<U, U>(queue)?,
+        apart => apart.global::<V, V>(queue)?,
     };
     let indices = lease.global(indices);
     passes.launch(&mut lease, keys, (Global::EMPTY, indices))?;
-
-    let units = size_of::<V>() / size_of::<U>();
-    let params = gather::Params { source, indices, length: passes.length, target, units };
-    // SAFETY: the passes leave a position below `len` in every
-    // index that counts, and the source and the target are apart.
-    unsafe { kernel.launch(queue, kernel.sweep_blocks(target.len()), &params) }
+    kernel.launch(queue, passes.length, ends, indices, false)
 }
 
 /// The kernels and scratch of one sort.

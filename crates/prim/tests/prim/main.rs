@@ -3,6 +3,7 @@
 mod known_faults;
 mod refusals;
 mod schedules;
+mod selections;
 
 use offload::{Device, Queue};
 

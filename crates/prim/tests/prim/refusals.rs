@@ -4,7 +4,7 @@ use crate::queues;
 use prim::{Call, Order, Sum};
 
 #[track_caller]
-fn assert_says<T>(result: Result<T, impl Into<prim::Error>>, part: &str) {
+pub(crate) fn assert_says<T>(result: Result<T, impl Into<prim::Error>>, part: &str) {
     let message = result.err().expect("the call should be refused").into().to_string();
     assert!(message.contains(part), "{message:?} lacks {part:?}");
 }

@@ -1,0 +1,18 @@
+//! Shapes of selections.
+
+use super::{ScanConfig, Tuned, lookup};
+
+const TUNED: &[Tuned<ScanConfig>] = &[Tuned {
+    target: "sm_90",
+    max_bytes: 8,
+    config: ScanConfig { threads: 256, vectors: 7, min_blocks: 3, pause: 200, prefetch_tiles: 64 },
+}];
+
+/// The shape for items of type `T`. Its variable is `PRIM_SELECT`.
+pub const fn select<T>() -> ScanConfig {
+    let default =
+        ScanConfig { threads: 256, vectors: 5, min_blocks: 0, pause: 0, prefetch_tiles: 0 };
+    let config = lookup(TUNED, size_of::<T>(), default).with_overrides(option_env!("PRIM_SELECT"));
+    // A thread's marks fit one word.
+    config.at_most_vectors(32 / super::lanes::<T>()).fitted_to::<T>()
+}

@@ -1,0 +1,118 @@
+//! Arrays whose item size is known only at run time, so that one kernel serves them all.
+
+use simt::Global;
+
+/// Positions or lengths, stored as `u32` or as `u64`.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Indices {
+    words: Global<u32>,
+    wide: bool,
+}
+
+impl Indices {
+    /// None at all.
+    pub const EMPTY: Self = Self { words: Global::EMPTY, wide: false };
+
+    /// The numbers in `indices`, whose type is `u32` or `u64`.
+    pub const fn new<I>(indices: Global<I>) -> Self {
+        Self { words: indices.cast(), wide: size_of::<I>() == 8 }
+    }
+
+    /// How many there are.
+    #[inline(always)]
+    pub const fn len(self) -> usize {
+        self.words.len() >> self.wide as u32
+    }
+
+    /// Whether there are none.
+    #[inline(always)]
+    pub const fn is_empty(self) -> bool {
+        self.words.is_empty()
+    }
+
+    /// Reads one.
+    #[inline(always)]
+    pub fn read(self, at: usize) -> usize {
+        if self.wide {
+            self.words.cast::<u64>().read(at) as usize
+        } else {
+            self.words.read(at) as usize
+        }
+    }
+
+    /// Writes one, which must fit.
+    #[inline(always)]
+    pub fn write(self, at: usize, index: usize) {
+        if self.wide {
+            self.words.cast().write(at, index as u64);
+        } else {
+            self.words.write(at, index as u32);
+        }
+    }
+}
+
+/// A source and a target of items of any size, which are only ever copied.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Rows {
+    source: Global<u8>,
+    target: Global<u8>,
+    /// An item moves as `units` pieces of `unit_bytes`.
+    unit_bytes: u32,
+    units: u32,
+}
+
+impl Rows {
+    /// Nothing to copy.
+    pub const NONE: Self =
+        Self { source: Global::EMPTY, target: Global::EMPTY, unit_bytes: 1, units: 0 };
+
+    /// The largest item.
+    pub const MAX_BYTES: usize = 1 << 16;
+
+    /// Copies from `source` to `target`, which are apart.
+    pub fn new<T>(source: Global<T>, target: Global<T>) -> Self {
+        const { assert!(size_of::<T>() <= Self::MAX_BYTES, "items are limited to 64 KiB") };
+        let bits = source.as_ptr().addr() | target.as_ptr().addr() | size_of::<T>() | 8;
+        let unit_bytes = 1 << bits.trailing_zeros();
+        let units = size_of::<T>() as u32 / unit_bytes;
+        Self { source: source.cast(), target: target.cast(), unit_bytes, units }
+    }
+
+    /// Makes `count` copies, at most 2^15, with all threads of the block. `route` gives each one's
+    /// positions in the source and in the target, or `None` to skip it.
+    #[inline(always)]
+    pub fn copy(self, count: usize, route: impl Fn(usize) -> Option<(usize, usize)>) {
+        match self.unit_bytes {
+            8 => self.copy_as::<u64>(count, route),
+            4 => self.copy_as::<u32>(count, route),
+            2 => self.copy_as::<u16>(count, route),
+            _ => self.copy_as::<u8>(count, route),
+        }
+    }
+
+    #[inline(always)]
+    fn copy_as<U: Copy>(self, count: usize, route: impl Fn(usize) -> Option<(usize, usize)>) {
+        /// Loads that a thread has in flight.
+        const BATCH: usize = 4;
+        let (source, target) = (self.source.cast::<U>(), self.target.cast::<U>());
+        let (units, threads) = (self.units as usize, simt::block_threads());
+        let mut first = simt::thread_index();
+        while first < count * units {
+            let loaded: [_; BATCH] = core::array::from_fn(|step| {
+                let piece = first + step * threads;
+                let copy = if units == 1 { piece } else { (piece as u32 / self.units) as usize };
+                let unit = piece - copy * units;
+                let (from, to) = if copy < count { route(copy)? } else { return None };
+                Some((to * units + unit, source.read(from * units + unit)))
+            });
+            for step in 0..BATCH {
+                if let Some((to, piece)) = loaded[step] {
+                    target.write(to, piece);
+                }
+            }
+            first += BATCH * threads;
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! What a selection marks.
+
+use crate::Plain;
+use crate::device::{Chunk, Visitor};
+use crate::predicate::{Equality, Predicate};
+use simt::Global;
+
+/// Marks items, one bit for each item of a thread's chunk. No item gets both marks.
+pub trait Marker: Copy + Send + Sync + 'static {
+    /// What it looks at.
+    type Item: Plain;
+    /// What tiles tell each other: one number, or two.
+    type Tally: Tally;
+    /// Whether the marks are the heads of runs. The second number is then where the last one is.
+    const HEADS: bool = false;
+
+    /// The first and second marks of `chunk`, which is a part of `input`.
+    fn mark<const LANES: usize>(
+        self,
+        chunk: Chunk<Self::Item, LANES>,
+        input: Global<Self::Item>,
+    ) -> [u32; 2];
+}
+
+/// Two numbers, of which the second may be left out.
+pub trait Tally: Plain {
+    /// Stores them.
+    fn pack(numbers: [usize; 2]) -> Self;
+    /// Gets them back.
+    fn unpack(self) -> [usize; 2];
+}
+
+impl Tally for u64 {
+    #[inline(always)]
+    fn pack([first, _]: [usize; 2]) -> Self {
+        first as u64
+    }
+    #[inline(always)]
+    fn unpack(self) -> [usize; 2] {
+        [self as usize, 0]
+    }
+}
+
+impl Tally for [u64; 2] {
+    #[inline(always)]
+    fn pack([first, second]: [usize; 2]) -> Self {
+        [first as u64, second as u64]
+    }
+    #[inline(always)]
+    fn unpack(self) -> [usize; 2] {
+        [self[0] as usize, self[1] as usize]
+    }
+}
+
+/// One bit for each item of `chunk` that passes `test`, which sees them in order.
+#[inline(always)]
+fn mask<T: Copy, const LANES: usize>(chunk: Chunk<T, LANES>, test: impl FnMut(T) -> bool) -> u32 {
+    struct Bits<F> {
+        test: F,
+        start: usize,
+        mask: u32,
+    }
+    impl<T: Copy, F: FnMut(T) -> bool> Visitor<T> for Bits<F> {
+        #[inline(always)]
+        fn visit<const N: usize>(&mut self, items: [T; N], first: usize) {
+            for at in 0..N {
+                self.mask |= u32::from((self.test)(items[at])) << (first - self.start + at);
+            }
+        }
+    }
+    let mut bits = Bits { test, start: chunk.tile_start + chunk.start(), mask: 0 };
+    chunk.visit(&mut bits);
+    bits.mask
+}
+
+/// Marks the items that pass.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Passing<P>(pub P);
+
+impl<P: Predicate> Marker for Passing<P> {
+    type Item = P::Item;
+    type Tally = u64;
+
+    #[inline(always)]
+    fn mark<const LANES: usize>(
+        self,
+        chunk: Chunk<P::Item, LANES>,
+        _: Global<P::Item>,
+    ) -> [u32; 2] {
+        [mask(chunk, |item| self.0.test(item)), 0]
+    }
+}
+
+/// Gives the first mark to the items that pass the first test, and the second to those others that
+/// pass the second.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct PassingEither<P>(pub P, pub P);
+
+impl<P: Predicate> Marker for PassingEither<P> {
+    type Item = P::Item;
+    type Tally = [u64; 2];
+
+    #[inline(always)]
+    fn mark<const LANES: usize>(
+        self,
+        chunk: Chunk<P::Item, LANES>,
+        _: Global<P::Item>,
+    ) -> [u32; 2] {
+        let first = mask(chunk, |item| self.0.test(item));
+        [first, mask(chunk, |item| self.1.test(item)) & !first]
+    }
+}
+
+/// The item at `index` of the input, if there is one: from the tile, unless it is a neighbour's.
+#[inline(always)]
+fn item_at<T: Copy, const LANES: usize>(
+    chunk: Chunk<T, LANES>,
+    input: Global<T>,
+    index: usize,
+) -> Option<T> {
+    let in_tile = index.wrapping_sub(chunk.tile_start);
+    if in_tile < chunk.tile_len {
+        Some(chunk.tile.read(in_tile))
+    } else {
+        (index < input.len()).then(|| input.read(index))
+    }
+}
+
+/// Marks the first item of each run.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Heads<E>(pub E);
+
+impl<E: Equality> Marker for Heads<E> {
+    type Item = E::Item;
+    type Tally = [u64; 2];
+    const HEADS: bool = true;
+
+    #[inline(always)]
+    fn mark<const LANES: usize>(
+        self,
+        chunk: Chunk<E::Item, LANES>,
+        input: Global<E::Item>,
+    ) -> [u32; 2] {
+        let mut earlier = item_at(chunk, input, (chunk.tile_start + chunk.start()).wrapping_sub(1));
+        [
+            mask(chunk, |item| {
+                earlier.replace(item).is_none_or(|earlier| !self.0.equal(earlier, item))
+            }),
+            0,
+        ]
+    }
+}
+
+/// Marks the first item, and the last item, of each run that has more than one.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct LongRunEnds<E>(pub E);
+
+impl<E: Equality> Marker for LongRunEnds<E> {
+    type Item = E::Item;
+    type Tally = [u64; 2];
+
+    #[inline(always)]
+    fn mark<const LANES: usize>(
+        self,
+        chunk: Chunk<E::Item, LANES>,
+        input: Global<E::Item>,
+    ) -> [u32; 2] {
+        let Some(last) = chunk.present().checked_sub(1) else { return [0; 2] };
+        let [heads, _] = Heads(self.0).mark(chunk, input);
+        let end = chunk.start() + last;
+        let later = item_at(chunk, input, chunk.tile_start + end + 1);
+        let ends_run = later.is_none_or(|later| !self.0.equal(chunk.tile.read(end), later));
+        let tails = heads >> 1 | u32::from(ends_run) << last;
+        [heads & !tails, tails & !heads]
+    }
+}

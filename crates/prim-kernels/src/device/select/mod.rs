@@ -1,0 +1,233 @@
+//! Select, partition, unique and run-length encode: one pass with different ends.
+//!
+//! A [`Marker`] sorts a tile's items into *classes*: first mark, second mark, and no mark. The block
+//! lists each class's places in the tile, learns by look-back how many of each came before, and
+//! then writes whatever the caller wants of each class, in order.
+
+mod marker;
+
+pub use marker::{Heads, LongRunEnds, Marker, Passing, PassingEither, Tally};
+
+use super::{Board, Chunk, Indices, Length, LookBack, Rows, prefetch_tile, tile_of};
+use crate::block::{self, Broadcast, Tile, for_each_index};
+use crate::config::{ScanConfig, lanes};
+use crate::operator::Operator;
+use core::marker::PhantomData;
+use simt::{Arena, Fault, Global, KernelInfo, Shared};
+
+/// What to write for each item of one class. Any of it may be empty.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Outputs<T> {
+    /// The item.
+    pub items: Global<T>,
+    /// The item at its position in another array.
+    pub rows: Rows,
+    /// For the first mark its position, and for the second the position after it; or, for [`Heads`],
+    /// the length of its run.
+    pub numbers: Indices,
+    /// How many items all of those have room for. More are reported and dropped.
+    pub room: usize,
+}
+
+impl<T> Outputs<T> {
+    /// Nothing of this class.
+    pub const UNWANTED: Self =
+        Self { items: Global::EMPTY, rows: Rows::NONE, numbers: Indices::EMPTY, room: usize::MAX };
+
+    #[inline(always)]
+    fn is_wanted(&self) -> bool {
+        self.room != usize::MAX
+    }
+}
+
+/// The parameters of [`run`].
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Params<M: Marker> {
+    /// The items.
+    pub input: Global<M::Item>,
+    /// How many of them count.
+    pub length: Length,
+    /// For the first mark, the second mark, and no mark. Only with [`Passing`] may the first one's
+    /// items be the input.
+    pub outputs: [Outputs<M::Item>; 3],
+    /// One word or two, for how many items with each mark were written.
+    pub counts: Global<u64>,
+    /// Of [`board_words`] words.
+    pub board: Board,
+    /// What to mark.
+    pub marker: M,
+}
+
+/// The words that the board needs.
+pub const fn board_words<M: Marker>(tiles: usize) -> usize {
+    LookBack::<Tallies<M>>::board_words(tiles)
+}
+
+/// This kernel's shape. The grid needs a block for each tile.
+pub const fn info<M: Marker>(config: ScanConfig) -> KernelInfo {
+    let mut arena = Arena::new();
+    let storage = Storage::<M>::new(&mut arena, config);
+    config.info(arena, storage.places.len())
+}
+
+struct Storage<M: Marker> {
+    tile: Tile<M::Item>,
+    /// The places of the tile's items, class after class.
+    places: Shared<u16>,
+    /// Both counts at once, in 16 bits each.
+    scan: block::Scan<u32>,
+    ticket: Broadcast<usize>,
+    earlier: Broadcast<M::Tally>,
+}
+
+impl<M: Marker> Storage<M> {
+    #[inline(always)]
+    const fn new(arena: &mut Arena, config: ScanConfig) -> Self {
+        let per_thread = config.vectors * lanes::<M::Item>();
+        assert!(per_thread <= 32, "a thread's marks must fit a word");
+        let len = config.threads * per_thread;
+        Self {
+            tile: Tile::new(arena, len),
+            places: arena.take(len),
+            scan: block::Scan::new(arena, config.threads),
+            ticket: Broadcast::new(arena),
+            earlier: Broadcast::new(arena),
+        }
+    }
+
+    /// Lists the places of one thread's `marks`, from entry `next` on.
+    #[inline(always)]
+    fn list(&self, mut marks: u32, chunk_start: usize, mut next: usize) {
+        while marks != 0 {
+            self.places.write(next, (chunk_start as u32 + marks.trailing_zeros()) as u16);
+            marks &= marks - 1;
+            next += 1;
+        }
+    }
+}
+
+/// The kernel.
+#[inline(always)]
+pub fn run<M: Marker, const LANES: usize>(params: &Params<M>, config: ScanConfig) {
+    let storage = Storage::<M>::new(&mut Arena::new(), config);
+    let tile_items = storage.places.len();
+    let input = params.length.of(params.input);
+    let tiles = input.len().div_ceil(tile_items).max(1);
+    if simt::block_index() >= tiles {
+        return;
+    }
+
+    // Load a tile and mark it.
+    let tile = storage.ticket.from_first_thread(|| params.board.draw_ticket(tiles));
+    let (source, tile_start) = (tile_of(input, tile, tile_items), tile * tile_items);
+    prefetch_tile(input, tile, tile_items, config.prefetch_tiles);
+    storage.tile.load(source);
+    let chunk = Chunk::<_, LANES> {
+        tile: storage.tile.items,
+        tile_len: source.len(),
+        tile_start,
+        vectors: config.vectors,
+    };
+    let marks = params.marker.mark(chunk, input);
+
+    // List each class's places.
+    let scanned =
+        storage.scan.scan(marks[0].count_ones() | marks[1].count_ones() << 16, |a, b| a + b);
+    let split = |both: u32| [(both & 0xffff) as usize, (both >> 16) as usize];
+    let (before, counts) = (split(scanned.before.unwrap_or(0)), split(scanned.total));
+    let marked = counts[0] + counts[1];
+    storage.list(marks[0], chunk.start(), before[0]);
+    storage.list(marks[1], chunk.start(), counts[0] + before[1]);
+    if params.outputs[2].is_wanted() {
+        let present = ((1u64 << chunk.present()) - 1) as u32;
+        let next = marked + chunk.start() - before[0] - before[1];
+        storage.list(present & !(marks[0] | marks[1]), chunk.start(), next);
+    }
+
+    // Learn how many came before.
+    let position = |entry: usize| tile_start + usize::from(storage.places.read(entry));
+    let mut tally = counts;
+    if M::HEADS {
+        simt::barrier();
+        tally[1] = if counts[0] == 0 { 0 } else { position(counts[0] - 1) };
+    }
+    let tallies = Tallies::<M>(PhantomData);
+    let in_place = params.outputs[0].items.as_ptr() == input.as_ptr();
+    let look_back =
+        LookBack::new(tallies, params.board, tiles, config.pause as u32).ordering(in_place);
+    let earlier = storage.earlier.from_first_wave(|| {
+        look_back.prefix(tile, Tally::pack(tally)).unwrap_or(Tally::pack([0; 2]))
+    });
+    let through = tallies.combine(earlier, Tally::pack(tally)).unpack();
+    let earlier = earlier.unpack();
+
+    // Write each class.
+    let write = |class: usize, first_entry: usize, count: usize, earlier_items: usize| {
+        let outputs = &params.outputs[class];
+        let fitting = count.min(outputs.room.saturating_sub(earlier_items));
+        if fitting < count && simt::thread_index() == 0 {
+            params.length.report(Fault::OutputTooShort);
+        }
+        if !outputs.items.is_empty() && fitting != 0 {
+            let target = outputs.items.slice(earlier_items, fitting);
+            for_each_index(fitting, |at| {
+                target.write(
+                    at,
+                    storage.tile.items.read(storage.places.read(first_entry + at).into()),
+                );
+            });
+        }
+        outputs.rows.copy(fitting, |at| Some((position(first_entry + at), earlier_items + at)));
+        if !M::HEADS && !outputs.numbers.is_empty() {
+            for_each_index(fitting, |at| {
+                outputs.numbers.write(earlier_items + at, position(first_entry + at) + class)
+            });
+        }
+    };
+    write(0, 0, counts[0], earlier[0]);
+    if !M::HEADS {
+        if size_of::<M::Tally>() > size_of::<u64>() {
+            write(1, counts[0], counts[1], earlier[1]);
+        }
+        if params.outputs[2].is_wanted() {
+            write(2, marked, source.len() - marked, tile_start - earlier[0] - earlier[1]);
+        }
+    }
+
+    let is_last = tile == tiles - 1;
+    if M::HEADS {
+        // Each head ends the run before it, and the end of the input ends the last.
+        let lengths = params.outputs[0].numbers;
+        for_each_index(counts[0] + usize::from(is_last), |at| {
+            let run = (earlier[0] + at).wrapping_sub(1);
+            if run < lengths.len() {
+                let start = if at == 0 { earlier[1] } else { position(at - 1) };
+                lengths
+                    .write(run, if at == counts[0] { input.len() } else { position(at) } - start);
+            }
+        });
+    }
+    if is_last && simt::thread_index() == 0 {
+        for mark in 0..2 {
+            if mark < params.counts.len() {
+                params.counts.write(mark, through[mark].min(params.outputs[mark].room) as u64);
+            }
+        }
+    }
+}
+
+/// Adds up tiles' tallies.
+#[derive(Clone, Copy)]
+struct Tallies<M>(PhantomData<M>);
+
+impl<M: Marker> crate::Combine for Tallies<M> {
+    type Item = M::Tally;
+
+    #[inline(always)]
+    fn combine(self, earlier: M::Tally, later: M::Tally) -> M::Tally {
+        let (a, b) = (earlier.unpack(), later.unpack());
+        Tally::pack([a[0] + b[0], if M::HEADS { a[1].max(b[1]) } else { a[1] + b[1] }])
+    }
+}

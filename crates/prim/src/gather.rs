@@ -1,0 +1,71 @@
+//! Moving items of any type by index.
+
+use crate::error::expect_len;
+use crate::{Call, Index, Result, cpu, gpu};
+use bytemuck::Pod;
+use offload::{Slice, SliceMut};
+
+/// Sets `output[i]` to `source[indices[i]]`. A length held on the device is that of the indices.
+///
+/// An index past the end is [`Error::IndexOutOfRange`](crate::Error::IndexOutOfRange).
+///
+/// ```
+/// # let queue = offload::Device::best()?.queue()?;
+/// let (source, indices) = (queue.upload(b"abc")?, queue.upload(&[2u32, 0, 1, 1])?);
+/// let mut output = queue.alloc(4)?;
+/// prim::gather(&queue, &source, &indices, &mut output)?;
+/// assert_eq!(queue.download(&output)?, b"cabb");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn gather<'a, T: Pod + Send + Sync, I: Index>(
+    call: impl Into<Call<'a>>,
+    source: impl Into<Slice<'a, T>>,
+    indices: impl Into<Slice<'a, I>>,
+    output: impl Into<SliceMut<'a, T>>,
+) -> Result<()> {
+    let (indices, output) = (indices.into(), output.into());
+    expect_len("output", output.len(), indices.len())?;
+    run(call.into(), source.into(), indices, output, false)
+}
+
+/// Sets `target[indices[i]]` to `input[i]`, as the reverse of [`gather`].
+///
+/// Indices should differ. Where they do not, each byte there comes from any one of their items; a
+/// simulator reports the race.
+pub fn scatter<'a, T: Pod + Send + Sync, I: Index>(
+    call: impl Into<Call<'a>>,
+    input: impl Into<Slice<'a, T>>,
+    indices: impl Into<Slice<'a, I>>,
+    target: impl Into<SliceMut<'a, T>>,
+) -> Result<()> {
+    let (input, indices) = (input.into(), indices.into());
+    expect_len("indices", indices.len(), input.len())?;
+    run(call.into(), input, indices, target.into(), true)
+}
+
+fn run<T: Pod + Send + Sync, I: Index>(
+    call: Call<'_>,
+    source: Slice<'_, T>,
+    indices: Slice<'_, I>,
+    target: SliceMut<'_, T>,
+    scatters: bool,
+) -> Result<()> {
+    let queue = call.queue;
+    if !call.is_cpu() {
+        let (kernel, length) = (gpu::Gather::load(queue)?, gpu::length(&call)?);
+        let (ends, indices) =
+            ((queue.global(source)?, queue.global_mut(target)?), queue.global(indices)?);
+        return if call.is_measuring() {
+            Ok(())
+        } else {
+            kernel.launch(queue, length, ends, indices, scatters)
+        };
+    }
+    let indices = &queue.host(indices)?[..call.host_len(indices.len())?];
+    let (source, target) = (queue.host(source)?, queue.host_mut(target)?);
+    match (call.is_measuring(), scatters) {
+        (true, _) => Ok(()),
+        (_, true) => cpu::scatter(source, indices, target),
+        (_, false) => cpu::gather(source, indices, target),
+    }
+}

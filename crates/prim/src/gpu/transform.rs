@@ -1,0 +1,67 @@
+//! The launches of elementwise kernels.
+
+use super::Kernel;
+use crate::{Call, Result};
+use offload::Queue;
+use prim_kernels::Zip;
+use prim_kernels::device::transform::{Params, Partner};
+use prim_kernels::device::{Indices, Length, Rows, gather};
+use prim_kernels::instance::{GATHER, Instance};
+use simt::Global;
+
+/// A function's kernel, which does nothing if the call is only being measured.
+pub(crate) struct Transform<'a, F: Zip> {
+    queue: Option<&'a Queue>,
+    kernel: Kernel<Params<F>>,
+    function: F,
+}
+
+impl<'a, F: Zip> Transform<'a, F> {
+    pub(crate) fn load(
+        call: &Call<'a>,
+        function: F,
+        instance: Instance<Params<F>>,
+    ) -> Result<Self> {
+        let kernel = Kernel::load(call.queue.device(), instance)?;
+        Ok(Self { queue: (!call.is_measuring()).then_some(call.queue), kernel, function })
+    }
+
+    pub(crate) fn launch(
+        &self,
+        length: Length,
+        left: Global<F::Left>,
+        right: Global<F::Right>,
+        output: Global<F::Output>,
+        partner: Partner,
+    ) -> Result<()> {
+        let Self { queue: Some(queue), kernel, function } = self else { return Ok(()) };
+        let params = Params { left, right, output, length, partner, function: *function };
+        // SAFETY: the inputs are as long as `partner` asks, and the grid covers the output.
+        unsafe { kernel.launch(queue, kernel.tiles(output.len()), &params) }
+    }
+}
+
+/// The kernel of gathers and scatters.
+pub(crate) struct Gather(Kernel<gather::Params>);
+
+impl Gather {
+    pub(crate) fn load(queue: &Queue) -> Result<Self> {
+        Kernel::load(queue.device(), GATHER).map(Self)
+    }
+
+    /// `source` and `target` are apart, and the one that is not indexed is as long as `indices`.
+    pub(crate) fn launch<T, I>(
+        &self,
+        queue: &Queue,
+        length: Length,
+        (source, target): (Global<T>, Global<T>),
+        indices: Global<I>,
+        scatters: bool,
+    ) -> Result<()> {
+        let limit = if scatters { target.len() } else { source.len() };
+        let (rows, indices) = (Rows::new(source, target), Indices::new(indices));
+        let params = gather::Params { rows, indices, length, limit, scatters };
+        // SAFETY: the kernel checks each index against `limit`, and the grid covers the indices.
+        unsafe { self.0.launch(queue, self.0.tiles(indices.len()), &params) }
+    }
+}

@@ -1,0 +1,158 @@
+//! What selections, partitions and runs share: items are marked, and each class of them written out.
+
+use crate::cpu::{HostMarker, Marks};
+use crate::error::expect_index;
+use crate::{Call, Index, Result, gpu};
+use bytemuck::Pod;
+use offload::{Queue, Slice, SliceMut};
+use prim_kernels::device::select::{Outputs, Params};
+use prim_kernels::device::{Indices, Rows};
+use prim_kernels::instance::Instance;
+
+pub(crate) const FIRST: usize = 0;
+pub(crate) const SECOND: usize = 1;
+pub(crate) const UNMARKED: usize = 2;
+
+/// One call, whose outputs are named one by one. Those of one class must be equally long, and all
+/// must stay borrowed until it is finished.
+pub(crate) struct Marking<'a, M: HostMarker> {
+    queue: &'a Queue,
+    capacity: usize,
+    counts: SliceMut<'a, u64>,
+    engine: Engine<'a, M>,
+}
+
+#[expect(clippy::large_enum_variant, reason = "there is one, on the stack")]
+enum Engine<'a, M: HostMarker> {
+    /// Collects the outputs for one launch.
+    Gpu(gpu::Selection<'a, M>),
+    /// Writes each output at once.
+    Cpu(Marks<'a>),
+    Measured,
+}
+
+impl<'a, M: HostMarker> Marking<'a, M> {
+    pub(crate) fn new(
+        call: Call<'a>,
+        input: Slice<'_, M::Item>,
+        counts: SliceMut<'a, u64>,
+        marker: M,
+        instance: Instance<Params<M>>,
+    ) -> Result<Self> {
+        let queue = call.queue;
+        let engine = if call.is_cpu() {
+            Marks::new(call, queue.host(input)?, marker)?.map_or(Engine::Measured, Engine::Cpu)
+        } else {
+            Engine::Gpu(gpu::Selection::new(call, queue.global(input)?, marker, instance))
+        };
+        Ok(Self { queue, capacity: input.len(), counts, engine })
+    }
+
+    /// Copies the items of a class from `input`, which is what was marked.
+    pub(crate) fn items<T: Pod + Send + Sync>(
+        &mut self,
+        class: usize,
+        input: Slice<'_, T>,
+        target: SliceMut<'_, T>,
+    ) -> Result<()> {
+        let Engine::Gpu(selection) = &mut self.engine else {
+            return self.rows(class, input, target);
+        };
+        let outputs = selection.outputs(class, target.len());
+        outputs.items = self.queue.global_mut(target)?.cast();
+        Ok(())
+    }
+
+    /// Copies the items at the same positions in another array.
+    pub(crate) fn rows<V: Pod + Send + Sync>(
+        &mut self,
+        class: usize,
+        source: Slice<'_, V>,
+        target: SliceMut<'_, V>,
+    ) -> Result<()> {
+        let queue = self.queue;
+        self.write(
+            class,
+            target,
+            |outputs, target| {
+                outputs.rows = Rows::new(queue.global(source)?, target);
+                Ok(())
+            },
+            |marks, target| marks.copy(class, queue.host(source)?, target),
+        )
+    }
+
+    /// Moves the items with the first mark to the start of `items`, which is what was marked.
+    pub(crate) fn compact<T: Pod + Send + Sync>(&mut self, items: SliceMut<'_, T>) -> Result<()> {
+        self.write(
+            FIRST,
+            items,
+            |outputs, items| {
+                outputs.items = items.cast();
+                Ok(())
+            },
+            |marks, items| marks.compact(items),
+        )
+    }
+
+    /// Writes where the first marks are.
+    pub(crate) fn positions<I: Index>(&mut self, target: SliceMut<'_, I>) -> Result<()> {
+        expect_index::<I>(self.capacity, self.capacity.saturating_sub(1))?;
+        self.write(FIRST, target, numbers, |marks, target| marks.positions(target))
+    }
+
+    /// Writes the length of the run that each first mark starts.
+    pub(crate) fn lengths<I: Index>(&mut self, target: SliceMut<'_, I>) -> Result<()> {
+        self.write(FIRST, target, numbers, |marks, target| marks.distances(FIRST, target))
+    }
+
+    fn write<T: Pod>(
+        &mut self,
+        class: usize,
+        target: SliceMut<'_, T>,
+        on_gpu: impl FnOnce(&mut Outputs<M::Item>, simt::Global<T>) -> Result<()>,
+        on_cpu: impl FnOnce(&mut Marks<'a>, &mut [T]) -> Result<()>,
+    ) -> Result<()> {
+        match &mut self.engine {
+            Engine::Gpu(selection) => {
+                on_gpu(selection.outputs(class, target.len()), self.queue.global_mut(target)?)
+            }
+            Engine::Cpu(marks) => on_cpu(marks, self.queue.host_mut(target)?),
+            Engine::Measured => Ok(()),
+        }
+    }
+
+    pub(crate) fn finish(self) -> Result<()> {
+        match self.engine {
+            Engine::Gpu(selection) => return selection.launch(self.queue.global_mut(self.counts)?),
+            Engine::Cpu(marks) => {
+                for (class, count) in self.queue.host_mut(self.counts)?.iter_mut().enumerate() {
+                    *count = marks.count(class) as u64;
+                }
+            }
+            Engine::Measured => {}
+        }
+        Ok(())
+    }
+
+    /// Finishes, with the spans that reach from each first mark through the next second mark.
+    pub(crate) fn finish_with_spans<I: Index>(
+        mut self,
+        starts: SliceMut<'_, I>,
+        lengths: SliceMut<'_, I>,
+    ) -> Result<()> {
+        let queue = self.queue;
+        if let Engine::Gpu(selection) = self.engine {
+            let (starts, lengths) = (queue.global_mut(starts)?, queue.global_mut(lengths)?);
+            return selection.launch_for_spans(queue.global_mut(self.counts)?, starts, lengths);
+        }
+        self.positions(starts)?;
+        self.write(FIRST, lengths, numbers, |marks, target| marks.distances(SECOND, target))?;
+        self.finish()
+    }
+}
+
+fn numbers<T, I>(outputs: &mut Outputs<T>, target: simt::Global<I>) -> Result<()> {
+    outputs.numbers = Indices::new(target);
+    Ok(())
+}
