@@ -4,7 +4,7 @@ use crate::info::Value;
 use crate::library::{Handle, Library};
 use crate::lock;
 use crate::result::{Code, Result, not_null};
-use offload::raw::{Address, Function, Launch};
+use offload::raw::{self, Address, Driver, Function, Launch};
 use offload::{Device, Module, Properties};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -73,25 +73,43 @@ pub(crate) struct Symbol {
 }
 
 enum Kind {
-    /// With the most dynamic workgroup memory that it has been allowed so far.
-    Kernel(Function, Mutex<u32>),
+    Kernel(Kernel),
     Variable(Address, usize),
 }
 
+struct Kernel {
+    function: Function,
+    arguments_end: Option<usize>,
+    /// The most dynamic workgroup memory that it has been allowed so far.
+    allowed_shared: Mutex<u32>,
+}
+
 impl Symbol {
-    /// The kernel, allowed this much dynamic workgroup memory.
-    fn kernel(&self, device: &Device, shared_bytes: u32) -> Result<Function> {
-        let Kind::Kernel(function, allowed) = &self.kind else {
+    fn kernel(&self, device: &Device) -> Result<&Kernel> {
+        let Kind::Kernel(kernel) = &self.kind else {
             return Err(Code::SymbolKind.because("the symbol is not a kernel"));
         };
         Code::InvalidDevice.unless(self.device == *device, "the kernel is another device's")?;
-        let mut allowed = lock(allowed);
-        if shared_bytes > *allowed {
-            // SAFETY: the symbol keeps its module loaded.
-            unsafe { device.driver().allow_shared(*function, shared_bytes) }?;
-            *allowed = shared_bytes;
+        Ok(kernel)
+    }
+}
+
+impl Kernel {
+    unsafe fn new(driver: &dyn Driver, function: Function) -> Result<Self> {
+        Ok(Self {
+            function,
+            arguments_end: driver.arguments_end(function)?,
+            allowed_shared: 0.into(),
+        })
+    }
+
+    unsafe fn allow_shared(&self, driver: &dyn Driver, bytes: u32) -> Result {
+        let mut allowed = lock(&self.allowed_shared);
+        if bytes > *allowed {
+            driver.allow_shared(self.function, bytes)?;
+            *allowed = bytes;
         }
-        Ok(*function)
+        Ok(())
     }
 }
 
@@ -156,9 +174,10 @@ impl Library {
             Entry::Vacant(place) => {
                 let (driver, handle) = (device.driver(), module.handle());
                 let found = match kind {
-                    KERNEL => {
-                        driver.function(handle, name)?.map(|kernel| Kind::Kernel(kernel, 0.into()))
-                    }
+                    KERNEL => match driver.function(handle, name)? {
+                        Some(function) => Some(Kind::Kernel(Kernel::new(driver, function)?)),
+                        None => None,
+                    },
                     VARIABLE => driver
                         .variable(handle, name)?
                         .map(|(start, bytes)| Kind::Variable(start, bytes)),
@@ -198,10 +217,11 @@ impl Library {
         size: *mut usize,
     ) -> Result {
         not_null!(device, kernel, size);
-        let (device, kernel) = (&self.devices.get(device)?.inner, self.symbols.get(kernel)?);
+        let (device, symbol) = (&self.devices.get(device)?.inner, self.symbols.get(kernel)?);
+        let kernel = symbol.kernel(device)?;
         let allowed = device.properties().max_shared_bytes.min(shared_bytes as u64) as u32;
-        size.write(device.driver().best_block_size(kernel.kernel(device, allowed)?, shared_bytes)?
-            as usize);
+        kernel.allow_shared(device.driver(), allowed)?;
+        size.write(device.driver().best_block_size(kernel.function, shared_bytes)? as usize);
         Ok(())
     }
 
@@ -221,12 +241,12 @@ impl Library {
         let (device, queue) = (self.devices.get(device)?, self.optional_queue(queue)?);
         let is_its_own = queue.as_ref().is_none_or(|queue| queue.device == device.inner);
         Code::InvalidDevice.unless(is_its_own, "the queue is another device's")?;
-        let kernel = self.symbols.get(kernel)?;
-        kernel.kernel(&device.inner, 0)?;
-        let launch =
-            (*size).checked(device.inner.properties(), arguments.cast(), arguments_size)?;
-        let function = kernel.kernel(&device.inner, launch.shared_bytes)?;
-        let enqueue = |stream| device.driver().launch(stream, function, &launch);
+        let symbol = self.symbols.get(kernel)?;
+        let kernel = symbol.kernel(&device.inner)?;
+        let passed_bytes = raw::unpadded(arguments_size, kernel.arguments_end);
+        let launch = (*size).checked(device.inner.properties(), arguments.cast(), passed_bytes)?;
+        kernel.allow_shared(device.driver(), launch.shared_bytes)?;
+        let enqueue = |stream| device.driver().launch(stream, kernel.function, &launch);
         match queue {
             Some(queue) => Ok(enqueue(queue.stream)?),
             None => device.run_now(enqueue),

@@ -10,6 +10,11 @@ use std::ffi::{CStr, c_char};
 /// The size of every variable.
 const VARIABLE_BYTES: usize = 16;
 
+/// The offsets and sizes of the arguments of the kernel `padded`: a pointer and a word.
+const PADDED_ARGUMENTS: [(usize, usize); 2] = [(0, 8), (8, 4)];
+const OUT_OF_RESOURCES: u32 = 701;
+const NOT_SUPPORTED: u32 = 801;
+
 pub(super) struct Module {
     text: String,
     variable: Option<usize>,
@@ -104,6 +109,11 @@ export! {
         d.symbol(module, name)?.0.variable = Some(address);
         put(bytes, VARIABLE_BYTES).and(put(out, address))
     };
+    cuFuncGetParamInfo (function: usize, index: usize, offset: *mut usize, size: *mut usize) => |d| {
+        require(d.function(function)?.name == "padded", NOT_SUPPORTED)?;
+        let place = PADDED_ARGUMENTS.get(index).ok_or(INVALID_VALUE)?;
+        put(offset, place.0).and(put(size, place.1))
+    };
     cuFuncSetAttribute (function: usize, which: u32, bytes: u32) => |d| {
         require(which == 8 && bytes <= d.max_shared(), INVALID_VALUE)?;
         d.function(function).map(|function| function.allowed_shared = bytes)
@@ -126,6 +136,8 @@ export! {
         d.unpack(options, &mut launch)?;
         require(unpacked == 0 && !grid.contains(&0) && !block.contains(&0), INVALID_VALUE)?;
         require(shared_bytes <= d.function(function)?.allowed_shared, INVALID_VALUE)?;
+        let is_strict = !d.is_hip && d.function(function)?.name == "padded";
+        require(!is_strict || launch.params_bytes == 12, OUT_OF_RESOURCES)?;
         d.seen.launch = launch;
         d.enqueue(stream, move |d| d.run(function, &launch))
     };

@@ -8,7 +8,7 @@ const SIZE: LaunchSize =
     LaunchSize { dimensions: 2, groups: [5, 6, 0], group_size: [32, 4, 1], shared_bytes: 60_000 };
 
 unsafe fn load(device: Handle, target: &str) -> Handle {
-    let code = image::for_target(target, "add wave_ranks table");
+    let code = image::for_target(target, "add wave_ranks padded table");
     assert!(made(|is_valid| olIsValidBinary(device, from(&*code), code.len(), is_valid)));
     made(|program| olCreateProgram(device, from(&*code), code.len(), program))
 }
@@ -47,6 +47,17 @@ fn a_kernel_runs_with_its_shape_and_arguments() {
             assert_eq!((launch.grid, launch.block), ([5, 6, 1], [32, 4, 1]));
             assert_eq!((launch.shared_bytes, launch.params_bytes), (60_000, 40));
         }
+    });
+}
+
+#[test]
+fn arguments_may_end_in_a_structs_padding() {
+    with_devices(|Devices { cuda, .. }| unsafe {
+        let kernel = symbol(load(cuda, "sm_90"), c"padded", 0);
+        let launch = |size| olLaunchKernel(NULL, cuda, kernel, from(&[0u64; 4]), size, &SIZE);
+        ok(launch(12));
+        ok(launch(16));
+        fails(OutOfResources, launch(32));
     });
 }
 

@@ -35,8 +35,22 @@ impl Module {
         self.0.handle
     }
 
-    /// The kernel `name`, to be launched in the shape that `info` gives.
+    /// The kernel `name`, to be launched in the shape that `info` gives. Its arguments are passed
+    /// as the fields of one `#[repr(C)]` struct.
     pub fn kernel(&self, name: &str, info: KernelInfo) -> Result<Kernel> {
+        let mut kernel = self.find(name, info)?;
+        // SAFETY: the kernel keeps its module loaded.
+        let end = unsafe { kernel.device.driver().arguments_end(kernel.function) }?;
+        kernel.passed_bytes = raw::unpadded(kernel.passed_bytes, end);
+        Ok(Kernel(kernel.into()))
+    }
+
+    /// A pack's kernel, whose one argument is the whole struct.
+    pub(super) fn packed_kernel(&self, name: &str, info: KernelInfo) -> Result<Kernel> {
+        Ok(Kernel(self.find(name, info)?.into()))
+    }
+
+    fn find(&self, name: &str, info: KernelInfo) -> Result<Inner> {
         let Loaded { device, handle } = &*self.0;
         let missing = || Error::NoSymbol { place: "the module".into(), name: name.into() };
         let symbol = CString::new(name).map_err(|_| missing())?;
@@ -46,7 +60,7 @@ impl Module {
             if info.shared_bytes != 0 {
                 device.driver().allow_shared(function, info.shared_bytes)?;
             }
-            Kernel::new(device, name, info, function, Some(self.clone()))
+            Inner::new(device, name, info, function, Some(self.clone()))
         }
     }
 }
@@ -71,12 +85,13 @@ struct Inner {
     name: String,
     info: KernelInfo,
     function: raw::Function,
+    passed_bytes: usize,
     max_blocks: u32,
     resident_blocks: u32,
     _module: Option<Module>,
 }
 
-impl Kernel {
+impl Inner {
     /// # Safety
     /// `function` must be the device's, and live as long as `module`, or for ever.
     unsafe fn new(
@@ -94,17 +109,20 @@ impl Kernel {
         // SAFETY: the caller's contract.
         let resident =
             unsafe { device.driver().resident_blocks(function, info.threads, info.shared_bytes) }?;
-        Ok(Self(Arc::new(Inner {
+        Ok(Self {
             device: device.clone(),
             name: name.into(),
             info,
             function,
+            passed_bytes: info.params_bytes as usize,
             max_blocks,
             resident_blocks: resident.max(1),
             _module: module,
-        })))
+        })
     }
+}
 
+impl Kernel {
     /// A kernel's host build, ready to launch on a simulator.
     pub fn simulated(device: &Device, kernel: &'static HostKernel) -> Result<Self> {
         let backend = device.backend();
@@ -113,7 +131,7 @@ impl Kernel {
         }
         let function = raw::Function(raw::Address::of(kernel).0);
         // SAFETY: a simulator's functions are the addresses of host kernels.
-        unsafe { Self::new(device, kernel.name, kernel.info, function, None) }
+        Ok(Self(unsafe { Inner::new(device, kernel.name, kernel.info, function, None) }?.into()))
     }
 
     /// Its name.
@@ -166,7 +184,7 @@ impl Kernel {
             block: [info.threads, 1, 1],
             shared_bytes: info.shared_bytes,
             params,
-            params_bytes: bytes,
+            params_bytes: self.0.passed_bytes,
         })
     }
 }

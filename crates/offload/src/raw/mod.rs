@@ -94,6 +94,14 @@ pub struct Launch {
     pub params_bytes: usize,
 }
 
+/// How much to pass of a struct of `bytes` whose last field ends at `arguments_end`.
+///
+/// CUDA refuses a launch whose arguments are followed by anything, even a struct's padding.
+pub fn unpadded(bytes: usize, arguments_end: Option<usize>) -> usize {
+    const MAX_PADDING: usize = 15;
+    arguments_end.filter(|&end| (end..=end + MAX_PADDING).contains(&bytes)).unwrap_or(bytes)
+}
+
 /// Work for the host, which must not call the driver or unwind.
 pub type HostFunction = Box<dyn FnOnce() + Send>;
 
@@ -186,6 +194,8 @@ pub trait Driver: sealed::Sealed + Send + Sync {
     unsafe fn function(&self, module: Module, name: &CStr) -> Result<Option<Function>>;
     /// The address and size of a module's variable.
     unsafe fn variable(&self, module: Module, name: &CStr) -> Result<Option<(Address, usize)>>;
+    /// Where a kernel's last argument ends, if the driver both says and minds. See [`unpadded`].
+    unsafe fn arguments_end(&self, function: Function) -> Result<Option<usize>>;
     /// Lets a kernel have this much dynamic workgroup memory.
     unsafe fn allow_shared(&self, function: Function, bytes: u32) -> Result<()>;
     /// How many blocks of this shape the whole device holds at once.

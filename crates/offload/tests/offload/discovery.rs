@@ -150,6 +150,12 @@ fn a_missing_function_means_too_old() {
 }
 
 #[test]
+fn cuda_12_0_is_new_enough() {
+    let machine = Machine::new("version=12000 uuid=0", "devices=0");
+    expect_uids(machine.with_library("libcuda.so.1", &["cuFuncGetParamInfo"]), &["CUDA-0", "HOST"]);
+}
+
+#[test]
 fn rocm_5_is_too_old() {
     let machine =
         Machine::default().with_library("libamdhip64.so.7", &["hipGetDevicePropertiesR0600"]);

@@ -62,6 +62,18 @@ fn a_launch_reaches_the_driver_whole() {
 }
 
 #[test]
+fn a_structs_padding_is_not_passed_to_cuda() {
+    on_each_gpu("", |gpu, _| {
+        let (queue, info) = (gpu.queue()?, KernelInfo::new(32).with_params::<[u64; 2]>());
+        // SAFETY: the mock runs no code.
+        unsafe {
+            let module = Module::load(gpu, &image::for_target(gpu.target(), "padded"))?;
+            queue.launch(&module.kernel("padded", info)?, 1, &[0u64; 2])
+        }
+    });
+}
+
+#[test]
 fn warm_calls_neither_wait_nor_reach_the_driver_needlessly() {
     on_each_gpu("", |gpu, vendor| {
         let queue = gpu.queue()?;

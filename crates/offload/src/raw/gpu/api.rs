@@ -23,6 +23,7 @@ pub(crate) struct Status(pub(crate) u32);
 
 impl Status {
     pub(crate) const SUCCESS: Self = Self(0);
+    pub(crate) const INVALID_VALUE: Self = Self(1);
     pub(crate) const OUT_OF_MEMORY: Self = Self(2);
     pub(crate) const INSUFFICIENT_DRIVER: Self = Self(35);
     pub(crate) const NO_DEVICE: Self = Self(100);

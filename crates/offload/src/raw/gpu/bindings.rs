@@ -107,6 +107,7 @@ const POOL: PoolProperties = PoolProperties::on_device(0);
 
 same! {
     Status::SUCCESS.0 => CUDA_SUCCESS, hipSuccess;
+    Status::INVALID_VALUE.0 => CUDA_ERROR_INVALID_VALUE, hipErrorInvalidValue;
     Status::OUT_OF_MEMORY.0 => CUDA_ERROR_OUT_OF_MEMORY, hipErrorOutOfMemory;
     Status::INSUFFICIENT_DRIVER.0 => hipErrorInsufficientDriver;
     Status::NO_DEVICE.0 => CUDA_ERROR_NO_DEVICE, hipErrorNoDevice;

@@ -3,7 +3,7 @@
 //! cudarc names the constants and knows the library's other names. Its wrappers panic on a missing symbol and
 //! return statuses as Rust enums, so calls go through [`Api`].
 
-use super::api::{Api, Context, Failure, Status, functions, output};
+use super::api::{Api, Context, Entry, Failure, Status, functions, output};
 use super::{Attributes, Vendor, loader_message};
 use crate::raw::Function;
 use crate::{Backend, Unavailable};
@@ -15,6 +15,9 @@ use std::ffi::{CStr, c_char};
 const OLDEST_VERSION: i32 = 12_000;
 
 pub(super) type SharedForThreads = Option<unsafe extern "C" fn(i32) -> usize>;
+
+/// Gives an argument's offset and size.
+type ArgumentPlace = unsafe extern "C" fn(Function, usize, *mut usize, *mut usize) -> Status;
 
 functions!(Extras for [cuda] {
     error_string = [cuGetErrorString] (status: Status, text: *mut *const c_char);
@@ -31,6 +34,8 @@ functions!(Extras for [cuda] {
 pub(crate) struct Cuda {
     api: Api,
     extras: Extras,
+    /// From CUDA 12.4 on.
+    argument_place: Option<Entry<ArgumentPlace>>,
 }
 
 /// The driver's own name comes first: cudarc starts with `libcuda.so`, which may be a toolkit's stub.
@@ -77,6 +82,8 @@ impl Vendor for Cuda {
         // SAFETY: the library is NVIDIA's driver, and stays loaded.
         let (api, extras) =
             unsafe { (Api::of(Self::BACKEND, library)?, Extras::load(library, 0)?) };
+        // SAFETY: as above, and this is the function's type.
+        let argument_place = unsafe { Entry::find(library, "cuFuncGetParamInfo") }.ok();
         // SAFETY: the call gets a place for its result, and needs no `cuInit`.
         match output(|version| unsafe { api.driver_version(version) }) {
             Ok(version @ ..OLDEST_VERSION) => Err(Unavailable::DriverTooOld(format!(
@@ -84,7 +91,7 @@ impl Vendor for Cuda {
                 version / 1000,
                 version % 1000 / 10
             ))),
-            _ => Ok(Self { api, extras }),
+            _ => Ok(Self { api, extras, argument_place }),
         }
     }
 
@@ -133,6 +140,19 @@ impl Vendor for Cuda {
     fn select(&self, context: Context) -> Result<(), Failure> {
         // SAFETY: contexts come only from the two methods above.
         unsafe { self.extras.select_context(context) }
+    }
+
+    unsafe fn arguments_end(&self, function: Function) -> Option<usize> {
+        let (place, mut index, mut end) = (self.argument_place.as_ref()?.call, 0, 0);
+        loop {
+            let (mut offset, mut size) = (0, 0);
+            // SAFETY: the caller's contract, and the call gets places for its results.
+            match unsafe { place(function, index, &mut offset, &mut size) } {
+                Status::SUCCESS => (index, end) = (index + 1, offset + size),
+                Status::INVALID_VALUE => return Some(end),
+                _ => return None,
+            }
+        }
     }
 
     unsafe fn allow_shared(&self, function: Function, bytes: u32) -> Result<(), Failure> {

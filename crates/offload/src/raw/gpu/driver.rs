@@ -245,6 +245,10 @@ impl<V: Vendor> Driver for Gpu<V> {
         })
     }
 
+    unsafe fn arguments_end(&self, function: Function) -> Result<Option<usize>> {
+        self.with(|_| Ok(self.vendor.arguments_end(function)))
+    }
+
     unsafe fn allow_shared(&self, function: Function, bytes: u32) -> Result<()> {
         self.with(|_| self.vendor.allow_shared(function, bytes))
     }

@@ -147,6 +147,11 @@ impl Vendor for Hip {
         unsafe { self.extras.select_device(device) }
     }
 
+    /// HIP takes what the kernel needs, and ignores the rest.
+    unsafe fn arguments_end(&self, _: Function) -> Option<usize> {
+        None
+    }
+
     /// A kernel may have all of an AMD GPU's workgroup memory without asking.
     unsafe fn allow_shared(&self, _: Function, _: u32) -> Result<(), Failure> {
         Ok(())

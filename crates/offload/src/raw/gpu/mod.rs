@@ -47,6 +47,9 @@ pub(crate) trait Vendor: Sized + Send + Sync + 'static {
 
     /// # Safety
     /// `function` must be alive, and its context selected.
+    unsafe fn arguments_end(&self, function: Function) -> Option<usize>;
+    /// # Safety
+    /// `function` must be alive, and its context selected.
     unsafe fn allow_shared(&self, function: Function, bytes: u32) -> Result<(), Failure>;
     /// # Safety
     /// `function` must be alive, and its context selected.

@@ -266,6 +266,10 @@ impl Driver for Host {
         self.cannot("load GPU code")
     }
 
+    unsafe fn arguments_end(&self, _: Function) -> Result<Option<usize>> {
+        Ok(None)
+    }
+
     unsafe fn allow_shared(&self, _: Function, _: u32) -> Result<()> {
         Ok(())
     }
