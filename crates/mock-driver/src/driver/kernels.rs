@@ -12,11 +12,14 @@ const VARIABLE_BYTES: usize = 16;
 
 /// The offsets and sizes of the arguments of the kernel `padded`: a pointer and a word.
 const PADDED_ARGUMENTS: [(usize, usize); 2] = [(0, 8), (8, 4)];
+const INVALID_IMAGE: u32 = 200;
 const OUT_OF_RESOURCES: u32 = 701;
 const NOT_SUPPORTED: u32 = 801;
 
 pub(super) struct Module {
     text: String,
+    /// Where the caller's image is.
+    image: usize,
     variable: Option<usize>,
 }
 
@@ -44,6 +47,8 @@ impl Driver {
     ) -> Result<(&mut Module, String)> {
         let name = CStr::from_ptr(name).to_string_lossy().into_owned();
         let module = self.modules.get_mut(&module).ok_or(INVALID_HANDLE)?;
+        // HIP keeps using the caller's image.
+        require(!self.is_hip || text_of(module.image as *const u8) == module.text, INVALID_IMAGE)?;
         let mut words = module.text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
         require(words.any(|word| word == name), NOT_FOUND)?;
         Ok((module, name))
@@ -88,7 +93,7 @@ export! {
         let (text, handle) = (text_of(image), d.device().map(|_| d.handle())?);
         // HIP has crashed on a binary with no code for the GPU.
         assert!(!d.is_hip || text.contains(d.target().split(':').next().unwrap()));
-        d.modules.insert(handle, Module { text, variable: None });
+        d.modules.insert(handle, Module { text, image: image as usize, variable: None });
         put(out, handle)
     };
     cuModuleUnload | hipModuleUnload (module: usize) => |d| {

@@ -110,6 +110,7 @@ fn describe<V: Vendor>(vendor: &'static V, index: i32) -> Result<Device, Failure
         properties,
         context: Default::default(),
         pool: Default::default(),
+        images: Default::default(),
     };
     Ok(Device::new(V::BACKEND, format!("{}:{index}", V::BACKEND), target, compute_units, gpu))
 }

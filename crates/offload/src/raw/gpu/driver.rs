@@ -224,11 +224,16 @@ impl<V: Vendor> Driver for Gpu<V> {
         // Drivers take no length: they read PTX up to a NUL, and ELF headers in place.
         let mut padded = vec![0u64; image.len() / 8 + 1];
         bytemuck::cast_slice_mut(&mut padded)[..image.len()].copy_from_slice(image);
-        self.with(|api| output(|module| api.load_module(module, Address::of(padded.as_ptr()))))
+        let start = Address::of(padded.as_ptr());
+        let module = self.with(|api| output(|module| api.load_module(module, start)))?;
+        lock(&self.images).insert(module.0.addr(), padded);
+        Ok(module)
     }
 
     unsafe fn unload(&self, module: Module) -> Result<()> {
-        self.with(|api| api.unload_module(module))
+        // Taken first, since the handle may be another module's as soon as it is free.
+        let image = lock(&self.images).remove(&module.0.addr());
+        self.with(|api| api.unload_module(module)).inspect_err(|_| std::mem::forget(image))
     }
 
     unsafe fn function(&self, module: Module, name: &CStr) -> Result<Option<Function>> {

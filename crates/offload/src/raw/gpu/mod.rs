@@ -16,6 +16,7 @@ pub(crate) use hip::Hip;
 use crate::raw::Function;
 use crate::{Backend, DriverError, Error, Properties, Result, Unavailable};
 use api::{Api, Failure, Pool, Status};
+use std::collections::BTreeMap;
 use std::sync::{Mutex, OnceLock};
 
 /// A loaded driver.
@@ -84,6 +85,8 @@ struct Gpu<V: Vendor> {
     /// Made on first use: a context costs time and memory that listing devices should not.
     context: OnceLock<V::Context>,
     pool: Mutex<Option<Pool>>,
+    /// Each loaded module's image, by its handle: HIP keeps the address, and makes no copy.
+    images: Mutex<BTreeMap<usize, Vec<u64>>>,
 }
 
 impl<V: Vendor> Gpu<V> {
