@@ -5,10 +5,10 @@ mod search;
 
 pub use kernel::{Kernel, Module};
 
-use crate::{Backend, Device, Error, Result};
+use crate::{Backend, Device, Error, Result, lock};
 use search::Found;
 use simt::HostKernel;
-use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 /// A set of kernels: packs of them for GPUs, and their host builds for the simulators.
 ///
@@ -20,6 +20,8 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 ///
 /// An AMD GPU needs its exact target. An NVIDIA GPU takes the highest `sm_` that is not above its
 /// own and whose kernels fit its workgroup memory.
+///
+/// Packs are code, and are trusted as shared libraries are. Their checksums catch only damage.
 ///
 /// ```
 /// static PROGRAM: offload::Program = offload::Program::new("demo", &[], &[]).with_abi(2);
@@ -38,7 +40,15 @@ struct OnDevice {
     device: Device,
     found: Found,
     /// In step with the pack's kernels.
-    kernels: Box<[OnceLock<Kernel>]>,
+    kernels: Box<[Slot]>,
+}
+
+#[derive(Debug, Default)]
+struct Slot {
+    kernel: OnceLock<Kernel>,
+    /// Only one thread loads: dropping a spare module would wait for the device, and so spoil any
+    /// capture under way.
+    loading: Mutex<()>,
 }
 
 impl Program {
@@ -77,7 +87,9 @@ impl Program {
                 let entries = found.pack.kernels();
                 let place = entries.binary_search_by(|entry| entry.name.as_str().cmp(name));
                 let place = place.map_err(|_| missing(found.origin.clone()))?;
-                if let Some(kernel) = kernels[place].get() {
+                let Slot { kernel: loaded, loading } = &kernels[place];
+                let _turn = loaded.get().is_none().then(|| lock(loading));
+                if let Some(kernel) = loaded.get() {
                     return Ok(kernel.clone());
                 }
                 let code = found.pack.code(name);
@@ -85,7 +97,7 @@ impl Program {
                 // SAFETY: the code passed the checksum that its compiler gave it.
                 let module = unsafe { Module::load(device, &code) }?;
                 let kernel = module.packed_kernel(name, entries[place].info)?;
-                Ok(kernels[place].get_or_init(|| kernel).clone())
+                Ok(loaded.get_or_init(|| kernel).clone())
             }
         }
     }
@@ -100,7 +112,7 @@ impl Program {
             return Ok(known);
         }
         let found = search::find(self, device)?;
-        let kernels = found.pack.kernels().iter().map(|_| OnceLock::new()).collect();
+        let kernels = found.pack.kernels().iter().map(|_| Slot::default()).collect();
         Ok(devices.push_mut(Arc::new(OnDevice { device: device.clone(), found, kernels })).clone())
     }
 }

@@ -29,9 +29,12 @@ impl Queue {
         enqueue: impl FnOnce() -> Result<(), E>,
     ) -> Result<Graph, E> {
         self.0.refuse_in_capture("start another capture")?;
-        // SAFETY: the stream outlives the queue.
-        unsafe { self.driver().begin_capture(self.0.stream) }?;
-        self.0.is_capturing.store(true, Relaxed);
+        {
+            let _gate = lock(&self.0.capture_gate);
+            // SAFETY: the stream outlives the queue.
+            unsafe { self.driver().begin_capture(self.0.stream) }?;
+            self.0.is_capturing.store(true, Relaxed);
+        }
         let enqueued = panic::catch_unwind(AssertUnwindSafe(enqueue));
         // SAFETY: as above.
         let handle = unsafe { self.driver().end_capture(self.0.stream) };

@@ -129,16 +129,13 @@ impl Queue {
     ///
     /// It waits for those queues. An allocation does the same before it reports no memory.
     pub fn trim(&self) -> Result<()> {
-        for queue in self.device().family().queues() {
-            if !queue.is_capturing() {
-                queue.release_idle_scratch();
-                queue.release_deferred();
-                // The host frees at once, and a wait there would take another queue's report.
-                if self.raw_stream().is_some() {
-                    queue.drain()?;
-                }
-            }
-        }
+        let unlisted = self.0.is_borrowed.then_some(&self.0);
+        self.device()
+            .family()
+            .queues()
+            .iter()
+            .chain(unlisted)
+            .try_for_each(|queue| queue.trim())?;
         self.driver().trim()
     }
 

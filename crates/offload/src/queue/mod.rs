@@ -34,6 +34,8 @@ struct Inner {
     fault_word: &'static AtomicU32,
     pools: Mutex<scratch::Pools>,
     is_capturing: AtomicBool,
+    /// Held to begin a capture, and by a trim, which may come from any thread and would spoil one.
+    capture_gate: Mutex<()>,
     /// Memory dropped during a capture, which would have recorded its release.
     unreleased: Mutex<Vec<Address>>,
 }
@@ -49,11 +51,13 @@ impl Queue {
 
     /// A queue on another library's `CUstream` or `hipStream_t`; null is the default stream.
     ///
-    /// Keep it for as long as the stream is in use: it holds the scratch pool.
+    /// Keep it for as long as the stream is in use: it holds the scratch pool, which only its own
+    /// [`trim`](Self::trim) gives back.
     ///
     /// # Safety
     /// The stream must belong to `device` (on CUDA, to its primary context), and outlive the queue
-    /// and all that is made from it. It must not be the per-thread default stream.
+    /// and all that is made from it. It must not be the per-thread default stream, and its owner
+    /// must not begin a capture during a call on the queue.
     pub unsafe fn from_raw_stream(device: &Device, stream: *mut c_void) -> Result<Self> {
         match device.backend() {
             Backend::Cuda | Backend::Hip => Self::on(device, raw::Stream(stream), true),
@@ -71,9 +75,13 @@ impl Queue {
             is_borrowed,
             pools: Mutex::default(),
             is_capturing: AtomicBool::new(false),
+            capture_gate: Mutex::default(),
             unreleased: Mutex::default(),
         }));
-        device.family().add(&queue);
+        // Another thread's trim keeps a listed queue alive, which a borrowed stream need not be.
+        if !is_borrowed {
+            device.family().add(&queue);
+        }
         Ok(queue)
     }
 
@@ -166,6 +174,21 @@ impl Inner {
         }
         // SAFETY: the caller's contract. Only a lost device fails this, and its memory is gone.
         _ = unsafe { self.device.driver().free_on(self.stream, address) };
+    }
+
+    /// Returns what the queue keeps to the device's pool.
+    fn trim(&self) -> Result<()> {
+        let _gate = lock(&self.capture_gate);
+        if self.is_capturing() {
+            return Ok(());
+        }
+        self.release_idle_scratch();
+        self.release_deferred();
+        match self.device.backend() {
+            Backend::Cuda | Backend::Hip => self.drain(),
+            // The host frees at once, and a wait there would take another queue's report.
+            Backend::Cpu | Backend::Sim => Ok(()),
+        }
     }
 
     fn release_deferred(&self) {

@@ -145,6 +145,43 @@ fn streams_and_memory_are_borrowed() {
     });
 }
 
+/// The stream's owner may destroy it as soon as the queue is dropped, even during another's trim.
+#[test]
+fn only_its_own_trim_touches_a_borrowed_stream() {
+    on_each_gpu("", |gpu, vendor| {
+        let owner = gpu.queue()?;
+        // SAFETY: the stream outlives its borrower.
+        let guest = unsafe { Queue::from_raw_stream(gpu, owner.raw_stream().unwrap()) }?;
+        drop(guest.scratch(1)?);
+        let before = seen(vendor).objects;
+        owner.trim()?;
+        assert_eq!(seen(vendor).objects, before);
+        guest.trim()?;
+        assert_eq!(seen(vendor).objects, before - 1);
+        Ok(())
+    });
+}
+
+#[test]
+fn trims_and_first_uses_on_other_threads_do_not_spoil_a_capture() {
+    on_each_gpu("", |gpu, _| {
+        let start = std::sync::Barrier::new(4);
+        let work = || -> Result<()> {
+            let queue = gpu.queue()?;
+            let (input, mut output) = (queue.alloc(1)?, queue.alloc(1)?);
+            start.wait();
+            (0..500).try_for_each(|_| {
+                // SAFETY: the graph is not replayed.
+                unsafe { queue.capture(|| add(&queue, &input, &mut output, 1)) }?;
+                queue.trim()
+            })
+        };
+        std::thread::scope(|scope| {
+            [(); 4].map(|()| scope.spawn(work)).into_iter().try_for_each(|one| one.join().unwrap())
+        })
+    });
+}
+
 #[test]
 fn a_panic_ends_a_capture() {
     on_each_gpu("", |gpu, _| {
