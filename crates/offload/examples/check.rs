@@ -12,6 +12,7 @@ use behaviour::{KERNELS, MEMORY, assert_fails};
 use offload::{Device, Error};
 use std::process::ExitCode;
 use std::time::Instant;
+use sysinfo::{Pid, ProcessesToUpdate, System};
 
 const CYCLES: usize = 100_000;
 
@@ -30,16 +31,31 @@ fn check(name: &str) -> offload::Result<()> {
         println!("ok  {name}");
     }
 
-    let start = Instant::now();
-    std::thread::scope(|scope| {
-        let threads = [(); 8].map(|()| scope.spawn(|| behaviour::cycle(&device, CYCLES / 8)));
-        threads.into_iter().try_for_each(|thread| thread.join().unwrap())
-    })?;
-    println!("ok  {CYCLES} cycles on eight threads, in {:.1?}", start.elapsed());
+    cycle_on_eight_threads(&device, CYCLES / 50)?;
+    let (start, before) = (Instant::now(), resident_bytes());
+    cycle_on_eight_threads(&device, CYCLES)?;
+    let (time, growth) = (start.elapsed(), resident_bytes().saturating_sub(before));
+    println!("ok  {CYCLES} cycles on eight threads, in {time:.1?}; the process grew by {growth} B");
 
     let queue = device.queue()?;
     let trapped = behaviour::trap(&queue).inspect_err(|error| println!("ok  {error}"));
     assert_fails!(trapped, Error::DeviceLost(_));
     assert_fails!(queue.synchronize(), Error::DeviceLost(_));
     Ok(())
+}
+
+/// Between them, [`CYCLES`] cycles take twice the device's memory, so that a leak runs it out.
+fn cycle_on_eight_threads(device: &Device, cycles: usize) -> offload::Result<()> {
+    let scratch_bytes = 2 * device.properties().memory_bytes as usize / CYCLES;
+    let work = || behaviour::cycle(device, cycles / 8, scratch_bytes);
+    std::thread::scope(|scope| {
+        [(); 8].map(|()| scope.spawn(work)).into_iter().try_for_each(|one| one.join().unwrap())
+    })
+}
+
+fn resident_bytes() -> u64 {
+    let mut system = System::new().expect("the system is known");
+    let own = Pid::from_u32(std::process::id());
+    system.refresh_processes(ProcessesToUpdate::Some(&[own]), false);
+    system.process(own).expect("this process runs").memory()
 }

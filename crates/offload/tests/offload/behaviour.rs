@@ -305,9 +305,10 @@ pub(crate) fn trap(queue: &Queue) -> Result<()> {
 }
 
 /// Makes and drops a queue, a buffer, scratch and an event, this many times.
-pub(crate) fn cycle(device: &Device, cycles: usize) -> Result<()> {
+pub(crate) fn cycle(device: &Device, cycles: usize, scratch_bytes: usize) -> Result<()> {
     (0..cycles).try_for_each(|_| {
         let queue = device.queue()?;
-        (queue.alloc::<u8>(64)?, queue.scratch(64)?, queue.record()?).2.is_complete().map(drop)
+        let _held = (queue.alloc::<u8>(64)?, queue.scratch(scratch_bytes)?);
+        queue.record()?.is_complete().map(drop)
     })
 }

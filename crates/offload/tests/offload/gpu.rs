@@ -196,11 +196,11 @@ fn a_panic_ends_a_capture() {
 #[test]
 fn a_hundred_thousand_cycles_on_eight_threads_leak_nothing() {
     on_each_gpu("memory=1000000000", |gpu, vendor| {
-        behaviour::cycle(gpu, 1)?;
+        behaviour::cycle(gpu, 1, 64)?;
         let before = seen(vendor).objects;
         std::thread::scope(|scope| {
             for _ in 0..8 {
-                scope.spawn(|| behaviour::cycle(gpu, 100_000 / 8).unwrap());
+                scope.spawn(|| behaviour::cycle(gpu, 100_000 / 8, 64).unwrap());
             }
         });
         // Each thread may leave one spare fault word, with the event that frees it.
@@ -209,6 +209,12 @@ fn a_hundred_thousand_cycles_on_eight_threads_leak_nothing() {
     });
 }
 
+/// The header of a CUDA fat binary that claims a body of this size.
+fn fatbin(body_bytes: u64) -> Vec<u8> {
+    [&0xba55_ed50u32.to_le_bytes()[..], &[1, 0, 16, 0], &body_bytes.to_le_bytes()].concat()
+}
+
+/// ROCm/clr#4
 #[test]
 fn code_for_another_gpu_or_cut_short_never_reaches_the_driver() {
     on_each_gpu("", |gpu, vendor| {
@@ -216,15 +222,13 @@ fn code_for_another_gpu_or_cut_short_never_reaches_the_driver() {
             Vendor::Cuda => image::cubin(7, 90, "k"),
             Vendor::Hip => image::code_object("gfx942:xnack-", "k"),
         };
-        let fatbin =
-            [&0xba55_ed50u32.to_le_bytes()[..], &[1, 0, 16, 0], &99u64.to_le_bytes()].concat();
         let others = [
             image::code_object("gfx1100", "k"),
             image::code_object("gfx94", "k"),
             image::cubin(7, 80, "k"),
             image::ptx("sm_100", "k"),
             image::ptx("sm_80a", "k"),
-            fatbin,
+            fatbin(99),
             std::fs::read("/bin/sh").unwrap(),
         ];
         let before = seen(vendor).calls;
@@ -236,6 +240,31 @@ fn code_for_another_gpu_or_cut_short_never_reaches_the_driver() {
         assert_eq!(seen(vendor).calls, before);
         // SAFETY: as above.
         unsafe { Module::load(gpu, &whole) }.map(drop)
+    });
+}
+
+#[test]
+fn mutated_images_are_judged_without_a_panic() {
+    on_each_gpu("", |gpu, vendor| {
+        let mut random = fastrand::Rng::with_seed(22);
+        let samples = match vendor {
+            Vendor::Cuda => {
+                vec![image::cubin(8, 0x5a04, "k"), image::ptx("sm_90a", "k"), fatbin(0)]
+            }
+            Vendor::Hip => ["gfx942", "gfx9-4-generic"].map(|t| image::code_object(t, "k")).into(),
+        };
+        for sample in samples {
+            gpu.driver().check_image(&sample)?;
+            let is_refused = |_: &u32| {
+                let mut bytes = sample.clone();
+                for _ in 0..random.u32(1..4) {
+                    bytes[random.usize(..sample.len())] = random.u8(..);
+                }
+                gpu.driver().check_image(&bytes).is_err()
+            };
+            assert!((1..2000).contains(&(0..2000).filter(is_refused).count()));
+        }
+        Ok(())
     });
 }
 

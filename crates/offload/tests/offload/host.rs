@@ -92,9 +92,9 @@ fn a_hundred_thousand_cycles_leak_nothing() {
     // In a process of its own, where no other test shares the CPU's lists.
     mock_driver::Machine::default().run(|| -> Result<()> {
         let cpu = Device::open("cpu")?;
-        behaviour::cycle(&cpu, 2)?;
+        behaviour::cycle(&cpu, 2, 64)?;
         let before = LIVE_BYTES.get();
-        behaviour::cycle(&cpu, 100_000)?;
+        behaviour::cycle(&cpu, 100_000, 64)?;
         assert_eq!(LIVE_BYTES.get(), before);
         Ok(())
     });
