@@ -127,7 +127,8 @@ impl Queue {
 
     /// Gives back the memory that this device's queues and allocator keep for reuse.
     ///
-    /// It waits for those queues. An allocation does the same before it reports no memory.
+    /// It waits for those queues, and leaves out others that are on borrowed streams. An allocation
+    /// does the same before it reports no memory.
     pub fn trim(&self) -> Result<()> {
         let unlisted = self.0.is_borrowed.then_some(&self.0);
         self.device()
