@@ -48,6 +48,21 @@ fn a_folder_comes_before_embedded_packs() {
     );
 }
 
+/// Where `cargo xtask dist` puts them.
+#[test]
+fn packs_shipped_with_the_executable_are_found() {
+    Machine::default().run(|| -> Result<()> {
+        let folder = std::env::current_exe().unwrap().with_file_name("../lib/ironstone");
+        let path = folder.join("shipped-sm_90.pack");
+        fs::create_dir_all(folder).unwrap();
+        fs::write(&path, simt::pack::write("shipped", "sm_90", 0, &[]).unwrap()).unwrap();
+        let error = Program::new("shipped", &[], &[]).kernel(&Device::open("cuda:0")?, "k");
+        let expected = format!("{} has no kernel or variable `k`", path.display());
+        assert_eq!(error.unwrap_err().to_string(), expected);
+        Ok(())
+    });
+}
+
 #[test]
 fn a_missing_pack_names_the_cure_and_the_cure_works() {
     Machine::default().run(|| -> Result<()> {
