@@ -88,6 +88,9 @@ impl<'a> Linker<'a> {
 
         let (code, usage) = match self.target.vendor {
             Vendor::Nvidia => {
+                // ptxas holds a register from the kernel's start for each value that some path
+                // leaves unset.
+                module.functions().for_each(|function| function.define_joined_values());
                 let ptx = module.emit(Output::Assembly, &machine)?;
                 let usage = usage::from_ptx(&String::from_utf8_lossy(&ptx))?;
                 (ptx, usage)

@@ -85,6 +85,13 @@ api! {
     GetNextBasicBlock(Ref) -> Ref;
     GetFirstInstruction(Ref) -> Ref;
     IsACallInst(Ref) -> Ref;
+    IsAPHINode(Ref) -> Ref;
+    GetNumOperands(Ref) -> c_int;
+    GetOperand(Ref, c_uint) -> Ref;
+    SetOperand(Ref, c_uint, Ref);
+    IsUndef(Ref) -> c_int;
+    TypeOf(Ref) -> Ref;
+    ConstNull(Ref) -> Ref;
     GetCalledValue(Ref) -> Ref;
     IsAFunction(Ref) -> Ref;
     IsAInlineAsm(Ref) -> Ref;

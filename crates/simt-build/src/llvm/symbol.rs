@@ -133,12 +133,35 @@ impl Symbol<'_> {
         unsafe { remove(self.function(), FUNCTION_ITSELF, name.as_ptr(), name.len() as c_uint) }
     }
 
-    pub(crate) fn calls_through_a_pointer(&self) -> bool {
+    fn instructions(&self) -> impl Iterator<Item = Ref> {
         let llvm = self.llvm();
-        // SAFETY: a function lists blocks, a block instructions, and only calls are asked for a callee.
+        // SAFETY: a function lists blocks, and a block instructions.
         unsafe {
             list(self.function(), llvm.GetFirstBasicBlock, llvm.GetNextBasicBlock)
                 .flat_map(|block| list(block, llvm.GetFirstInstruction, llvm.GetNextInstruction))
+        }
+    }
+
+    /// Makes zero of every undefined value that flows into a join, such as the payload of a `None`.
+    pub(crate) fn define_joined_values(&self) {
+        let llvm = self.llvm();
+        // SAFETY: a phi's operands are values, and zero is one of the values that undefined may be.
+        unsafe {
+            for phi in self.instructions().filter(|&it| !(llvm.IsAPHINode)(it).is_null()) {
+                for index in 0..(llvm.GetNumOperands)(phi) as c_uint {
+                    if (llvm.IsUndef)((llvm.GetOperand)(phi, index)) != 0 {
+                        (llvm.SetOperand)(phi, index, (llvm.ConstNull)((llvm.TypeOf)(phi)));
+                    }
+                }
+            }
+        }
+    }
+
+    pub(crate) fn calls_through_a_pointer(&self) -> bool {
+        let llvm = self.llvm();
+        // SAFETY: only calls are asked for a callee.
+        unsafe {
+            self.instructions()
                 .filter(|&instruction| !(llvm.IsACallInst)(instruction).is_null())
                 .map(|call| (llvm.GetCalledValue)(call))
                 .any(|callee| {
