@@ -1,7 +1,7 @@
 //! NumPy's real and boolean types.
 
 use crate::scalar::{Number, Scalar};
-use anyhow::{Result, bail};
+use anyhow::{Error, Result, anyhow, bail};
 use npyz::{DType, Endianness, TypeChar};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -15,7 +15,7 @@ impl Dtype {
     /// The type, and whether its bytes are in the reverse of this machine's order.
     pub(super) fn parse(descr: &DType) -> Result<(Self, bool)> {
         let DType::Plain(name) = descr else {
-            bail!("it holds records, not real numbers or booleans");
+            return Err(not_numbers("records"));
         };
         let numbers = Scalar::ALL.into_iter().filter(|&scalar| scalar != Scalar::Bf16);
         let mut all = numbers.map(Self::Number).chain([Self::Bool]);
@@ -33,7 +33,7 @@ impl Dtype {
             (_, TypeChar::Object) => "Python objects",
             _ => "raw bytes",
         };
-        bail!("it holds {contents} ({name}), not real numbers or booleans")
+        Err(not_numbers(&format!("{contents} ({name})")))
     }
 
     /// The type's description, in this machine's byte order.
@@ -66,4 +66,8 @@ impl Dtype {
         };
         (kind, self.scalar().bytes() as u64)
     }
+}
+
+pub(super) fn not_numbers(contents: &str) -> Error {
+    anyhow!("it holds {contents}, not real numbers or booleans")
 }

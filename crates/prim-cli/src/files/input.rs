@@ -1,11 +1,11 @@
 //! Reading a .npy file, a piece at a time.
 
-use super::PIECE_BYTES;
 use super::dtype::Dtype;
+use super::{PIECE_BYTES, header};
 use crate::report;
 use crate::scalar::{load, store};
 use anyhow::{Context, Result, anyhow, ensure};
-use npyz::{NpyHeader, Order};
+use npyz::Order;
 use offload::{Buffer, Queue};
 use rayon::prelude::*;
 use std::fs::File;
@@ -30,14 +30,7 @@ impl Input {
 
     fn read_header(path: &Path) -> Result<Self> {
         let mut file = File::open(path)?;
-        let header = NpyHeader::from_reader(&mut file).map_err(|error| match error.kind() {
-            io::ErrorKind::UnexpectedEof => anyhow!("it is truncated, within its header"),
-            // The library's later lines quote the whole header.
-            io::ErrorKind::InvalidData => {
-                anyhow!("it is not a .npy file: {}", error.to_string().lines().next().unwrap_or(""))
-            }
-            _ => error.into(),
-        })?;
+        let header = header::read(&mut file)?;
         let (dtype, is_swapped) = Dtype::parse(&header.dtype())?;
         let (shape, item_bytes) = (header.shape(), dtype.scalar().bytes());
         let bytes = shape.iter().fold(item_bytes as u64, |bytes, &axis| bytes.saturating_mul(axis));
@@ -72,7 +65,8 @@ impl Input {
         }
 
         let mut stored = Vec::new();
-        stored.try_reserve_exact(self.len * width)?;
+        let cannot_reorder = || format!("cannot put {} in C order", self.path.display());
+        stored.try_reserve_exact(self.len * width).with_context(cannot_reorder)?;
         self.for_each_piece(PIECE_BYTES, |_, piece| {
             stored.extend_from_slice(piece);
             Ok(())

@@ -1,6 +1,7 @@
 //! The commands that work on .npy files.
 
 mod dtype;
+mod header;
 pub(crate) mod histogram;
 mod input;
 mod output;

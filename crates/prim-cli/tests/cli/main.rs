@@ -4,6 +4,7 @@ mod bench;
 mod check;
 mod files;
 mod folder;
+mod headers;
 mod refusals;
 
 use std::process::{Command, Output};

@@ -35,6 +35,7 @@ fn files_that_are_not_arrays_of_numbers() {
         folder.save_as("in.npy", [descr, "False", shape], &[0u8; 32]);
         sort(message);
     }
+    folder.save("in.npy", "<u4", &[0u32]);
     folder.write("in.npy", &folder.read("in.npy")[..30]);
     sort("it is truncated, within its header");
     folder.write("in.npy", b"1,2,3\n");
