@@ -7,10 +7,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <cub/device/device_histogram.cuh>
+#include <cub/device/device_merge_sort.cuh>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
 #include <cub/version.cuh>
+#include <cuda/std/functional>
 #include <string>
 
 // Mirrors `Arguments` in src/bench/peer.rs. With no scratch, a call only sets `scratch_bytes`.
@@ -62,6 +64,12 @@ template <typename K, typename V> cudaError_t sort_pairs(Arguments &a) {
                                          a.stream);
 }
 
+template <typename K> cudaError_t merge_sort(Arguments &a) {
+  return cub::DeviceMergeSort::StableSortKeysCopy(a.scratch, a.scratch_bytes, input<K>(a),
+                                                  output<K>(a), a.items, cuda::std::less<K>{},
+                                                  a.stream);
+}
+
 const char *message(cudaError_t status) {
   return status == cudaSuccess ? nullptr : cudaGetErrorString(status);
 }
@@ -84,4 +92,5 @@ const char *sort_u32(Arguments *a) { return message(sort<uint32_t>(*a)); }
 const char *sort_u64(Arguments *a) { return message(sort<uint64_t>(*a)); }
 const char *sort_f32(Arguments *a) { return message(sort<float>(*a)); }
 const char *sort_pairs_u32_u32(Arguments *a) { return message(sort_pairs<uint32_t, uint32_t>(*a)); }
+const char *merge_sort_u32(Arguments *a) { return message(merge_sort<uint32_t>(*a)); }
 }

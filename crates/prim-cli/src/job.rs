@@ -1,5 +1,7 @@
 //! A call of the library as a value. Only here do bytes regain their types.
 
+pub(crate) mod ordering;
+
 use crate::scalar::{Number, Scalar, store, with_type};
 use bytemuck::Pod;
 use offload::{Buffer, Slice, SliceMut};
@@ -46,6 +48,7 @@ pub(crate) enum Job {
     SortPairs(Order, Payload),
     /// The indices are `U32` or `U64`.
     Argsort(Order, Scalar),
+    Ordering(ordering::Form, Order),
 }
 
 /// The size of an input or an output.
@@ -101,6 +104,7 @@ impl Job {
         let items = Shape { item_bytes: scalar.bytes(), len };
         match self {
             Self::SortPairs(_, payload) => vec![items, Shape { item_bytes: payload.bytes(), len }],
+            Self::Ordering(form, _) => form.inputs(scalar, len),
             _ => vec![items],
         }
     }
@@ -108,6 +112,7 @@ impl Job {
     pub(crate) fn outputs(&self, scalar: Scalar, len: usize) -> Vec<Shape> {
         let len = match self {
             Self::SortPairs(..) => return self.inputs(scalar, len),
+            Self::Ordering(form, _) => return form.outputs(scalar, len),
             Self::Reduce(_) | Self::ArgMin | Self::ArgMax => 1,
             Self::Histogram { bins, .. } => *bins,
             Self::Scan(..) | Self::Sort(_) | Self::Argsort(..) => len,
@@ -128,8 +133,14 @@ impl Job {
     pub(crate) fn can_work_in_place(&self) -> bool {
         match self {
             Self::Scan(operator, _) => *operator != Operator::WideSum,
+            Self::Ordering(form, _) => matches!(form, ordering::Form::MergeSort(_)),
             _ => matches!(self, Self::Sort(_) | Self::SortPairs(..)),
         }
+    }
+
+    pub(crate) fn must_work_in_place(&self) -> bool {
+        use ordering::Form::{NthElement, PartialSort};
+        matches!(self, Self::Ordering(PartialSort(_) | NthElement(_), _))
     }
 
     /// Enqueues the job, on items of type `scalar`.
@@ -162,6 +173,7 @@ impl Job {
             Self::Histogram { range: Range { start, end }, .. } => {
                 prim::histogram_even(call, input, data.output()?, (*start).into()..(*end).into())
             }
+            Self::Ordering(form, order) => form.run(call, scalar, order, input, data),
             Self::Sort(order) => prim::sort_into(call, input, data.output()?, order.into()),
             Self::SortPairs(order, payload) => with_payload!(payload, V => {
                 let values = data.inputs.remove(0).cast::<V>()?;
@@ -189,6 +201,7 @@ impl Job {
             Self::Scan(Operator::Sum, initial) => scan(call, items, seed(initial), prim::Sum),
             Self::Scan(Operator::Min, initial) => scan(call, items, seed(initial), prim::Min),
             Self::Scan(Operator::Max, initial) => scan(call, items, seed(initial), prim::Max),
+            Self::Ordering(form, order) => form.run_in_place(call, order, items, data),
             Self::Sort(order) => prim::sort_with(call, items, order.into()),
             Self::SortPairs(order, payload) => with_payload!(payload, V => {
                 prim::sort_pairs(call, items, data.output::<V>()?, order.into())

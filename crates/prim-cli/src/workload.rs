@@ -1,6 +1,7 @@
 //! A job too large for a plain reference. Its input is made, and its result checked, in linear time
 //! on every core, a piece at a time.
 
+use crate::job::ordering::Form::MergeSort;
 use crate::job::{Job, Operands, Operator, Payload, Shape};
 use crate::pattern::{Pattern, Source, mix};
 use crate::scalar::{Scalar, load};
@@ -86,10 +87,12 @@ impl Workload {
                 })?
             }
             Job::Histogram { bins, .. } => return self.verify_unit_bins(*bins, counter_bytes),
-            Job::Sort(_) => self.sum_over_outputs(|index, before, [key, _]| {
-                let in_order = before.is_none_or(|[before, _]| rank(before) <= rank(key));
-                in_order.then(|| mix(key).wrapping_sub(mix(source.item(index))))
-            })?,
+            Job::Sort(_) | Job::Ordering(MergeSort(None), _) => {
+                self.sum_over_outputs(|index, before, [key, _]| {
+                    let in_order = before.is_none_or(|[before, _]| rank(before) <= rank(key));
+                    in_order.then(|| mix(key).wrapping_sub(mix(source.item(index))))
+                })?
+            }
             // Pairs that all come from the input and strictly increase are its stable sort.
             Job::SortPairs(_, Payload::U32) => {
                 self.sum_over_outputs(|_, before, [key, from]| {

@@ -15,6 +15,7 @@ pub mod binning;
 pub mod bits;
 pub mod block;
 pub mod cast;
+pub mod comparator;
 pub mod config;
 pub mod device;
 pub mod function;
@@ -28,6 +29,7 @@ pub mod wave;
 #[cfg(not(any(target_arch = "nvptx64", target_arch = "amdgpu")))]
 #[doc(hidden)]
 pub use bytemuck;
+pub use comparator::Comparator;
 pub use function::{Map, Zip};
 pub use operator::Combine;
 pub use plain::Plain;

@@ -6,7 +6,8 @@ use prim_kernels::binning::{IntegerBins, RealBins};
 use prim_kernels::bits::{Bf16, Bits, Encoding, F16};
 use prim_kernels::function::{IntegerArithmetic, Operation, RealArithmetic};
 use prim_kernels::instance::{
-    HasElementwise, HasHistogram, HasMarking, HasReduce, HasScan, HasSort, HasTransform,
+    HasComparator, HasElementwise, HasFind, HasHistogram, HasMarking, HasNth, HasReduce, HasScan,
+    HasSort, HasTransform,
 };
 use prim_kernels::operator::{ArgFirst, Extreme, RealSum, WideRealSum, WideSum, WrappingSum};
 use prim_kernels::order::{FloatOrder, IntegerOrder};
@@ -37,9 +38,9 @@ impl IndexKernels for u64 {}
     reason = "seals `Element`, and keeps kernel types out of the public API"
 )]
 pub trait Kernels<Level> {
-    type Bits: HasElementwise + HasMarking;
+    type Bits: HasElementwise + HasMarking + HasFind + HasNth;
     type Arithmetic: HasTransform + From<Operation>;
-    type Order: HasSort<Bits = Self::Bits>;
+    type Order: HasSort<Bits = Self::Bits> + HasComparator;
     type Sum: HasReduce + HasScan + Default;
     type WideSum: HasReduce + HasScan;
     type Extreme: HasReduce + HasScan;

@@ -96,6 +96,18 @@ pub enum Error {
         max: u64,
     },
 
+    /// A rank or a count reaches past the keys.
+    #[error("`{argument}` needs {needed} keys, but there are only {len}")]
+    #[non_exhaustive]
+    TooFewKeys {
+        /// The parameter's name.
+        argument: &'static str,
+        /// The keys that it calls for.
+        needed: usize,
+        /// The keys there are.
+        len: usize,
+    },
+
     /// A histogram has no bins, or too many.
     #[error("a histogram has 1 to {max} bins, not {bins}", max = u32::MAX)]
     #[non_exhaustive]

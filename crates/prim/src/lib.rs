@@ -24,38 +24,49 @@
 //! | Histogram | bins are `[low, high)`; samples outside and NaN are dropped |
 //! | Empty input | succeeds |
 
+mod bounds;
 mod call;
 mod condition;
 mod cpu;
 mod element;
 mod equivalence;
 mod error;
+mod find;
 mod gather;
 mod gpu;
 mod histogram;
 mod io;
 mod marking;
+mod merge;
 mod operator;
+mod rank;
 mod reduce;
 mod runs;
 mod scan;
 mod scratch;
 mod select;
 mod sort;
+mod sort_order;
 mod transform;
 
+pub use bounds::{binary_search, lower_bound, upper_bound};
 pub use call::{Call, scratch_bytes};
 pub use condition::{Compare, Condition};
 pub use element::{Element, Index};
 pub use equivalence::{Equal, Equivalence};
 pub use error::{Error, Result};
+pub use find::{adjacent_find, find_end, find_first_of, find_if, search, search_n};
 pub use gather::{gather, scatter};
 #[doc(hidden)]
 pub use gpu::tile_sizes;
 pub use half::{bf16, f16};
 pub use histogram::histogram_even;
+pub use merge::{
+    merge, merge_pairs, merge_sort, merge_sort_into, merge_sort_pairs, merge_sort_pairs_into,
+};
 pub use offload;
 pub use operator::{ArgMax, ArgMin, Max, Min, Operator, Reduction, ScanOperator, Sum, WideSum};
+pub use rank::{nth_element, partial_sort, partial_sort_into, top_k};
 pub use reduce::{Pending, reduce, reduce_into};
 pub use runs::{RunEquivalence, non_trivial_runs, run_lengths, unique, unique_by_key};
 pub use scan::{exclusive_scan, exclusive_scan_in_place, inclusive_scan, inclusive_scan_in_place};
@@ -64,6 +75,7 @@ pub use select::{
     select_flagged, select_if, select_if_in_place,
 };
 pub use sort::{Order, argsort, sort, sort_into, sort_pairs, sort_pairs_into, sort_with};
+pub use sort_order::SortOrder;
 pub use transform::{
     Arithmetic, Binary, Neighbour, adjacent_difference, adjacent_difference_in_place, cast,
     compare, fill, iota, transform, transform_in_place, zip, zip_in_place,

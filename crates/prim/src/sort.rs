@@ -12,7 +12,7 @@ use std::ops::Range;
 /// A sort's direction and, for integers, the bits that count.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Order {
-    descending: bool,
+    pub(crate) descending: bool,
     bits: Option<(u32, u32)>,
 }
 
@@ -30,7 +30,7 @@ impl Order {
         Self { bits: Some((bits.start, bits.end)), ..self }
     }
 
-    fn of<K: Element>(self) -> Result<(K::Order, Range<u32>)> {
+    pub(crate) fn of<K: Element>(self) -> Result<(K::Order, Range<u32>)> {
         let key_bits = K::Bits::BITS;
         let (begin, end) = self.bits.unwrap_or((0, key_bits));
         if self.bits.is_some() && matches!(K::ENCODING, Encoding::Float { .. }) {

@@ -1,5 +1,6 @@
 //! What is timed.
 
+use crate::job::ordering::Form;
 use crate::job::{Job, Operator, Order, Payload};
 use crate::pattern::Pattern;
 use crate::scalar::Scalar::{self, F32, I32, U8, U32, U64};
@@ -17,6 +18,7 @@ const SUM: Job = Job::Reduce(Operator::Sum);
 const SCAN: Job = Job::Scan(Operator::Sum, None);
 const SORT: Job = Job::Sort(Order::ASCENDING);
 const SORT_PAIRS: Job = Job::SortPairs(Order::ASCENDING, Payload::U32);
+const MERGE_SORT: Job = Job::Ordering(Form::MergeSort(None), Order::ASCENDING);
 const RANDOM: Pattern = Pattern::RANDOM;
 
 const fn row(
@@ -41,4 +43,5 @@ pub(super) const ROWS: &[Row] = &[
     row("sort f32", SORT, F32, Pattern::Fractions, "sort_f32"),
     row("sort pairs u32 u32", SORT_PAIRS, U32, RANDOM, "sort_pairs_u32_u32"),
     row("sort u32 under 65536", SORT, U32, Pattern::Bits(0xffff), "sort_u32"),
+    row("merge sort u32", MERGE_SORT, U32, RANDOM, "merge_sort_u32"),
 ];

@@ -1,6 +1,7 @@
 //! What there is to check: each algorithm's forms, the data that suits them, and where it changes
 //! its ways.
 
+use super::ordering;
 use crate::job::{Job, Operator, Order, Payload};
 use crate::pattern::Pattern::{self, Awkward, Bits, Constant, Fractions, Ramp, Whole, Zeros};
 use crate::scalar::Number::{Float, Integer};
@@ -17,7 +18,7 @@ pub(super) struct Algorithm {
     /// Lengths of many tiles that matter, given the items of a tile and the compute units.
     pub(super) long_lengths: fn(usize, usize) -> Vec<usize>,
     /// A job on bytes, to run on more than 2^32 of them.
-    pub(super) huge: (Job, Pattern),
+    pub(super) huge: Option<(Job, Pattern)>,
 }
 
 const OPERATORS: [Operator; 4] = [Operator::Sum, Operator::WideSum, Operator::Min, Operator::Max];
@@ -28,7 +29,7 @@ pub(super) const ALGORITHMS: &[Algorithm] = &[
         forms: |_, _| [&OPERATORS.map(Job::Reduce)[..], &[Job::ArgMin, Job::ArgMax]].concat(),
         patterns: operands,
         long_lengths: several_tiles_a_block,
-        huge: (Job::Reduce(Operator::WideSum), Pattern::RANDOM),
+        huge: Some((Job::Reduce(Operator::WideSum), Pattern::RANDOM)),
     },
     Algorithm {
         name: "scan",
@@ -40,7 +41,7 @@ pub(super) const ALGORITHMS: &[Algorithm] = &[
         patterns: operands,
         // A look-back reads a wave's worth of tiles at a time.
         long_lengths: |tile, _| vec![32 * tile + 1, 33 * tile + 1, 64 * tile + 1, 66 * tile - 1],
-        huge: (Job::Scan(Operator::Sum, None), Pattern::RANDOM),
+        huge: Some((Job::Scan(Operator::Sum, None), Pattern::RANDOM)),
     },
     Algorithm {
         name: "histogram",
@@ -51,7 +52,7 @@ pub(super) const ALGORITHMS: &[Algorithm] = &[
         },
         long_lengths: several_tiles_a_block,
         // One count passes 2^32.
-        huge: (Job::unit_bins(256), Constant(77)),
+        huge: Some((Job::unit_bins(256), Constant(77))),
     },
     Algorithm {
         name: "sort",
@@ -66,8 +67,13 @@ pub(super) const ALGORITHMS: &[Algorithm] = &[
             vec![switch - 1, switch, (switch + 2 * tile).next_multiple_of(tile) + 1]
         },
         // Each of four buckets passes 2^30.
-        huge: (Job::Sort(Order::ASCENDING), Bits(0x81)),
+        huge: Some((Job::Sort(Order::ASCENDING), Bits(0x81))),
     },
+    ordering::MERGE,
+    ordering::MERGE_SORT,
+    ordering::BOUNDS,
+    ordering::TOP_K,
+    ordering::FIND,
 ];
 
 fn several_tiles_a_block(tile: usize, compute_units: usize) -> Vec<usize> {
@@ -112,13 +118,15 @@ fn histograms(scalar: Scalar, rng: &mut Rng) -> Vec<Job> {
         .into()
 }
 
+pub(super) fn random_order(scalar: Scalar, rng: &mut Rng) -> Order {
+    let begin = rng.u32(..=scalar.bits());
+    let end = if rng.bool() { scalar.bits() } else { rng.u32(begin..=scalar.bits()) };
+    let has_bits = !scalar.is_float() && rng.u8(..3) == 0;
+    Order { descending: rng.bool(), bits: has_bits.then_some(begin..end) }
+}
+
 fn sorts(scalar: Scalar, rng: &mut Rng) -> Vec<Job> {
-    let mut order = || {
-        let begin = rng.u32(..=scalar.bits());
-        let end = if rng.bool() { scalar.bits() } else { rng.u32(begin..=scalar.bits()) };
-        let has_bits = !scalar.is_float() && rng.u8(..3) == 0;
-        Order { descending: rng.bool(), bits: has_bits.then_some(begin..end) }
-    };
+    let mut order = || random_order(scalar, rng);
     let payloads = [Payload::U8, Payload::ThreeU8, Payload::U32, Payload::U64, Payload::ThreeU32];
     let mut forms = vec![Job::Sort(order()), Job::Sort(order())];
     forms.extend([Scalar::U32, Scalar::U64].map(|index| Job::Argsort(order(), index)));

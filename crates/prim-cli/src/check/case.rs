@@ -1,6 +1,6 @@
 //! One call, made among guard bytes and compared with the reference.
 
-use super::reference;
+use super::{ordering, reference};
 use crate::job::{Job, Operands, Operator, Shape};
 use crate::pattern::{Pattern, Source};
 use crate::scalar::{Scalar, load};
@@ -37,6 +37,9 @@ impl Case {
         let mut inputs: Vec<_> =
             shapes.iter().map(|shape| noise(shape.bytes(), &mut rng)).collect();
         self.source.fill(0, &mut inputs[0]);
+        if let Job::Ordering(form, order) = &self.job {
+            ordering::prepare(*form, order, self.source, &mut inputs, &mut rng);
+        }
 
         let mut stage = Stage::new(self, queue, &inputs, &mut rng)?;
         let len = match &self.len {

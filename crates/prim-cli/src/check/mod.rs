@@ -5,9 +5,12 @@
 
 mod algorithms;
 mod case;
+mod ordering;
 mod plan;
 mod reference;
 
+use crate::job::Job;
+use crate::pattern::Pattern;
 use crate::report::{self, Line};
 use crate::scalar::Scalar;
 use crate::workload::Workload;
@@ -39,7 +42,7 @@ enum Effort {
     Quick,
     /// Around every tile's edge
     Normal,
-    /// Also past 2^32 items, which takes 9 GiB of the device's memory
+    /// Also past 2^32 items, which takes 13 GiB of the device's memory
     Huge,
 }
 
@@ -111,17 +114,19 @@ fn check(device: &Device, algorithm: &Algorithm, arguments: &Arguments) -> Resul
 
     let mut lengths: Vec<_> = cases.iter().map(|(_, case)| case.capacity).collect();
     let name = format!("{} u8 huge", algorithm.name);
-    if *effort == Effort::Huge && report.selects(&name) {
+    if let Some(huge) = &algorithm.huge
+        && *effort == Effort::Huge
+        && report.selects(&name)
+    {
         lengths.push(HUGE_LEN);
-        failures
-            .extend(check_huge(&queue, algorithm).err().map(|error| format!("{name}: {error:#}")));
+        failures.extend(check_huge(&queue, huge).err().map(|error| format!("{name}: {error:#}")));
     }
     let (cases, items, seconds) =
         (lengths.len(), lengths.iter().sum(), began.elapsed().as_secs_f64());
     Ok(Summary { name: algorithm.name, cases, items, seconds, failures })
 }
 
-fn check_huge(queue: &Queue, Algorithm { huge: (job, pattern), .. }: &Algorithm) -> Result<()> {
+fn check_huge(queue: &Queue, (job, pattern): &(Job, Pattern)) -> Result<()> {
     let mut workload = Workload::new(queue, job.clone(), Scalar::U8, *pattern, HUGE_LEN)?;
     workload.run()?;
     workload.verify(size_of::<u64>())

@@ -133,7 +133,7 @@ impl<'a> Plan<'a> {
         let patterns = (self.algorithm.patterns)(&job, self.scalar, capacity);
         let pattern = patterns[self.rng.usize(..patterns.len())];
         let source = Source { scalar: self.scalar, pattern, seed: self.rng.u64(..) };
-        let in_place = job.can_work_in_place() && self.rng.bool();
+        let in_place = job.must_work_in_place() || job.can_work_in_place() && self.rng.bool();
         Case { job, source, capacity, len: Len::Capacity, in_place }
     }
 }

@@ -45,6 +45,9 @@ pub(super) fn outputs(job: &Job, scalar: Scalar, inputs: &[Vec<u8>], len: usize)
             counts.into_iter().map(Number::Integer).collect()
         }
         Job::Sort(order) | Job::SortPairs(order, _) => return gather(order),
+        Job::Ordering(form, order) => {
+            return super::ordering::outputs(*form, order, scalar, inputs, len);
+        }
         Job::Argsort(order, _) => {
             sorted_positions(items, scalar, order).into_iter().map(position).collect()
         }
@@ -97,8 +100,9 @@ fn bin(sample: Number, range: &Range<Number>, bins: usize) -> Option<usize> {
     }
 }
 
-fn sorted_positions(keys: impl Iterator<Item = u64>, scalar: Scalar, order: &Order) -> Vec<usize> {
-    let rank = |key| match &order.bits {
+/// A number whose ascending order is `order`.
+pub(super) fn rank(key: u64, scalar: Scalar, order: &Order) -> i128 {
+    let rank = match &order.bits {
         None => scalar.decode(key).rank(),
         // The field's top bit is a sign only where it is the key's.
         Some(bits) if bits.end == scalar.bits() && !bits.is_empty() => {
@@ -106,8 +110,15 @@ fn sorted_positions(keys: impl Iterator<Item = u64>, scalar: Scalar, order: &Ord
         }
         Some(bits) => (i128::from(key) % (1 << bits.end)) >> bits.start,
     };
-    let sign = if order.descending { -1 } else { 1 };
-    let mut ranked: Vec<_> = keys.map(|key| sign * rank(key)).zip(0..).collect();
+    if order.descending { -rank } else { rank }
+}
+
+pub(super) fn sorted_positions(
+    keys: impl Iterator<Item = u64>,
+    scalar: Scalar,
+    order: &Order,
+) -> Vec<usize> {
+    let mut ranked: Vec<_> = keys.map(|key| rank(key, scalar, order)).zip(0..).collect();
     ranked.sort_unstable();
     ranked.into_iter().map(|(_, position)| position).collect()
 }

@@ -3,7 +3,10 @@ use crate::{prim, refuses, rows};
 fn passes(device: &str) {
     let rows = rows(prim("check --device").arg(device));
     let names: Vec<_> = rows.iter().map(|row| &row["name"]).collect();
-    assert_eq!(names, ["reduce", "scan", "histogram", "sort"]);
+    assert_eq!(
+        names,
+        ["reduce", "scan", "histogram", "sort", "merge", "merge sort", "bounds", "top-k", "find"]
+    );
     assert!(rows.iter().all(|row| row["cases"].as_u64() > Some(100)), "{rows:?}");
 }
 

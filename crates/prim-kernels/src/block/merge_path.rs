@@ -1,6 +1,6 @@
 //! Dividing a merge, so that each thread or block can make its part alone.
 
-use core::ops::{Add, Shr, Sub};
+use core::ops::{Add, Range, Shr, Sub};
 
 /// How many of the first `taken` items of a stable merge come from the first of two sorted runs.
 ///
@@ -35,4 +35,29 @@ where
         }
     }
     low
+}
+
+/// Merges `N` keys from the starts of two runs of places, and gives `emit` each one's number, the key
+/// and its place.
+///
+/// Each step has one read and no branch. So once a run is spent, `key` is asked about up to `N + 1`
+/// places past its end, and must answer with some real key.
+#[inline(always)]
+pub(crate) fn merge_steps<K: Copy, const N: usize>(
+    Range { start: mut first, end: first_end }: Range<u32>,
+    Range { start: mut second, end: second_end }: Range<u32>,
+    key: impl Fn(u32) -> K,
+    less: impl Fn(K, K) -> bool,
+    mut emit: impl FnMut(usize, K, u32),
+) {
+    let (mut first_key, mut second_key) = (key(first), key(second));
+    for item in 0..N {
+        let takes_second =
+            (second < second_end) & ((first >= first_end) | less(second_key, first_key));
+        let place = if takes_second { second } else { first };
+        emit(item, if takes_second { second_key } else { first_key }, place);
+        let (next, next_key) = (place + 1, key(place + 1));
+        (first, first_key) = if takes_second { (first, first_key) } else { (next, next_key) };
+        (second, second_key) = if takes_second { (next, next_key) } else { (second, second_key) };
+    }
 }

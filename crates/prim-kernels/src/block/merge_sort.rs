@@ -1,7 +1,7 @@
 //! Stable sorting and merging by a comparator.
 
 use super::team::Team;
-use super::{Arrangement, merge_path};
+use super::{Arrangement, merge_path, merge_steps};
 use crate::wave::Group;
 use simt::{Arena, Shared};
 
@@ -125,22 +125,20 @@ impl<K: Copy, const N: usize, V: Copy> MergeSort<K, N, V> {
             less(key(middle + second), key(start + first))
         });
 
-        // A spent run shows some other real key, so each step has one read and no branch.
+        let (first, second) = (start + from_first..middle, middle + taken - from_first..end);
         let last = end - 1;
-        let (mut first, mut second) = (start + from_first, middle + taken - from_first);
-        let (mut first_key, mut second_key) = (key(first.min(last)), key(second.min(last)));
-        for item in 0..N {
-            let takes_second = (second < end) & ((first >= middle) | less(second_key, first_key));
-            let source = if takes_second { second } else { first };
-            keys[item] = if takes_second { second_key } else { first_key };
-            if Self::HAS_VALUES {
-                values[item] = self.values.read(source.min(last) as usize);
-            }
-            let (next, next_key) = (source + 1, key((source + 1).min(last)));
-            (first, first_key) = if takes_second { (first, first_key) } else { (next, next_key) };
-            (second, second_key) =
-                if takes_second { (next, next_key) } else { (second, second_key) };
-        }
+        merge_steps::<K, N>(
+            first,
+            second,
+            |at| key(at.min(last)),
+            less,
+            |item, key, place| {
+                keys[item] = key;
+                if Self::HAS_VALUES {
+                    values[item] = self.values.read(place.min(last) as usize);
+                }
+            },
+        );
     }
 }
 
@@ -152,16 +150,14 @@ fn sort_in_thread<K: Copy, V: Copy, const N: usize>(
     present: usize,
     less: impl Fn(K, K) -> bool,
 ) {
-    if present < N {
-        // Copies of the greatest item stay behind the others, and spare the network any tests.
-        let mut greatest = (keys[0], values[0]);
-        for item in 1..N {
-            if item >= present {
-                (keys[item], values[item]) = greatest;
-            } else if less(greatest.0, keys[item]) {
-                greatest = (keys[item], values[item]);
-            }
-        }
+    // Copies of the greatest item stay behind the others, and spare the network any tests. Skipping
+    // this in full threads would save little, and cost registers.
+    let mut greatest = (keys[0], values[0]);
+    for item in 1..N {
+        let pair =
+            if (item as u32) < present as u32 { (keys[item], values[item]) } else { greatest };
+        (keys[item], values[item]) = pair;
+        greatest = if less(greatest.0, pair.0) { pair } else { greatest };
     }
     let mut order_pairs_from = |first: usize| {
         for pair in 0..(N - first) / 2 {

@@ -32,6 +32,7 @@ pub use difference::AdjacentDifference;
 pub use discontinuity::Discontinuity;
 pub use exchange::Exchange;
 pub use merge_path::merge_path;
+pub(crate) use merge_path::merge_steps;
 pub use merge_sort::MergeSort;
 pub use neighbours::{Route, unindexed};
 pub use radix_rank::{Bucket, DIGIT_BITS, DIGITS, RadixRank};

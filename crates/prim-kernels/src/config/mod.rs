@@ -5,15 +5,19 @@
 //! building kernels, as in `PRIM_SCAN=threads:256,vectors:9`.
 
 mod histogram;
+mod merge;
 mod reduce;
 mod scan;
+mod search;
 mod select;
 mod sort;
 mod transform;
 
 pub use histogram::{DigitCountConfig, HistogramConfig, digit_count, histogram};
+pub use merge::{MergeConfig, merge};
 pub use reduce::{SweepConfig, reduce};
 pub use scan::{ScanConfig, scan};
+pub use search::{SearchConfig, bounds, find, nth};
 pub use select::select;
 pub use sort::{SortConfig, small_sort, sort};
 pub use transform::{gather, transform};

@@ -84,16 +84,36 @@ impl Rows {
     /// positions in the source and in the target, or `None` to skip it.
     #[inline(always)]
     pub fn copy(self, count: usize, route: impl Fn(usize) -> Option<(usize, usize)>) {
-        match self.unit_bytes {
-            8 => self.copy_as::<u64>(count, route),
-            4 => self.copy_as::<u32>(count, route),
-            2 => self.copy_as::<u16>(count, route),
-            _ => self.copy_as::<u8>(count, route),
+        self.copy_with(self, count, |copy| route(copy).map(|(from, to)| (false, from, to)));
+    }
+
+    /// [`copy`](Self::copy) from two sources to their one target. `route` first says whether to read
+    /// from that of `other`.
+    #[inline(always)]
+    pub fn copy_with(
+        self,
+        other: Self,
+        count: usize,
+        route: impl Fn(usize) -> Option<(bool, usize, usize)>,
+    ) {
+        let (unit_bytes, units) =
+            (self.unit_bytes.min(other.unit_bytes), self.units.max(other.units));
+        let (rows, other) = (Self { unit_bytes, units, ..self }, other.source);
+        match unit_bytes {
+            8 => rows.copy_as::<u64>(other, count, route),
+            4 => rows.copy_as::<u32>(other, count, route),
+            2 => rows.copy_as::<u16>(other, count, route),
+            _ => rows.copy_as::<u8>(other, count, route),
         }
     }
 
     #[inline(always)]
-    fn copy_as<U: Copy>(self, count: usize, route: impl Fn(usize) -> Option<(usize, usize)>) {
+    fn copy_as<U: Copy>(
+        self,
+        other: Global<u8>,
+        count: usize,
+        route: impl Fn(usize) -> Option<(bool, usize, usize)>,
+    ) {
         /// Loads that a thread has in flight.
         const BATCH: usize = 4;
         let (source, target) = (self.source.cast::<U>(), self.target.cast::<U>());
@@ -104,7 +124,8 @@ impl Rows {
                 let piece = first + step * threads;
                 let copy = if units == 1 { piece } else { (piece as u32 / self.units) as usize };
                 let unit = piece - copy * units;
-                let (from, to) = if copy < count { route(copy)? } else { return None };
+                let (is_other, from, to) = if copy < count { route(copy)? } else { return None };
+                let source = if is_other { other.cast() } else { source };
                 Some((to * units + unit, source.read(from * units + unit)))
             });
             for step in 0..BATCH {

@@ -4,12 +4,16 @@
 //! one that drew an earlier [ticket](Board::draw_ticket), and so is already running.
 
 mod board;
+pub mod bounds;
 mod chunk;
 mod columns;
+pub mod find;
 pub mod gather;
 pub mod histogram;
 mod length;
 mod look_back;
+pub mod merge;
+pub mod nth;
 pub mod reduce;
 pub mod scan;
 pub mod select;

@@ -6,17 +6,21 @@
 //!
 //! Each algorithm's file has that trait, the macro that makes an instance, and the built-in list.
 
+mod find;
 mod gather;
 mod histogram;
+mod order;
 mod reduce;
 mod scan;
 mod select;
 mod sort;
 mod transform;
 
+pub use find::*;
 #[cfg(feature = "builtin")]
 pub use gather::GATHER;
 pub use histogram::*;
+pub use order::*;
 pub use reduce::*;
 pub use scan::*;
 pub use select::*;
@@ -87,6 +91,9 @@ impl<P> Instance<P> {
 /// prim_kernels::instances! {
 ///     scan compose_maps: Compose;
 ///     reduce bounding_box: Enclose;
+///     order nearest: ByDistance;
+///     find_if outlier: Outside;
+///     search same_cell: SameCell;
 /// }
 /// ```
 #[macro_export]

@@ -3,7 +3,10 @@
 //! Large inputs are shared among the threads of the current rayon pool. Small ones stay on the
 //! caller's thread, and allocate nothing.
 
+mod find;
 mod histogram;
+mod merge;
+mod nth;
 mod reduce;
 mod scan;
 mod select;
@@ -13,7 +16,10 @@ mod sort;
 mod tests;
 mod transform;
 
+pub(crate) use find::{bounds, find};
 pub(crate) use histogram::histogram;
+pub(crate) use merge::{Sides, merge, merge_sort, merge_sort_pairs, top};
+pub(crate) use nth::radix_select;
 pub(crate) use reduce::reduce;
 pub(crate) use scan::scan;
 pub(crate) use select::{HostMarker, Marks};

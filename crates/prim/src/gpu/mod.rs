@@ -3,15 +3,21 @@
 //! Tile shapes are read from the loaded kernels and never assumed, so a retuned pack just works.
 //! Arguments arrive checked, as memory of the call's queue.
 
+mod find;
 mod histogram;
 mod kernel;
+mod merge;
+mod nth;
 mod reduce;
 mod scan;
 mod select;
 mod sort;
 mod transform;
 
+pub(crate) use find::{bounds, find};
 pub(crate) use histogram::histogram;
+pub(crate) use merge::{Cargo, merge, merge_sort};
+pub(crate) use nth::radix_select;
 pub(crate) use reduce::reduce;
 pub(crate) use scan::scan;
 pub(crate) use select::Selection;
@@ -55,8 +61,11 @@ fn with_board(
 pub fn tile_sizes<T: crate::Element>(device: &Device, algorithm: &str) -> Result<Vec<usize>> {
     use prim_kernels::device::sort::scatter::NoValue;
     use prim_kernels::instance::{
-        HasHistogram, HasMarking, HasReduce, HasScan, HasScatter, HasSort, HasTransform,
+        HasComparator, HasFind, HasHistogram, HasMarking, HasNth, HasOrder, HasReduce, HasScan,
+        HasScatter, HasSort, HasTransform,
     };
+
+    type Comparator<O> = <O as HasComparator>::Comparator;
 
     macro_rules! of {
         ($($instance:expr),*) => { vec![$(Kernel::load(device, $instance)?.tile_items()),*] };
@@ -76,6 +85,12 @@ pub fn tile_sizes<T: crate::Element>(device: &Device, algorithm: &str) -> Result
             <T::Order as HasScatter<u32>>::SCATTER,
             <T::Order as HasScatter<u64>>::SCATTER
         ],
+        "merge" | "merge sort" => {
+            of![<Comparator<T::Order>>::KEYS.join, <Comparator<T::Order>>::PAIRS.join]
+        }
+        "bounds" => of![<Comparator<T::Order>>::BOUNDS],
+        "top-k" => of![T::Bits::NTH_COUNT, T::Bits::NTH_SPLIT],
+        "find" => of![T::Bits::FIND_IN_RANGE],
         _ => Vec::new(),
     };
     sizes.sort_unstable();

@@ -1,6 +1,7 @@
 //! What `prim check` does not cover: refusals, hostile schedules, and faults known from elsewhere.
 
 mod known_faults;
+mod ordering;
 mod refusals;
 mod schedules;
 mod selections;

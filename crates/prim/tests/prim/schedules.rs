@@ -4,7 +4,7 @@ use offload::{Device, Queue};
 use prim::Sum;
 use simt::sim::{BlockOrder, Options};
 
-fn hostile_queues() -> impl Iterator<Item = Queue> {
+pub(crate) fn hostile_queues() -> impl Iterator<Item = Queue> {
     [
         (32, BlockOrder::Reversed, 1),
         (64, BlockOrder::Reversed, 3),

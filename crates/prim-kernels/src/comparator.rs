@@ -1,0 +1,76 @@
+//! Orders that are given by comparing two items.
+
+use crate::Plain;
+use crate::bits::{Bits, Encoding};
+use core::ops::Range;
+
+/// A strict weak order, for merges, merge sorts, rankings and searches of sorted data.
+///
+/// The value may carry state, such as a point to measure from. Its layout must be the same on the
+/// host and on the GPU, so a struct with fields needs `#[repr(C)]`.
+///
+/// If the answers contradict each other, a result holds items of the input, or positions in it, but
+/// in any order and perhaps some twice. No access ever leaves a buffer.
+pub trait Comparator: Copy + Send + Sync + 'static {
+    /// What it compares.
+    type Item: Plain;
+
+    /// Whether `a` belongs before `b`. Equal items give `false` both ways.
+    fn less(self, a: Self::Item, b: Self::Item) -> bool;
+}
+
+/// The order of the radix sort as a comparator, for any encoding, direction and bit range.
+///
+/// Without `FLOATS` it orders integers only, and a key takes one instruction.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct NumberOrder<B, const FLOATS: bool = true> {
+    /// The sign bit of a float, or zero.
+    sign: B,
+    infinity: B,
+    flip: B,
+    counted: B,
+}
+
+impl<B: Bits> NumberOrder<B> {
+    /// The order of numbers of this encoding, by these bits.
+    pub fn new(encoding: Encoding, descending: bool, bits: Range<u32>) -> Self {
+        let (sign, infinity) = match encoding {
+            Encoding::Float { infinity } => (B::SIGN, B::truncate(infinity)),
+            _ => (B::ZERO, B::MAX),
+        };
+        let ascending = sign | encoding.bias();
+        let from = |bit| if bit < B::BITS { B::MAX << bit } else { B::ZERO };
+        let flip = if descending { !ascending } else { ascending };
+        Self { sign, infinity, flip, counted: from(bits.start) & !from(bits.end) }
+    }
+}
+
+impl<B> From<NumberOrder<B>> for NumberOrder<B, false> {
+    fn from(NumberOrder { sign, infinity, flip, counted }: NumberOrder<B>) -> Self {
+        Self { sign, infinity, flip, counted }
+    }
+}
+
+impl<B: Bits, const FLOATS: bool> NumberOrder<B, FLOATS> {
+    /// An unsigned number whose ascending order is this order.
+    #[inline(always)]
+    pub fn key(self, mut item: B) -> B {
+        if FLOATS {
+            // A float becomes the signed integer of its magnitude, and NaN the greatest.
+            let (negative, magnitude) = ((item & self.sign).spread_sign(), item & !self.sign);
+            let signed = (magnitude ^ negative).wrapping_sub(negative);
+            item = if magnitude > self.infinity { !B::SIGN } else { signed };
+        }
+        (item ^ self.flip) & self.counted
+    }
+}
+
+impl<B: Bits, const FLOATS: bool> Comparator for NumberOrder<B, FLOATS> {
+    type Item = B;
+
+    #[inline(always)]
+    fn less(self, a: B, b: B) -> bool {
+        self.key(a) < self.key(b)
+    }
+}

@@ -1,0 +1,107 @@
+//! One digit of a radix select: every block counts, and the last to finish picks the digit.
+
+use super::{DIGITS, Pivot, Sieve};
+use crate::bits::Bits;
+use crate::block::{self, BinTable, Broadcast};
+use crate::config::DigitCountConfig;
+use crate::device::histogram::{Each, worthwhile_copies};
+use crate::device::{Board, Length, sweep};
+use simt::{Arena, Global, KernelInfo};
+
+/// The parameters of [`run`].
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Params<B> {
+    /// The keys.
+    pub keys: Global<B>,
+    /// How many of them count.
+    pub length: Length,
+    /// The rank that is sought. One past the last key means the last key.
+    pub rank: usize,
+    /// The pivot that the pass before left, or zeros, and then room for this pass's.
+    pub pivots: Global<Pivot>,
+    /// [`DIGITS`] zeros.
+    pub counts: Global<u64>,
+    /// For its tickets.
+    pub board: Board,
+    /// What to count.
+    pub sieve: Sieve<B>,
+}
+
+/// This kernel's shape. Its grid is that of a [histogram](crate::device::histogram::info).
+pub const fn info<B>(config: DigitCountConfig) -> KernelInfo {
+    let mut arena = Arena::new();
+    Storage::new(&mut arena, config);
+    config.sweep().info::<B>(arena)
+}
+
+struct Storage {
+    table: BinTable,
+    scan: block::Scan<u64>,
+    is_last: Broadcast<bool>,
+}
+
+impl Storage {
+    #[inline(always)]
+    const fn new(arena: &mut Arena, config: DigitCountConfig) -> Self {
+        Self {
+            table: BinTable::new(arena, config.counters),
+            scan: block::Scan::new(arena, config.threads),
+            is_last: Broadcast::new(arena),
+        }
+    }
+}
+
+/// The kernel.
+#[inline(always)]
+pub fn run<B: Bits, const LANES: usize, const VECTORS: usize>(
+    params: &Params<B>,
+    config: DigitCountConfig,
+) {
+    let Params { pivots, counts, sieve, .. } = *params;
+    let storage = Storage::new(&mut Arena::new(), config);
+    let (keys, pivot, blocks) =
+        (params.length.of(params.keys), pivots.read(0), simt::grid_blocks());
+    if keys.is_empty() {
+        return;
+    }
+
+    // After the first digit, few keys are left to count.
+    let expected = if pivot.equal == 0 { keys.len() } else { pivot.equal as usize };
+    let table = storage.table.with_bins(DIGITS, worthwhile_copies(expected, DIGITS));
+    table.clear();
+    let mut count = Each(|item| {
+        if let Some(digit) = sieve.digit(pivot, item) {
+            table.count(digit);
+        }
+    });
+    sweep::<_, _, LANES, VECTORS>(keys, blocks, &mut count);
+    table.for_each_count(|digit, count| {
+        counts.fetch_add(digit, count.into());
+    });
+
+    simt::barrier();
+    let is_last = storage.is_last.from_first_thread(|| {
+        simt::release_fence();
+        let ticket = params.board.draw_ticket(blocks);
+        simt::acquire_fence();
+        ticket == blocks - 1
+    });
+    if !is_last {
+        return;
+    }
+
+    let share = DIGITS.div_ceil(config.threads);
+    let first = simt::thread_index() * share;
+    let count = |at| if first + at < DIGITS { counts.load(first + at) } else { 0 };
+    let own = (0..share).map(count).sum();
+    let mut less = pivot.less + storage.scan.scan(own, |a, b| a + b).before.unwrap_or(0);
+    let rank = params.rank.min(keys.len() - 1) as u64;
+    for at in 0..share {
+        let equal = count(at);
+        if (less..less + equal).contains(&rank) {
+            pivots.write(1, sieve.narrow(pivot, first + at, less, equal));
+        }
+        less += equal;
+    }
+}

@@ -1,0 +1,64 @@
+//! Radix select: finds the key of one rank, highest digit first, and splits the items around it.
+//!
+//! One [`count`] per digit reads the keys and narrows down the [`Pivot`]. One [`split`] then writes
+//! the lesser, the equal and the greater items, each kind in its original order.
+
+pub mod count;
+pub mod split;
+
+use crate::bits::Bits;
+use crate::comparator::NumberOrder;
+
+/// The width of a digit.
+pub const DIGIT_BITS: u32 = 11;
+/// How many values a digit has.
+pub const DIGITS: usize = 1 << DIGIT_BITS;
+
+/// How many launches of [`count`] it takes to find a key of type `B`.
+pub const fn passes<B: Bits>() -> usize {
+    B::BITS.div_ceil(DIGIT_BITS) as usize
+}
+
+crate::plain! {
+    /// What is known of the key that is sought.
+    #[derive(Debug, Default)]
+    pub struct Pivot {
+        /// Its digits so far, and zeros below them.
+        pub key: u64,
+        /// How many keys are less in those digits.
+        pub less: u64,
+        /// How many keys have the same.
+        pub equal: u64,
+    }
+}
+
+/// The digit that one pass counts.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Sieve<B> {
+    order: NumberOrder<B>,
+    known: B,
+    shift: u32,
+}
+
+impl<B: Bits> Sieve<B> {
+    /// The digit of `pass`.
+    pub fn new(order: NumberOrder<B>, pass: usize) -> Self {
+        let known_bits = pass as u32 * DIGIT_BITS;
+        let shift = B::BITS.saturating_sub(known_bits + DIGIT_BITS);
+        Self { order, known: !(B::MAX >> known_bits), shift }
+    }
+
+    /// The item's digit, if its higher digits are the pivot's.
+    #[inline(always)]
+    pub fn digit(self, pivot: Pivot, item: B) -> Option<u32> {
+        let rest = self.order.key(item) ^ B::truncate(pivot.key);
+        (rest & self.known == B::ZERO).then_some((rest >> self.shift).into() as u32)
+    }
+
+    /// The pivot with one more digit, which `equal` keys have. `less` keys come before those.
+    #[inline(always)]
+    pub fn narrow(self, pivot: Pivot, digit: usize, less: u64, equal: u64) -> Pivot {
+        Pivot { key: pivot.key | (digit as u64) << self.shift, less, equal }
+    }
+}

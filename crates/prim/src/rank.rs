@@ -1,0 +1,178 @@
+//! The first few keys of an order, without sorting the rest.
+
+use crate::error::{expect_index, expect_len};
+use crate::gpu::Cargo;
+use crate::io::Io;
+use crate::{Call, Element, Error, Index, Order, Result, SortOrder, cpu, gpu};
+use bytemuck::Pod;
+use offload::{Slice, SliceMut};
+use prim_kernels::bits::Bits;
+use prim_kernels::instance::HasOrder;
+
+/// Fills `top` with the first keys of a stable sort, in order, and `indices` with their positions.
+///
+/// [`Order::DESCENDING`] gives the greatest. If a length held on the device is less than that of
+/// `top`, only so many are written.
+///
+/// ```
+/// # let queue = offload::Device::best()?.queue()?;
+/// let scores = queue.upload(&[0.1f32, 0.7, 0.4, 0.9, 0.7])?;
+/// let (mut top, mut indices) = (queue.alloc::<f32>(2)?, queue.alloc::<u32>(2)?);
+/// prim::top_k(&queue, &scores, &mut top, &mut indices, prim::Order::DESCENDING)?;
+/// assert_eq!(queue.download(&top)?, [0.9, 0.7]);
+/// assert_eq!(queue.download(&indices)?, [3, 1]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn top_k<'a, K: Pod, I: Index>(
+    call: impl Into<Call<'a>>,
+    keys: impl Into<Slice<'a, K>>,
+    top: impl Into<SliceMut<'a, K>>,
+    indices: impl Into<SliceMut<'a, I>>,
+    order: impl SortOrder<K>,
+) -> Result<()> {
+    let (keys, top, indices) = (keys.into(), top.into(), indices.into());
+    expect_keys("top", top.len(), keys.len())?;
+    expect_len("indices", indices.len(), top.len())?;
+    expect_index::<I>(keys.len(), keys.len().saturating_sub(1))?;
+    order.top(call.into(), keys, top, Some(indices))
+}
+
+/// [`top_k`] without the indices.
+pub fn partial_sort_into<'a, K: Pod>(
+    call: impl Into<Call<'a>>,
+    keys: impl Into<Slice<'a, K>>,
+    top: impl Into<SliceMut<'a, K>>,
+    order: impl SortOrder<K>,
+) -> Result<()> {
+    let (keys, top) = (keys.into(), top.into());
+    expect_keys("top", top.len(), keys.len())?;
+    order.top::<u32>(call.into(), keys, top, None)
+}
+
+/// Moves the first `count` keys of a stable sort to the front, in order. The others follow in no
+/// stated order.
+///
+/// With a comparator of your own, this sorts all the keys; [`partial_sort_into`] does less work.
+///
+/// ```
+/// # let queue = offload::Device::best()?.queue()?;
+/// let mut keys = queue.upload(&[8u16, 3, 9, 1, 5])?;
+/// prim::partial_sort(&queue, &mut keys, 2, prim::Order::ASCENDING)?;
+/// assert_eq!(queue.download(&keys)?[..2], [1, 3]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn partial_sort<'a, K: Pod>(
+    call: impl Into<Call<'a>>,
+    keys: impl Into<SliceMut<'a, K>>,
+    count: usize,
+    order: impl SortOrder<K>,
+) -> Result<()> {
+    let keys = keys.into();
+    expect_keys("count", count, keys.len())?;
+    order.front(call.into(), keys, count, true)
+}
+
+/// Puts at position `nth` the key that a stable sort would, with none greater before it and none
+/// less after it.
+///
+/// Past a length held on the device, `nth` means the last key. With a comparator of your own, this
+/// sorts all the keys.
+///
+/// ```
+/// # let queue = offload::Device::best()?.queue()?;
+/// let mut keys = queue.upload(&[8.0, 3.0, 9.0, 1.0, 5.0])?;
+/// prim::nth_element(&queue, &mut keys, 2, prim::Order::ASCENDING)?;
+/// assert_eq!(queue.download(&keys)?[2], 5.0); // the median
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn nth_element<'a, K: Pod>(
+    call: impl Into<Call<'a>>,
+    keys: impl Into<SliceMut<'a, K>>,
+    nth: usize,
+    order: impl SortOrder<K>,
+) -> Result<()> {
+    let (keys, count) = (keys.into(), nth.saturating_add(1));
+    if !keys.is_empty() {
+        expect_keys("nth", count, keys.len())?;
+    }
+    order.front(call.into(), keys, count, false)
+}
+
+fn expect_keys(argument: &'static str, needed: usize, len: usize) -> Result<()> {
+    if needed <= len { Ok(()) } else { Err(Error::TooFewKeys { argument, needed, len }) }
+}
+
+/// Partitions the keys stably around the last of the first `count`, as far as the output reaches,
+/// and then sorts those if asked to.
+pub(crate) fn radix_select<K: Element, I: Index>(
+    call: Call<'_>,
+    keys: Io<'_, K>,
+    indices: Option<SliceMut<'_, I>>,
+    count: usize,
+    sorts: bool,
+    order: Order,
+) -> Result<()> {
+    let (queue, numbers) = (call.queue, order.numbers::<K>()?);
+    let sort =
+        |call: Call<'_>, keys: SliceMut<'_, K>, indices: Option<SliceMut<'_, I>>| match indices {
+            _ if !sorts => Ok(()),
+            Some(indices) => crate::sort_pairs(call, keys, indices, order),
+            None => crate::sort_with(call, keys, order),
+        };
+    if !call.is_cpu() {
+        return gpu::radix_select(call, keys, indices, count, numbers, sort);
+    }
+
+    let copy;
+    let (source, target) = match keys {
+        Io::Apart(keys, top) => (queue.host(keys)?, queue.host_mut(top)?),
+        Io::InPlace(keys) => {
+            let keys = queue.host_mut(keys)?;
+            copy = if call.is_measuring() { Vec::new() } else { keys.to_vec() };
+            (&copy[..], keys)
+        }
+    };
+    let mut indices = indices.map(|indices| queue.host_mut(indices)).transpose()?;
+    if call.is_measuring() {
+        return Ok(());
+    }
+    let source = &source[..call.host_len(source.len())?];
+    let (bits, target_bits) = (bytemuck::cast_slice(source), bytemuck::cast_slice_mut(target));
+    cpu::radix_select(bits, target_bits, indices.as_deref_mut(), count.saturating_sub(1), numbers);
+    let taken = count.min(source.len());
+    let indices = indices.map(|indices| (&mut indices[..taken]).into());
+    sort(queue.into(), (&mut target[..taken]).into(), indices)
+}
+
+/// A merge sort that drops, at every pass, the keys that cannot be among the first.
+pub(crate) fn top_by_merging<C: HasOrder, I: Index>(
+    call: Call<'_>,
+    keys: Slice<'_, C::Item>,
+    top: SliceMut<'_, C::Item>,
+    indices: Option<SliceMut<'_, I>>,
+    comparator: C,
+) -> Result<()> {
+    let queue = call.queue;
+    if !call.is_cpu() {
+        let indices = indices.map(|indices| queue.global_mut(indices)).transpose()?;
+        let cargo = indices.map_or(Cargo::NONE, Cargo::positions);
+        return gpu::merge_sort(
+            call,
+            queue.global(keys)?,
+            queue.global_mut(top)?,
+            cargo,
+            comparator,
+        );
+    }
+
+    let (keys, top) = (&queue.host(keys)?[..call.host_len(keys.len())?], queue.host_mut(top)?);
+    let indices = indices.map(|indices| queue.host_mut(indices)).transpose()?;
+    if call.is_measuring() {
+        return Ok(());
+    }
+    let ranked = cpu::top(keys, top.len(), comparator);
+    top.iter_mut().zip(&ranked).for_each(|(key, ranked)| *key = ranked.0);
+    let indices = indices.into_iter().flatten().zip(&ranked);
+    indices.for_each(|(index, ranked)| *index = <I as Bits>::truncate(ranked.1 as u64));
+    Ok(())
+}

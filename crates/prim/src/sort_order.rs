@@ -1,0 +1,92 @@
+//! The orders of the algorithms that compare.
+
+use crate::io::Io;
+use crate::{Call, Element, Index, Order, Result, rank};
+use bytemuck::Pod;
+use offload::{Slice, SliceMut};
+use prim_kernels::comparator::NumberOrder;
+use prim_kernels::instance::{HasComparator, HasOrder};
+
+/// An order of items of type `T`: an [`Order`], or any [`Comparator`](prim_kernels::Comparator) of
+/// your own that has an `order` line in [`instances!`](prim_kernels::instances).
+pub trait SortOrder<T: Pod>: Copy + Sealed {
+    #[doc(hidden)]
+    type Kernel: HasOrder;
+    #[doc(hidden)]
+    fn kernel(self) -> Result<Self::Kernel>;
+
+    /// Writes the first keys in order, and their positions.
+    #[doc(hidden)]
+    fn top<I: Index>(
+        self,
+        call: Call<'_>,
+        keys: Slice<'_, T>,
+        top: SliceMut<'_, T>,
+        indices: Option<SliceMut<'_, I>>,
+    ) -> Result<()>;
+
+    /// Moves the first `count` keys to the front, with the last of them in its place, or all.
+    #[doc(hidden)]
+    fn front(self, call: Call<'_>, keys: SliceMut<'_, T>, count: usize, sorts: bool) -> Result<()>;
+}
+
+#[expect(
+    unnameable_types,
+    reason = "launches trust that a kernel's items have the size of the order's"
+)]
+pub trait Sealed {}
+
+impl<C: HasOrder> Sealed for C {}
+
+impl<C: HasOrder> SortOrder<C::Item> for C {
+    type Kernel = C;
+
+    fn kernel(self) -> Result<C> {
+        Ok(self)
+    }
+
+    fn top<I: Index>(
+        self,
+        call: Call<'_>,
+        keys: Slice<'_, C::Item>,
+        top: SliceMut<'_, C::Item>,
+        indices: Option<SliceMut<'_, I>>,
+    ) -> Result<()> {
+        rank::top_by_merging(call, keys, top, indices, self)
+    }
+
+    fn front(self, call: Call<'_>, keys: SliceMut<'_, C::Item>, _: usize, _: bool) -> Result<()> {
+        crate::merge_sort(call, keys, self)
+    }
+}
+
+impl Sealed for Order {}
+
+impl<T: Element> SortOrder<T> for Order {
+    type Kernel = <T::Order as HasComparator>::Comparator;
+
+    fn kernel(self) -> Result<Self::Kernel> {
+        Ok(self.numbers::<T>()?.into())
+    }
+
+    fn top<I: Index>(
+        self,
+        call: Call<'_>,
+        keys: Slice<'_, T>,
+        top: SliceMut<'_, T>,
+        indices: Option<SliceMut<'_, I>>,
+    ) -> Result<()> {
+        let count = top.len();
+        rank::radix_select(call, Io::Apart(keys, top), indices, count, true, self)
+    }
+
+    fn front(self, call: Call<'_>, keys: SliceMut<'_, T>, count: usize, sorts: bool) -> Result<()> {
+        rank::radix_select::<T, u32>(call, Io::InPlace(keys), None, count, sorts, self)
+    }
+}
+
+impl Order {
+    pub(crate) fn numbers<T: Element>(self) -> Result<NumberOrder<T::Bits>> {
+        Ok(NumberOrder::new(T::ENCODING, self.descending, self.of::<T>()?.1))
+    }
+}
