@@ -10,7 +10,9 @@
 #include <cub/device/device_merge_sort.cuh>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
+#include <cub/device/device_run_length_encode.cuh>
 #include <cub/device/device_scan.cuh>
+#include <cub/device/device_select.cuh>
 #include <cub/version.cuh>
 #include <cuda/std/functional>
 #include <string>
@@ -18,7 +20,7 @@
 // Mirrors `Arguments` in src/bench/peer.rs. With no scratch, a call only sets `scratch_bytes`.
 struct Arguments {
   const void *inputs[2];
-  void *outputs[2];
+  void *outputs[3];
   void *scratch;
   size_t scratch_bytes;
   cudaStream_t stream;
@@ -44,6 +46,21 @@ template <typename T> cudaError_t reduce(Arguments &a) {
 template <typename T> cudaError_t scan(Arguments &a) {
   return cub::DeviceScan::InclusiveSum(a.scratch, a.scratch_bytes, input<T>(a), output<T>(a),
                                        a.items, a.stream);
+}
+
+struct InLowerHalf {
+  __device__ bool operator()(uint32_t item) const { return item < 1u << 31; }
+};
+
+cudaError_t select_lower_half(Arguments &a) {
+  return cub::DeviceSelect::If(a.scratch, a.scratch_bytes, input<uint32_t>(a), output<uint32_t>(a),
+                               output<uint64_t>(a, 1), a.items, InLowerHalf{}, a.stream);
+}
+
+template <typename T> cudaError_t run_length(Arguments &a) {
+  return cub::DeviceRunLengthEncode::Encode(a.scratch, a.scratch_bytes, input<T>(a), output<T>(a),
+                                            output<uint32_t>(a, 1), output<uint64_t>(a, 2), a.items,
+                                            a.stream);
 }
 
 // Bins of width one, from zero.
@@ -86,6 +103,8 @@ const char *peer_v1_name() {
 const char *reduce_u32(Arguments *a) { return message(reduce<uint32_t>(*a)); }
 const char *scan_u32(Arguments *a) { return message(scan<uint32_t>(*a)); }
 const char *scan_f32(Arguments *a) { return message(scan<float>(*a)); }
+const char *select_u32(Arguments *a) { return message(select_lower_half(*a)); }
+const char *run_length_u32(Arguments *a) { return message(run_length<uint32_t>(*a)); }
 const char *histogram_u8(Arguments *a) { return message(histogram<uint8_t>(*a)); }
 const char *histogram_i32(Arguments *a) { return message(histogram<int32_t>(*a)); }
 const char *sort_u32(Arguments *a) { return message(sort<uint32_t>(*a)); }

@@ -1,6 +1,8 @@
 //! A call of the library as a value. Only here do bytes regain their types.
 
 pub(crate) mod ordering;
+pub(crate) mod elementwise;
+pub(crate) mod selection;
 
 use crate::scalar::{Number, Scalar, store, with_type};
 use bytemuck::Pod;
@@ -49,6 +51,8 @@ pub(crate) enum Job {
     /// The indices are `U32` or `U64`.
     Argsort(Order, Scalar),
     Ordering(ordering::Form, Order),
+    Selection(selection::Form),
+    Elementwise(elementwise::Form),
 }
 
 /// The size of an input or an output.
@@ -105,6 +109,8 @@ impl Job {
         match self {
             Self::SortPairs(_, payload) => vec![items, Shape { item_bytes: payload.bytes(), len }],
             Self::Ordering(form, _) => form.inputs(scalar, len),
+            Self::Selection(form) => form.inputs(scalar, len),
+            Self::Elementwise(form) => form.inputs(scalar, len),
             _ => vec![items],
         }
     }
@@ -115,6 +121,8 @@ impl Job {
             Self::Ordering(form, _) => return form.outputs(scalar, len),
             Self::Reduce(_) | Self::ArgMin | Self::ArgMax => 1,
             Self::Histogram { bins, .. } => *bins,
+            Self::Selection(form) => return form.outputs(scalar, len),
+            Self::Elementwise(_) => len,
             Self::Scan(..) | Self::Sort(_) | Self::Argsort(..) => len,
         };
         vec![Shape { item_bytes: self.output_type(scalar).bytes(), len }]
@@ -126,14 +134,22 @@ impl Job {
             Self::Reduce(Operator::WideSum) | Self::Scan(Operator::WideSum, _) => scalar.wide(),
             Self::ArgMin | Self::ArgMax | Self::Histogram { .. } => Scalar::U64,
             Self::Argsort(_, index) => *index,
+            Self::Elementwise(form) => form.output_type(scalar),
             _ => scalar,
         }
+    }
+
+    /// Whether the last output says how much of the others was written.
+    pub(crate) fn counts_results(&self) -> bool {
+        matches!(self, Self::Selection(_))
     }
 
     pub(crate) fn can_work_in_place(&self) -> bool {
         match self {
             Self::Scan(operator, _) => *operator != Operator::WideSum,
             Self::Ordering(form, _) => matches!(form, ordering::Form::MergeSort(_)),
+            Self::Selection(selection::Form::Select(_)) => true,
+            Self::Elementwise(elementwise::Form::Difference(_)) => true,
             _ => matches!(self, Self::Sort(_) | Self::SortPairs(..)),
         }
     }
@@ -152,6 +168,11 @@ impl Job {
     where
         T: Element<Level: From<Number>>,
     {
+        match self {
+            Self::Selection(form) => return form.run::<T>(call, scalar, data),
+            Self::Elementwise(form) => return form.run::<T>(call, scalar, data),
+            _ => {}
+        }
         let Some(input) = data.input::<T>()? else {
             return self.run_in_place::<T>(call, scalar, data);
         };
@@ -174,6 +195,7 @@ impl Job {
                 prim::histogram_even(call, input, data.output()?, (*start).into()..(*end).into())
             }
             Self::Ordering(form, order) => form.run(call, scalar, order, input, data),
+            Self::Selection(_) | Self::Elementwise(_) => unreachable!("it has run above"),
             Self::Sort(order) => prim::sort_into(call, input, data.output()?, order.into()),
             Self::SortPairs(order, payload) => with_payload!(payload, V => {
                 let values = data.inputs.remove(0).cast::<V>()?;

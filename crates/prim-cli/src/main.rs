@@ -37,6 +37,8 @@ enum Command {
     Scan(files::scan::Arguments),
     /// Count an array's samples in bins of equal width
     Histogram(files::histogram::Arguments),
+    /// Write the first item and the length of each run of equal items
+    Runs(files::runs::Arguments),
     /// Compare every primitive with a plain reference
     Check(check::Arguments),
     /// Time the primitives, and check their results
@@ -50,6 +52,7 @@ fn run(Arguments { command, device }: Arguments) -> Result<()> {
         Command::Reduce(arguments) => files::reduce::run(&device.queue()?, arguments),
         Command::Scan(arguments) => files::scan::run(&device.queue()?, arguments),
         Command::Histogram(arguments) => files::histogram::run(&device.queue()?, arguments),
+        Command::Runs(arguments) => files::runs::run(&device.queue()?, arguments),
         Command::Check(arguments) => check::run(&device, &arguments),
         Command::Bench(arguments) => bench::run(&device, &arguments),
     }

@@ -10,6 +10,8 @@ pub(crate) enum Pattern {
     Constant(i32),
     /// Each item's position.
     Ramp,
+    /// Runs of this length, whose items are their numbers.
+    Runs(usize),
     /// Whole numbers from -7 to 7, whose sums are exact in any order.
     Whole,
     /// `Whole`, but one item in this many is a limit of the type, a signed zero or a NaN.
@@ -39,6 +41,7 @@ impl Source {
             Pattern::Bits(mask) => return random & mask & scalar.mask(),
             Pattern::Constant(value) => Number::Integer(value.into()),
             Pattern::Ramp => Number::Integer(index as i128),
+            Pattern::Runs(len) => Number::Integer((index / len) as i128),
             Pattern::Awkward(rarity) if random.is_multiple_of(rarity) => match mix(random) % 6 {
                 end @ (0 | 1) => scalar.limits()[end as usize],
                 other => Number::Float([0.0, -0.0, f64::NAN, -f64::NAN][other as usize - 2]),

@@ -1,6 +1,9 @@
 //! A job too large for a plain reference. Its input is made, and its result checked, in linear time
 //! on every core, a piece at a time.
 
+mod selection;
+
+use crate::job::elementwise::Form::Difference;
 use crate::job::ordering::Form::MergeSort;
 use crate::job::{Job, Operands, Operator, Payload, Shape};
 use crate::pattern::{Pattern, Source, mix};
@@ -58,6 +61,16 @@ impl Workload {
         Ok(prim::scratch_bytes(queue, |call| job.run(call, source.scalar, operands))?)
     }
 
+    /// The bytes of the inputs, and of what the last run wrote to the outputs.
+    pub(crate) fn bytes(&self) -> Result<usize> {
+        let results = match self.outputs.last() {
+            Some(count) if self.job.counts_results() => load(&self.queue.download(count)?) as usize,
+            _ => self.len,
+        };
+        let outputs = self.job.outputs(self.source.scalar, results).into_iter().map(Shape::bytes);
+        Ok(self.inputs.iter().map(Buffer::len).chain(outputs).sum())
+    }
+
     /// Wipes the outputs, so that an earlier run's result cannot pass for the next one's.
     pub(crate) fn clear(&mut self) -> Result<()> {
         Ok(self.outputs.iter_mut().try_for_each(|output| self.queue.zero(output))?)
@@ -99,6 +112,13 @@ impl Workload {
                     let in_order = before.is_none_or(|[k, f]| (rank(k), f) < (rank(key), from));
                     (in_order && from < self.len as u64 && source.item(from as usize) == key)
                         .then_some(0)
+                })?
+            }
+            Job::Selection(form) => return self.verify_selection(*form),
+            Job::Elementwise(Difference(prim::Neighbour::Left)) => {
+                self.sum_over_outputs(|index, _, [difference, _]| {
+                    let before = index.checked_sub(1).map_or(0, |before| source.item(before));
+                    (add(before, difference) == source.item(index)).then_some(0)
                 })?
             }
             job => bail!("{job:?} has no check in linear time"),

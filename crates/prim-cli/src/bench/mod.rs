@@ -137,7 +137,7 @@ fn measure(queue: &Queue, row: &Row, len: usize, peer: Option<&Peer>) -> Result<
         })
     });
     let peer = peer.transpose()?;
-    let bytes = workload.inputs.iter().chain(&workload.outputs).map(|buffer| buffer.len()).sum();
+    let bytes = workload.bytes()?;
     let copy_speed = 2.0 * workload.inputs[0].len() as f64 / copy_seconds;
     Ok(Measurement {
         name: row.name,

@@ -15,7 +15,7 @@ pub(super) const COUNTER_BYTES: usize = 4;
 #[repr(C)]
 struct Arguments {
     inputs: [*const u8; 2],
-    outputs: [*mut u8; 2],
+    outputs: [*mut u8; 3],
     scratch: *mut u8,
     scratch_bytes: usize,
     stream: *mut c_void,
@@ -63,7 +63,7 @@ impl Rival<'_> {
     pub(super) fn run(&mut self, workload: &mut Workload) -> Result<()> {
         let mut arguments = Arguments {
             inputs: [null(); 2],
-            outputs: [null_mut(); 2],
+            outputs: [null_mut(); 3],
             scratch: null_mut(),
             scratch_bytes: self.scratch_bytes,
             stream: workload.queue.raw_stream().context("a peer needs a GPU")?,

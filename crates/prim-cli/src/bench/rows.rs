@@ -1,8 +1,10 @@
 //! What is timed.
 
 use crate::job::ordering::Form;
+use crate::job::selection::{Form as Selection, Test};
 use crate::job::{Job, Operator, Order, Payload};
 use crate::pattern::Pattern;
+use crate::scalar::Number;
 use crate::scalar::Scalar::{self, F32, I32, U8, U32, U64};
 
 pub(super) struct Row {
@@ -19,6 +21,9 @@ const SCAN: Job = Job::Scan(Operator::Sum, None);
 const SORT: Job = Job::Sort(Order::ASCENDING);
 const SORT_PAIRS: Job = Job::SortPairs(Order::ASCENDING, Payload::U32);
 const MERGE_SORT: Job = Job::Ordering(Form::MergeSort(None), Order::ASCENDING);
+const LOWER_HALF: Test = Test(prim::Compare::Less(()), Number::Integer(1 << 31));
+const SELECT: Job = Job::Selection(Selection::Select(LOWER_HALF));
+const RUN_LENGTHS: Job = Job::Selection(Selection::RunLengths(U32));
 const RANDOM: Pattern = Pattern::RANDOM;
 
 const fn row(
@@ -35,6 +40,8 @@ pub(super) const ROWS: &[Row] = &[
     row("reduce u32", SUM, U32, RANDOM, "reduce_u32"),
     row("scan u32", SCAN, U32, RANDOM, "scan_u32"),
     row("scan f32", SCAN, F32, Pattern::Whole, "scan_f32"),
+    row("select u32, half kept", SELECT, U32, RANDOM, "select_u32"),
+    row("run-length u32, runs of 16", RUN_LENGTHS, U32, Pattern::Runs(16), "run_length_u32"),
     row("histogram u8 uniform", Job::unit_bins(256), U8, RANDOM, "histogram_u8"),
     row("histogram u8 all equal", Job::unit_bins(256), U8, Pattern::Constant(77), "histogram_u8"),
     row("histogram i32 2048 bins", Job::unit_bins(2048), I32, Pattern::Bits(2047), "histogram_i32"),

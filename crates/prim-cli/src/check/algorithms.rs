@@ -1,7 +1,7 @@
 //! What there is to check: each algorithm's forms, the data that suits them, and where it changes
 //! its ways.
 
-use super::ordering;
+use super::{elementwise, ordering, selection};
 use crate::job::{Job, Operator, Order, Payload};
 use crate::pattern::Pattern::{self, Awkward, Bits, Constant, Fractions, Ramp, Whole, Zeros};
 use crate::scalar::Number::{Float, Integer};
@@ -17,8 +17,8 @@ pub(super) struct Algorithm {
     pub(super) patterns: fn(&Job, Scalar, usize) -> Vec<Pattern>,
     /// Lengths of many tiles that matter, given the items of a tile and the compute units.
     pub(super) long_lengths: fn(usize, usize) -> Vec<usize>,
-    /// A job on bytes, to run on more than 2^32 of them.
-    pub(super) huge: Option<(Job, Pattern)>,
+    /// Jobs on bytes, to run on more than 2^32 of them.
+    pub(super) huge: &'static [(Job, Pattern)],
 }
 
 const OPERATORS: [Operator; 4] = [Operator::Sum, Operator::WideSum, Operator::Min, Operator::Max];
@@ -29,7 +29,7 @@ pub(super) const ALGORITHMS: &[Algorithm] = &[
         forms: |_, _| [&OPERATORS.map(Job::Reduce)[..], &[Job::ArgMin, Job::ArgMax]].concat(),
         patterns: operands,
         long_lengths: several_tiles_a_block,
-        huge: Some((Job::Reduce(Operator::WideSum), Pattern::RANDOM)),
+        huge: &[(Job::Reduce(Operator::WideSum), Pattern::RANDOM)],
     },
     Algorithm {
         name: "scan",
@@ -39,9 +39,8 @@ pub(super) const ALGORITHMS: &[Algorithm] = &[
             forms.concat()
         },
         patterns: operands,
-        // A look-back reads a wave's worth of tiles at a time.
-        long_lengths: |tile, _| vec![32 * tile + 1, 33 * tile + 1, 64 * tile + 1, 66 * tile - 1],
-        huge: Some((Job::Scan(Operator::Sum, None), Pattern::RANDOM)),
+        long_lengths: around_look_back_groups,
+        huge: &[(Job::Scan(Operator::Sum, None), Pattern::RANDOM)],
     },
     Algorithm {
         name: "histogram",
@@ -52,7 +51,7 @@ pub(super) const ALGORITHMS: &[Algorithm] = &[
         },
         long_lengths: several_tiles_a_block,
         // One count passes 2^32.
-        huge: Some((Job::unit_bins(256), Constant(77))),
+        huge: &[(Job::unit_bins(256), Constant(77))],
     },
     Algorithm {
         name: "sort",
@@ -67,14 +66,23 @@ pub(super) const ALGORITHMS: &[Algorithm] = &[
             vec![switch - 1, switch, (switch + 2 * tile).next_multiple_of(tile) + 1]
         },
         // Each of four buckets passes 2^30.
-        huge: Some((Job::Sort(Order::ASCENDING), Bits(0x81))),
+        huge: &[(Job::Sort(Order::ASCENDING), Bits(0x81))],
     },
+    selection::SELECT,
+    selection::RUNS,
+    elementwise::TRANSFORM,
+    elementwise::GATHER,
     ordering::MERGE,
     ordering::MERGE_SORT,
     ordering::BOUNDS,
     ordering::TOP_K,
     ordering::FIND,
 ];
+
+/// A look-back reads a wave's worth of tiles at a time.
+pub(super) fn around_look_back_groups(tile: usize, _: usize) -> Vec<usize> {
+    vec![32 * tile + 1, 33 * tile + 1, 64 * tile + 1, 66 * tile - 1]
+}
 
 fn several_tiles_a_block(tile: usize, compute_units: usize) -> Vec<usize> {
     vec![9 * compute_units * tile + 1]

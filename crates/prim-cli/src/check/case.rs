@@ -39,6 +39,10 @@ impl Case {
         self.source.fill(0, &mut inputs[0]);
         if let Job::Ordering(form, order) = &self.job {
             ordering::prepare(*form, order, self.source, &mut inputs, &mut rng);
+}
+        if let Job::Elementwise(form) = self.job {
+            let len = if let Len::Held(len) = self.len { len } else { self.capacity };
+            super::elementwise::prepare(form, len, &mut inputs, &mut rng);
         }
 
         let mut stage = Stage::new(self, queue, &inputs, &mut rng)?;
@@ -80,7 +84,8 @@ impl Case {
     /// Whether an item whose bits are not the reference's is right all the same.
     fn tolerates(&self, found: &[u8], expected: &[u8], len: usize) -> bool {
         let output = self.job.output_type(self.source.scalar);
-        if !matches!(self.job, Job::Reduce(_) | Job::Scan(..)) {
+        let computes = matches!(self.job, Job::Elementwise(form) if form.computes());
+        if !computes && !matches!(self.job, Job::Reduce(_) | Job::Scan(..)) {
             return false;
         }
         let [found, expected] = [found, expected].map(|item| output.decode(load(item)));
@@ -119,17 +124,15 @@ impl<'a> Stage<'a> {
             Guarded::new(queue, offset, shape.bytes(), contents, rng)
         };
         let placed = job.inputs(scalar, case.capacity).into_iter().zip(inputs);
-        let placed =
+        let mut placed: Vec<_> =
             placed.map(|(shape, input)| place(shape, Some(input))).collect::<Result<_>>()?;
-        let (inputs, outputs) = if case.in_place {
-            (Vec::new(), placed)
-        } else {
-            let outputs = job.outputs(scalar, case.capacity).into_iter();
-            (placed, outputs.map(|shape| place(shape, None)).collect::<Result<_>>()?)
-        };
+        let mut outputs = if case.in_place { std::mem::take(&mut placed) } else { Vec::new() };
+        for &shape in &job.outputs(scalar, case.capacity)[outputs.len()..] {
+            outputs.push(place(shape, None)?);
+        }
 
         let held_len = queue.alloc(1)?;
-        let mut stage = Self { case, queue, inputs, outputs, held_len, scratch: None };
+        let mut stage = Self { case, queue, inputs: placed, outputs, held_len, scratch: None };
         if matches!(case.len, Len::Replayed(_)) || rng.u8(..3) == 0 {
             let operands = operands(&stage.inputs, &mut stage.outputs)?;
             let bytes = prim::scratch_bytes(queue, |call| job.run(call, scalar, operands))?;

@@ -6,8 +6,10 @@
 mod algorithms;
 mod case;
 mod ordering;
+mod elementwise;
 mod plan;
 mod reference;
+mod selection;
 
 use crate::job::Job;
 use crate::pattern::Pattern;
@@ -114,12 +116,12 @@ fn check(device: &Device, algorithm: &Algorithm, arguments: &Arguments) -> Resul
 
     let mut lengths: Vec<_> = cases.iter().map(|(_, case)| case.capacity).collect();
     let name = format!("{} u8 huge", algorithm.name);
-    if let Some(huge) = &algorithm.huge
-        && *effort == Effort::Huge
-        && report.selects(&name)
-    {
-        lengths.push(HUGE_LEN);
-        failures.extend(check_huge(&queue, huge).err().map(|error| format!("{name}: {error:#}")));
+    if *effort == Effort::Huge && report.selects(&name) {
+        for huge in algorithm.huge {
+            lengths.push(HUGE_LEN);
+            failures
+                .extend(check_huge(&queue, huge).err().map(|error| format!("{name}: {error:#}")));
+        }
     }
     let (cases, items, seconds) =
         (lengths.len(), lengths.iter().sum(), began.elapsed().as_secs_f64());

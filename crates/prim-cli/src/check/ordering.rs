@@ -21,7 +21,7 @@ pub(super) const MERGE: Algorithm = Algorithm {
     },
     patterns: keys,
     long_lengths: |tile, compute_units| vec![past_resident(tile, compute_units)],
-    huge: None,
+    huge: &[],
 };
 
 pub(super) const MERGE_SORT: Algorithm = Algorithm {
@@ -36,7 +36,7 @@ pub(super) const MERGE_SORT: Algorithm = Algorithm {
         let spread = compute_units * tile;
         vec![spread / 2 + 1, spread, spread + 1, 2 * spread + 1, past_resident(tile, compute_units)]
     },
-    huge: Some((Job::Ordering(MergeSort(None), Order::ASCENDING), Pattern::RANDOM)),
+    huge: &[(Job::Ordering(MergeSort(None), Order::ASCENDING), Pattern::RANDOM)],
 };
 
 pub(super) const BOUNDS: Algorithm = Algorithm {
@@ -49,7 +49,7 @@ pub(super) const BOUNDS: Algorithm = Algorithm {
     },
     patterns: keys,
     long_lengths: |tile, _| vec![3 * tile + 1],
-    huge: None,
+    huge: &[],
 };
 
 pub(super) const TOP_K: Algorithm = Algorithm {
@@ -67,7 +67,7 @@ pub(super) const TOP_K: Algorithm = Algorithm {
     },
     patterns: keys,
     long_lengths: |tile, compute_units| vec![4 * compute_units * tile + 1],
-    huge: None,
+    huge: &[],
 };
 
 pub(super) const FIND: Algorithm = Algorithm {
@@ -85,7 +85,7 @@ pub(super) const FIND: Algorithm = Algorithm {
     },
     // Each block has several rounds.
     long_lengths: |tile, compute_units| vec![20 * compute_units * tile + 1],
-    huge: None,
+    huge: &[],
 };
 
 /// More tiles of a merge than run at once.

@@ -47,16 +47,24 @@ pub(super) fn outputs(job: &Job, scalar: Scalar, inputs: &[Vec<u8>], len: usize)
         Job::Sort(order) | Job::SortPairs(order, _) => return gather(order),
         Job::Ordering(form, order) => {
             return super::ordering::outputs(*form, order, scalar, inputs, len);
+}
+        Job::Selection(form) => return super::selection::outputs(*form, scalar, inputs, len),
+        Job::Elementwise(form) => {
+            return vec![super::elementwise::output(*form, scalar, inputs, len)];
         }
         Job::Argsort(order, _) => {
             sorted_positions(items, scalar, order).into_iter().map(position).collect()
         }
     };
-    let mut bytes = vec![0; results.len() * output.bytes()];
-    for (result, item) in results.into_iter().zip(bytes.chunks_exact_mut(output.bytes())) {
-        store(output.encode(result), item);
+    vec![encode(output, results.into_iter())]
+}
+
+pub(super) fn encode(scalar: Scalar, numbers: impl ExactSizeIterator<Item = Number>) -> Vec<u8> {
+    let mut bytes = vec![0; numbers.len() * scalar.bytes()];
+    for (number, item) in numbers.zip(bytes.chunks_exact_mut(scalar.bytes())) {
+        store(scalar.encode(number), item);
     }
-    vec![bytes]
+    bytes
 }
 
 fn combine(operator: Operator, a: Number, b: Number) -> Number {

@@ -6,6 +6,7 @@ pub(crate) mod histogram;
 mod input;
 mod output;
 pub(crate) mod reduce;
+pub(crate) mod runs;
 pub(crate) mod scan;
 pub(crate) mod sort;
 

@@ -28,6 +28,15 @@ fn sorts_pairs_by_some_bits_onto_their_own_files() {
 }
 
 #[test]
+fn runs_keep_their_first_item_and_join_zeros_and_nans() {
+    let folder = Folder::new();
+    folder.save("in.npy", "<f4", &[-0.0f32, 0.0, 2.0, f32::NAN, -f32::NAN, f32::NAN]);
+    succeeds(&mut folder.prim("runs in.npy -o values.npy --counts counts.npy"));
+    assert_eq!(folder.load::<u32>("values.npy", "<f4"), [-0.0, 2.0, f32::NAN].map(f32::to_bits));
+    assert_eq!(folder.load::<i64>("counts.npy", "<i8"), [2, 1, 3]);
+}
+
+#[test]
 fn fortran_order_is_read_in_c_order_across_pieces() {
     let (folder, [a, b, c]) = (Folder::new(), [3u64, 401, 457]);
     let c_position = |stored: u64| (stored % a * b + stored / a % b) * c + stored / a / b;
