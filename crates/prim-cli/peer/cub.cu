@@ -12,6 +12,8 @@
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_run_length_encode.cuh>
 #include <cub/device/device_scan.cuh>
+#include <cub/device/device_segmented_reduce.cuh>
+#include <cub/device/device_segmented_sort.cuh>
 #include <cub/device/device_select.cuh>
 #include <cub/version.cuh>
 #include <cuda/std/functional>
@@ -26,6 +28,7 @@ struct Arguments {
   cudaStream_t stream;
   int items;
   int bins;
+  size_t second_input_bytes;
 };
 
 namespace {
@@ -87,6 +90,30 @@ template <typename K> cudaError_t merge_sort(Arguments &a) {
                                                   a.stream);
 }
 
+// The second input is the keys; the outputs are the totals, the keys and their count.
+template <typename T> cudaError_t reduce_by_key(Arguments &a) {
+  return cub::DeviceReduce::ReduceByKey(a.scratch, a.scratch_bytes, input<T>(a, 1), output<T>(a, 1),
+                                        input<T>(a), output<T>(a), output<uint64_t>(a, 2),
+                                        cuda::std::plus<>{}, a.items, a.stream);
+}
+
+// The second input is the offsets.
+int segments(const Arguments &a) {
+  return static_cast<int>(a.second_input_bytes / sizeof(int)) - 1;
+}
+
+template <typename T> cudaError_t segmented_reduce(Arguments &a) {
+  return cub::DeviceSegmentedReduce::Sum(a.scratch, a.scratch_bytes, input<T>(a), output<T>(a),
+                                         segments(a), input<int>(a, 1), input<int>(a, 1) + 1,
+                                         a.stream);
+}
+
+template <typename K> cudaError_t segmented_sort(Arguments &a) {
+  return cub::DeviceSegmentedSort::SortKeys(a.scratch, a.scratch_bytes, input<K>(a), output<K>(a),
+                                            a.items, segments(a), input<int>(a, 1),
+                                            input<int>(a, 1) + 1, a.stream);
+}
+
 const char *message(cudaError_t status) {
   return status == cudaSuccess ? nullptr : cudaGetErrorString(status);
 }
@@ -112,4 +139,7 @@ const char *sort_u64(Arguments *a) { return message(sort<uint64_t>(*a)); }
 const char *sort_f32(Arguments *a) { return message(sort<float>(*a)); }
 const char *sort_pairs_u32_u32(Arguments *a) { return message(sort_pairs<uint32_t, uint32_t>(*a)); }
 const char *merge_sort_u32(Arguments *a) { return message(merge_sort<uint32_t>(*a)); }
+const char *reduce_by_key_u32(Arguments *a) { return message(reduce_by_key<uint32_t>(*a)); }
+const char *segmented_reduce_u32(Arguments *a) { return message(segmented_reduce<uint32_t>(*a)); }
+const char *segmented_sort_u32(Arguments *a) { return message(segmented_sort<uint32_t>(*a)); }
 }

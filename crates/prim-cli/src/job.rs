@@ -1,7 +1,7 @@
 //! A call of the library as a value. Only here do bytes regain their types.
 
-pub(crate) mod ordering;
 pub(crate) mod elementwise;
+pub(crate) mod ordering;
 pub(crate) mod selection;
 
 use crate::scalar::{Number, Scalar, store, with_type};
@@ -53,6 +53,7 @@ pub(crate) enum Job {
     Ordering(ordering::Form, Order),
     Selection(selection::Form),
     Elementwise(elementwise::Form),
+    Segmented(segmented::Segmented),
 }
 
 /// The size of an input or an output.
@@ -98,10 +99,18 @@ macro_rules! with_payload {
     };
 }
 
+// After the macros, which it uses.
+pub(crate) mod segmented;
+
 impl Job {
     /// A histogram in which each sample is its own bin's number.
     pub(crate) const fn unit_bins(bins: usize) -> Self {
         Self::Histogram { bins, range: Number::Integer(0)..Number::Integer(bins as i128) }
+    }
+
+    /// The job without its segments, if it has any.
+    pub(crate) fn plain(&self) -> Self {
+        if let Self::Segmented(job) = self { job.plain() } else { self.clone() }
     }
 
     pub(crate) fn inputs(&self, scalar: Scalar, len: usize) -> Vec<Shape> {
@@ -111,6 +120,7 @@ impl Job {
             Self::Ordering(form, _) => form.inputs(scalar, len),
             Self::Selection(form) => form.inputs(scalar, len),
             Self::Elementwise(form) => form.inputs(scalar, len),
+            Self::Segmented(job) => job.inputs(scalar, len),
             _ => vec![items],
         }
     }
@@ -119,6 +129,7 @@ impl Job {
         let len = match self {
             Self::SortPairs(..) => return self.inputs(scalar, len),
             Self::Ordering(form, _) => return form.outputs(scalar, len),
+            Self::Segmented(job) => return job.outputs(scalar, len),
             Self::Reduce(_) | Self::ArgMin | Self::ArgMax => 1,
             Self::Histogram { bins, .. } => *bins,
             Self::Selection(form) => return form.outputs(scalar, len),
@@ -135,6 +146,7 @@ impl Job {
             Self::ArgMin | Self::ArgMax | Self::Histogram { .. } => Scalar::U64,
             Self::Argsort(_, index) => *index,
             Self::Elementwise(form) => form.output_type(scalar),
+            Self::Segmented(job) => job.plain().output_type(scalar),
             _ => scalar,
         }
     }
@@ -150,6 +162,7 @@ impl Job {
             Self::Ordering(form, _) => matches!(form, ordering::Form::MergeSort(_)),
             Self::Selection(selection::Form::Select(_)) => true,
             Self::Elementwise(elementwise::Form::Difference(_)) => true,
+            Self::Segmented(job) => matches!(job.form, segmented::Form::Sort(..)),
             _ => matches!(self, Self::Sort(_) | Self::SortPairs(..)),
         }
     }
@@ -171,6 +184,7 @@ impl Job {
         match self {
             Self::Selection(form) => return form.run::<T>(call, scalar, data),
             Self::Elementwise(form) => return form.run::<T>(call, scalar, data),
+            Self::Segmented(job) => return job.run::<T>(call, scalar, data),
             _ => {}
         }
         let Some(input) = data.input::<T>()? else {
@@ -195,7 +209,9 @@ impl Job {
                 prim::histogram_even(call, input, data.output()?, (*start).into()..(*end).into())
             }
             Self::Ordering(form, order) => form.run(call, scalar, order, input, data),
-            Self::Selection(_) | Self::Elementwise(_) => unreachable!("it has run above"),
+            Self::Selection(_) | Self::Elementwise(_) | Self::Segmented(_) => {
+                unreachable!("it has run above")
+            }
             Self::Sort(order) => prim::sort_into(call, input, data.output()?, order.into()),
             Self::SortPairs(order, payload) => with_payload!(payload, V => {
                 let values = data.inputs.remove(0).cast::<V>()?;

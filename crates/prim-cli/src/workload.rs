@@ -1,6 +1,7 @@
 //! A job too large for a plain reference. Its input is made, and its result checked, in linear time
 //! on every core, a piece at a time.
 
+mod segmented;
 mod selection;
 
 use crate::job::elementwise::Form::Difference;
@@ -43,7 +44,12 @@ impl Workload {
         let outputs = allocate(job.outputs(scalar, len))?;
         let source = Source { scalar, pattern, seed: 0 };
         let positions = Source { scalar: Scalar::U32, pattern: Pattern::Ramp, seed: 0 };
-        for (input, source) in inputs.iter_mut().zip([source, positions]) {
+        let mut generated = &mut inputs[..];
+        if let Job::Segmented(job) = &job {
+            let marks = generated.split_off_last_mut().expect("every job has an input");
+            queue.write(marks, &job.marks(scalar, len))?;
+        }
+        for (input, source) in generated.iter_mut().zip([source, positions]) {
             generate(queue, source, input)?;
         }
         Ok(Self { queue: queue.clone(), job, len, inputs, outputs, source })
@@ -121,6 +127,7 @@ impl Workload {
                     (add(before, difference) == source.item(index)).then_some(0)
                 })?
             }
+            Job::Segmented(job) => return self.verify_segments(job),
             job => bail!("{job:?} has no check in linear time"),
         };
         ensure!(disagreement == 0, "the output does not hold the input's items");

@@ -7,7 +7,7 @@ use prim_kernels::bits::{Bf16, Bits, Encoding, F16};
 use prim_kernels::function::{IntegerArithmetic, Operation, RealArithmetic};
 use prim_kernels::instance::{
     HasComparator, HasElementwise, HasFind, HasHistogram, HasMarking, HasNth, HasReduce, HasScan,
-    HasSort, HasTransform,
+    HasSegmentedReduce, HasSegmentedScan, HasSort, HasTransform,
 };
 use prim_kernels::operator::{ArgFirst, Extreme, RealSum, WideRealSum, WideSum, WrappingSum};
 use prim_kernels::order::{FloatOrder, IntegerOrder};
@@ -41,10 +41,10 @@ pub trait Kernels<Level> {
     type Bits: HasElementwise + HasMarking + HasFind + HasNth;
     type Arithmetic: HasTransform + From<Operation>;
     type Order: HasSort<Bits = Self::Bits> + HasComparator;
-    type Sum: HasReduce + HasScan + Default;
-    type WideSum: HasReduce + HasScan;
-    type Extreme: HasReduce + HasScan;
-    type Arg: HasReduce;
+    type Sum: HasReduce + HasScan + HasSegmentedScan + Default;
+    type WideSum: HasReduce + HasScan + HasSegmentedScan;
+    type Extreme: HasReduce + HasScan + HasSegmentedScan;
+    type Arg: HasReduce + HasSegmentedReduce;
     type Binning: HasHistogram;
     const NAME: &str;
     const ENCODING: Encoding;

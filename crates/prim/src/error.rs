@@ -55,6 +55,48 @@ pub enum Error {
         needed: usize,
     },
 
+    /// Some [`Segments`](crate::Segments) divide nothing.
+    #[error("these are no segments: {reason}")]
+    #[non_exhaustive]
+    Segments {
+        /// The rule that they break.
+        reason: &'static str,
+    },
+
+    /// Segment offsets decrease, or pass the end. A GPU finds this later, and reports it at the next
+    /// synchronisation.
+    #[error(
+        "segment offsets must rise within the {len} items, but number {index} is {offset}, after {least}"
+    )]
+    #[non_exhaustive]
+    BadOffset {
+        /// The first bad offset's place.
+        index: usize,
+        /// Its value.
+        offset: u64,
+        /// The offset before it, or 0.
+        least: u64,
+        /// The items there are.
+        len: usize,
+    },
+
+    /// A range to copy passes the end of a buffer. A GPU finds this later, and reports it at the next
+    /// synchronisation.
+    #[error("range {range} has {len} items from {start} on, but the {buffer} has only {capacity}")]
+    #[non_exhaustive]
+    RangeOutOfBounds {
+        /// Its number.
+        range: usize,
+        /// Its start.
+        start: u64,
+        /// Its length.
+        len: u64,
+        /// `source` or `target`.
+        buffer: &'static str,
+        /// The items there are.
+        capacity: usize,
+    },
+
     /// A bit range is reversed or reaches past the key.
     #[error("bits {begin}..{end} are not a range within a key of {key_bits} bits")]
     #[non_exhaustive]

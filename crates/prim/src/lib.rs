@@ -24,6 +24,7 @@
 //! | Histogram | bins are `[low, high)`; samples outside and NaN are dropped |
 //! | Empty input | succeeds |
 
+mod batched_copy;
 mod bounds;
 mod call;
 mod condition;
@@ -44,11 +45,13 @@ mod reduce;
 mod runs;
 mod scan;
 mod scratch;
+mod segmented;
 mod select;
 mod sort;
 mod sort_order;
 mod transform;
 
+pub use batched_copy::batched_copy;
 pub use bounds::{binary_search, lower_bound, upper_bound};
 pub use call::{Call, scratch_bytes};
 pub use condition::{Compare, Condition};
@@ -70,6 +73,7 @@ pub use rank::{nth_element, partial_sort, partial_sort_into, top_k};
 pub use reduce::{Pending, reduce, reduce_into};
 pub use runs::{RunEquivalence, non_trivial_runs, run_lengths, unique, unique_by_key};
 pub use scan::{exclusive_scan, exclusive_scan_in_place, inclusive_scan, inclusive_scan_in_place};
+pub use segmented::*;
 pub use select::{
     Selector, partition_by_key, partition_if, partition_three_way, positions_if, select_by_key,
     select_flagged, select_if, select_if_in_place,

@@ -183,7 +183,11 @@ fn run<K: Element, V: Pod + Send + Sync>(
     }
 }
 
-fn with_host_scratch(call: Call<'_>, bytes: usize, work: impl FnOnce(&mut [u8])) -> Result<()> {
+pub(crate) fn with_host_scratch(
+    call: Call<'_>,
+    bytes: usize,
+    work: impl FnOnce(&mut [u8]),
+) -> Result<()> {
     let mut layout = Layout::default();
     let part = layout.add::<u8>(bytes);
     if let Some(mut lease) = layout.lease(call.queue, call.scratch)? {

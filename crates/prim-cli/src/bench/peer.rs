@@ -21,6 +21,7 @@ struct Arguments {
     stream: *mut c_void,
     items: c_int,
     bins: c_int,
+    second_input_bytes: usize,
 }
 
 type Function = unsafe extern "C" fn(&mut Arguments) -> *const c_char;
@@ -69,6 +70,7 @@ impl Rival<'_> {
             stream: workload.queue.raw_stream().context("a peer needs a GPU")?,
             items: workload.len.try_into().context("a peer takes fewer than 2^31 items")?,
             bins: if let Job::Histogram { bins, .. } = workload.job { bins.try_into()? } else { 0 },
+            second_input_bytes: workload.inputs.get(1).map_or(0, Buffer::len),
         };
         for (pointer, input) in arguments.inputs.iter_mut().zip(&workload.inputs) {
             *pointer = input.as_slice().as_ptr();

@@ -1,6 +1,8 @@
 //! What is timed.
 
-use crate::job::ordering::Form;
+use crate::job::ordering;
+use crate::job::segmented::Lengths::{self, Between};
+use crate::job::segmented::{Cuts, Form, Segmented};
 use crate::job::selection::{Form as Selection, Test};
 use crate::job::{Job, Operator, Order, Payload};
 use crate::pattern::Pattern;
@@ -20,11 +22,16 @@ const SUM: Job = Job::Reduce(Operator::Sum);
 const SCAN: Job = Job::Scan(Operator::Sum, None);
 const SORT: Job = Job::Sort(Order::ASCENDING);
 const SORT_PAIRS: Job = Job::SortPairs(Order::ASCENDING, Payload::U32);
-const MERGE_SORT: Job = Job::Ordering(Form::MergeSort(None), Order::ASCENDING);
+const MERGE_SORT: Job = Job::Ordering(ordering::Form::MergeSort(None), Order::ASCENDING);
 const LOWER_HALF: Test = Test(prim::Compare::Less(()), Number::Integer(1 << 31));
 const SELECT: Job = Job::Selection(Selection::Select(LOWER_HALF));
 const RUN_LENGTHS: Job = Job::Selection(Selection::RunLengths(U32));
 const RANDOM: Pattern = Pattern::RANDOM;
+const ADD: Form = Form::Reduce(Operator::Sum);
+const ORDER: Form = Form::Sort(Order::ASCENDING, None);
+const TINY: Cuts = Cuts::Offsets(Lengths::TINY, U32);
+const WHOLE: Cuts = Cuts::Offsets(Lengths::WHOLE, U32);
+const POWER_LAW: Cuts = Cuts::Offsets(Lengths::PowerLaw, U32);
 
 const fn row(
     name: &'static str,
@@ -34,6 +41,10 @@ const fn row(
     peer: &'static str,
 ) -> Row {
     Row { name, job, scalar, pattern, peer }
+}
+
+const fn segmented(name: &'static str, form: Form, cuts: Cuts, peer: &'static str) -> Row {
+    row(name, Job::Segmented(Segmented { form, cuts }), U32, RANDOM, peer)
 }
 
 pub(super) const ROWS: &[Row] = &[
@@ -51,4 +62,16 @@ pub(super) const ROWS: &[Row] = &[
     row("sort pairs u32 u32", SORT_PAIRS, U32, RANDOM, "sort_pairs_u32_u32"),
     row("sort u32 under 65536", SORT, U32, Pattern::Bits(0xffff), "sort_u32"),
     row("merge sort u32", MERGE_SORT, U32, RANDOM, "merge_sort_u32"),
+    segmented(
+        "reduce by key u32, runs of 16",
+        ADD,
+        Cuts::Keys(Between(16, 16)),
+        "reduce_by_key_u32",
+    ),
+    segmented("segmented reduce u32, all tiny", ADD, TINY, "segmented_reduce_u32"),
+    segmented("segmented reduce u32, one huge", ADD, WHOLE, "segmented_reduce_u32"),
+    segmented("segmented reduce u32, power law", ADD, POWER_LAW, "segmented_reduce_u32"),
+    segmented("segmented sort u32, all tiny", ORDER, TINY, "segmented_sort_u32"),
+    segmented("segmented sort u32, one huge", ORDER, WHOLE, "segmented_sort_u32"),
+    segmented("segmented sort u32, power law", ORDER, POWER_LAW, "segmented_sort_u32"),
 ];

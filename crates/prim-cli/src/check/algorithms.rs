@@ -1,7 +1,7 @@
 //! What there is to check: each algorithm's forms, the data that suits them, and where it changes
 //! its ways.
 
-use super::{elementwise, ordering, selection};
+use super::{elementwise, ordering, segmented, selection};
 use crate::job::{Job, Operator, Order, Payload};
 use crate::pattern::Pattern::{self, Awkward, Bits, Constant, Fractions, Ramp, Whole, Zeros};
 use crate::scalar::Number::{Float, Integer};
@@ -21,7 +21,8 @@ pub(super) struct Algorithm {
     pub(super) huge: &'static [(Job, Pattern)],
 }
 
-const OPERATORS: [Operator; 4] = [Operator::Sum, Operator::WideSum, Operator::Min, Operator::Max];
+pub(super) const OPERATORS: [Operator; 4] =
+    [Operator::Sum, Operator::WideSum, Operator::Min, Operator::Max];
 
 pub(super) const ALGORITHMS: &[Algorithm] = &[
     Algorithm {
@@ -77,6 +78,11 @@ pub(super) const ALGORITHMS: &[Algorithm] = &[
     ordering::BOUNDS,
     ordering::TOP_K,
     ordering::FIND,
+    segmented::REDUCE,
+    segmented::SCAN,
+    segmented::SORT,
+    segmented::REDUCE_BY_KEY,
+    segmented::BATCHED_COPY,
 ];
 
 /// A look-back reads a wave's worth of tiles at a time.
@@ -88,7 +94,7 @@ fn several_tiles_a_block(tile: usize, compute_units: usize) -> Vec<usize> {
     vec![9 * compute_units * tile + 1]
 }
 
-fn operands(job: &Job, scalar: Scalar, len: usize) -> Vec<Pattern> {
+pub(super) fn operands(job: &Job, scalar: Scalar, len: usize) -> Vec<Pattern> {
     // A NaN or a limit hides all that follows it, so these come about once in the whole input.
     let awkward = Awkward(len as u64 + 1);
     match job {

@@ -1,6 +1,6 @@
 //! One call, made among guard bytes and compared with the reference.
 
-use super::{ordering, reference};
+use super::{ordering, reference, segmented};
 use crate::job::{Job, Operands, Operator, Shape};
 use crate::pattern::{Pattern, Source};
 use crate::scalar::{Scalar, load};
@@ -39,10 +39,13 @@ impl Case {
         self.source.fill(0, &mut inputs[0]);
         if let Job::Ordering(form, order) = &self.job {
             ordering::prepare(*form, order, self.source, &mut inputs, &mut rng);
-}
+        }
         if let Job::Elementwise(form) = self.job {
             let len = if let Len::Held(len) = self.len { len } else { self.capacity };
             super::elementwise::prepare(form, len, &mut inputs, &mut rng);
+        }
+        if let Job::Segmented(job) = &self.job {
+            inputs[shapes.len() - 1] = job.marks(self.source.scalar, self.capacity);
         }
 
         let mut stage = Stage::new(self, queue, &inputs, &mut rng)?;
@@ -77,7 +80,7 @@ impl Case {
 
     fn rounds(&self) -> bool {
         use Operator::{Sum, WideSum};
-        matches!(self.job, Job::Reduce(Sum | WideSum) | Job::Scan(Sum | WideSum, _))
+        matches!(self.job.plain(), Job::Reduce(Sum | WideSum) | Job::Scan(Sum | WideSum, _))
             && matches!(self.source.pattern, Pattern::Fractions)
     }
 
@@ -85,7 +88,7 @@ impl Case {
     fn tolerates(&self, found: &[u8], expected: &[u8], len: usize) -> bool {
         let output = self.job.output_type(self.source.scalar);
         let computes = matches!(self.job, Job::Elementwise(form) if form.computes());
-        if !computes && !matches!(self.job, Job::Reduce(_) | Job::Scan(..)) {
+        if !computes && !matches!(self.job.plain(), Job::Reduce(_) | Job::Scan(..)) {
             return false;
         }
         let [found, expected] = [found, expected].map(|item| output.decode(load(item)));
@@ -176,14 +179,20 @@ impl<'a> Stage<'a> {
         if let Some(scratch) = &self.scratch {
             scratch.written(scratch.range.len()).context("the scratch")?;
         }
-        let expected = reference::outputs(job, *scalar, inputs, len);
+        let expected = match job {
+            Job::Segmented(job) => {
+                let before = self.outputs.iter().map(|output| &output.image[output.range.clone()]);
+                segmented::outputs(job, *scalar, inputs, len, &Vec::from_iter(before))
+            }
+            _ => reference::outputs(job, *scalar, inputs, len),
+        };
         let outputs = self.outputs.iter().zip(expected).zip(job.outputs(*scalar, len)).enumerate();
         let checked = outputs.map(|(column, ((output, expected), Shape { item_bytes, .. }))| {
             let found = output.written(expected.len()).context(format!("output {column}"))?;
             let pairs = found.chunks(item_bytes).zip(expected.chunks(item_bytes));
             for (index, (found, expected)) in pairs.enumerate() {
                 ensure!(
-                    found == expected || self.case.tolerates(found, expected, len),
+                    found == expected || column == 0 && self.case.tolerates(found, expected, len),
                     "item {index} of output {column} has bytes {found:02x?}, not {expected:02x?}"
                 );
             }

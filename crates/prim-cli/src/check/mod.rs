@@ -5,10 +5,11 @@
 
 mod algorithms;
 mod case;
-mod ordering;
 mod elementwise;
+mod ordering;
 mod plan;
 mod reference;
+mod segmented;
 mod selection;
 
 use crate::job::Job;

@@ -47,11 +47,12 @@ pub(super) fn outputs(job: &Job, scalar: Scalar, inputs: &[Vec<u8>], len: usize)
         Job::Sort(order) | Job::SortPairs(order, _) => return gather(order),
         Job::Ordering(form, order) => {
             return super::ordering::outputs(*form, order, scalar, inputs, len);
-}
+        }
         Job::Selection(form) => return super::selection::outputs(*form, scalar, inputs, len),
         Job::Elementwise(form) => {
             return vec![super::elementwise::output(*form, scalar, inputs, len)];
         }
+        Job::Segmented(_) => unreachable!("its reference needs the outputs as they were"),
         Job::Argsort(order, _) => {
             sorted_positions(items, scalar, order).into_iter().map(position).collect()
         }

@@ -3,7 +3,7 @@ use crate::{prim, refuses, rows, succeeds};
 #[test]
 fn every_row_runs_and_checks_its_result() {
     let rows = rows(&mut prim("bench --device cpu --size 70001"));
-    assert_eq!(rows.len(), 13);
+    assert_eq!(rows.len(), 22);
     assert!(rows.iter().all(|row| row["items"] == 70_001 && row["seconds"].as_f64() > Some(0.0)));
 }
 

@@ -5,7 +5,26 @@ fn passes(device: &str) {
     let names: Vec<_> = rows.iter().map(|row| &row["name"]).collect();
     assert_eq!(
         names,
-        ["reduce", "scan", "histogram", "sort", "merge", "merge sort", "bounds", "top-k", "find"]
+        [
+            "reduce",
+            "scan",
+            "histogram",
+            "sort",
+            "select",
+            "runs",
+            "transform",
+            "gather",
+            "merge",
+            "merge sort",
+            "bounds",
+            "top-k",
+            "find",
+            "segmented reduce",
+            "segmented scan",
+            "segmented sort",
+            "reduce by key",
+            "batched copy"
+        ]
     );
     assert!(rows.iter().all(|row| row["cases"].as_u64() > Some(100)), "{rows:?}");
 }

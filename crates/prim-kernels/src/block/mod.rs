@@ -34,6 +34,7 @@ pub use exchange::Exchange;
 pub use merge_path::merge_path;
 pub(crate) use merge_path::merge_steps;
 pub use merge_sort::MergeSort;
+pub(crate) use merge_sort::sort_in_thread;
 pub use neighbours::{Route, unindexed};
 pub use radix_rank::{Bucket, DIGIT_BITS, DIGITS, RadixRank};
 pub use radix_sort::RadixSort;

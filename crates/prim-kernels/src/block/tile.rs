@@ -23,12 +23,19 @@ impl<T: Copy> Tile<T> {
     /// Fills the start of the tile from `source`. Ends with a barrier.
     #[inline(always)]
     pub fn load(self, source: Global<T>) {
+        self.load_while(source, || ());
+    }
+
+    /// [`load`](Self::load), doing `work` while the items are on their way.
+    #[inline(always)]
+    pub fn load_while(self, source: Global<T>, work: impl FnOnce()) {
         let (to, from) = (self.items.cast::<u8>(), source.cast::<u8>());
         self.for_each_piece(
             source,
             |offset| to.start_copy(from, offset),
             |index| self.items.write(index, source.read(index)),
         );
+        work();
         simt::await_copies();
         simt::barrier();
     }

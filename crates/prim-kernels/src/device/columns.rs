@@ -41,6 +41,12 @@ impl Indices {
         }
     }
 
+    /// Hints that the `len` from `start` on will soon be read.
+    #[inline(always)]
+    pub fn prefetch(self, start: usize, len: usize) {
+        self.words.slice(start << self.wide as u32, len << self.wide as u32).prefetch();
+    }
+
     /// Writes one, which must fit.
     #[inline(always)]
     pub fn write(self, at: usize, index: usize) {

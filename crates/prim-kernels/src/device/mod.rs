@@ -3,6 +3,7 @@
 //! No kernel assumes anything about the order in which blocks start. A block only ever waits for
 //! one that drew an earlier [ticket](Board::draw_ticket), and so is already running.
 
+pub mod batched_copy;
 mod board;
 pub mod bounds;
 mod chunk;
@@ -16,6 +17,7 @@ pub mod merge;
 pub mod nth;
 pub mod reduce;
 pub mod scan;
+pub mod segmented;
 pub mod select;
 pub mod sort;
 mod sweep;

@@ -6,16 +6,21 @@
 //!
 //! Each algorithm's file has that trait, the macro that makes an instance, and the built-in list.
 
+#[cfg(feature = "builtin")]
+mod batched_copy;
 mod find;
 mod gather;
 mod histogram;
 mod order;
 mod reduce;
 mod scan;
+mod segmented;
 mod select;
 mod sort;
 mod transform;
 
+#[cfg(feature = "builtin")]
+pub use batched_copy::BATCHED_COPY;
 pub use find::*;
 #[cfg(feature = "builtin")]
 pub use gather::GATHER;
@@ -23,6 +28,7 @@ pub use histogram::*;
 pub use order::*;
 pub use reduce::*;
 pub use scan::*;
+pub use segmented::*;
 pub use select::*;
 pub use sort::*;
 pub use transform::*;
@@ -94,6 +100,7 @@ impl<P> Instance<P> {
 ///     order nearest: ByDistance;
 ///     find_if outlier: Outside;
 ///     search same_cell: SameCell;
+///     segmented boxes_by_key: Enclose;
 /// }
 /// ```
 #[macro_export]

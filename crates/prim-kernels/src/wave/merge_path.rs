@@ -1,5 +1,6 @@
 //! A merge-path search by a whole wave.
 
+use core::ops::Range;
 use simt::wave;
 
 /// [`block::merge_path`](crate::block::merge_path) with a probe on every lane, for runs in global
@@ -13,11 +14,18 @@ pub fn merge_path(
     second_len: usize,
     second_is_less: impl Fn(usize, usize) -> bool,
 ) -> usize {
-    let (mut low, mut high) = (taken.saturating_sub(second_len), taken.min(first_len));
+    let range = taken.saturating_sub(second_len)..taken.min(first_len);
+    partition_point(range, |first| !second_is_less(first, taken - 1 - first))
+}
+
+/// The first of `range` that is not `before`, or its end. It is called like [`merge_path`].
+#[inline(always)]
+pub(crate) fn partition_point(range: Range<usize>, before: impl Fn(usize) -> bool) -> usize {
+    let Range { start: mut low, end: mut high } = range;
     while low < high {
         let step = (high - low).div_ceil(super::present_lanes());
         let probe = low + (wave::lane() + 1) * step - 1;
-        let passed = wave::ballot(probe < high && !second_is_less(probe, taken - 1 - probe));
+        let passed = wave::ballot(probe < high && before(probe));
         low += passed.trailing_ones() as usize * step;
         high = high.min(low + step - 1);
     }

@@ -11,6 +11,7 @@ mod sort;
 
 pub use group::Group;
 pub use merge_path::merge_path;
+pub(crate) use merge_path::partition_point;
 pub use reduce::reduce;
 pub use scan::{Scanned, exclusive_from_inclusive, inclusive_scan};
 

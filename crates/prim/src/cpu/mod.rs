@@ -3,12 +3,14 @@
 //! Large inputs are shared among the threads of the current rayon pool. Small ones stay on the
 //! caller's thread, and allocate nothing.
 
+mod batched_copy;
 mod find;
 mod histogram;
 mod merge;
 mod nth;
 mod reduce;
 mod scan;
+pub(crate) mod segmented;
 mod select;
 mod simd;
 mod sort;
@@ -16,6 +18,7 @@ mod sort;
 mod tests;
 mod transform;
 
+pub(crate) use batched_copy::{batched_copy, check_copies};
 pub(crate) use find::{bounds, find};
 pub(crate) use histogram::histogram;
 pub(crate) use merge::{Sides, merge, merge_sort, merge_sort_pairs, top};

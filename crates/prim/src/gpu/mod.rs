@@ -3,6 +3,7 @@
 //! Tile shapes are read from the loaded kernels and never assumed, so a retuned pack just works.
 //! Arguments arrive checked, as memory of the call's queue.
 
+mod batched_copy;
 mod find;
 mod histogram;
 mod kernel;
@@ -10,10 +11,12 @@ mod merge;
 mod nth;
 mod reduce;
 mod scan;
+pub(crate) mod segmented;
 mod select;
 mod sort;
 mod transform;
 
+pub(crate) use batched_copy::batched_copy;
 pub(crate) use find::{bounds, find};
 pub(crate) use histogram::histogram;
 pub(crate) use merge::{Cargo, merge, merge_sort};
@@ -60,6 +63,7 @@ fn with_board(
 /// uses for items of type `T` on a GPU or simulator. `prim check` tests around them.
 pub fn tile_sizes<T: crate::Element>(device: &Device, algorithm: &str) -> Result<Vec<usize>> {
     use prim_kernels::device::sort::scatter::NoValue;
+    use prim_kernels::instance::{BATCHED_COPY, HasSegmentedReduce, HasSegmentedSort};
     use prim_kernels::instance::{
         HasComparator, HasFind, HasHistogram, HasMarking, HasNth, HasOrder, HasReduce, HasScan,
         HasScatter, HasSort, HasTransform,
@@ -91,6 +95,15 @@ pub fn tile_sizes<T: crate::Element>(device: &Device, algorithm: &str) -> Result
         "bounds" => of![<Comparator<T::Order>>::BOUNDS],
         "top-k" => of![T::Bits::NTH_COUNT, T::Bits::NTH_SPLIT],
         "find" => of![T::Bits::FIND_IN_RANGE],
+        "segmented reduce" | "segmented scan" | "reduce by key" => {
+            of![T::Sum::SEGMENTED, T::WideSum::SEGMENTED, T::Arg::SEGMENTED]
+        }
+        "segmented sort" if size_of::<T>() == 8 => of![u128::TILES],
+        "segmented sort" => of![u64::TILES],
+        "batched copy" => {
+            let range_bytes = prim_kernels::device::batched_copy::RANGE_COST + size_of::<T>();
+            vec![Kernel::load(device, BATCHED_COPY)?.tile_items() / range_bytes]
+        }
         _ => Vec::new(),
     };
     sizes.sort_unstable();

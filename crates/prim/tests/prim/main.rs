@@ -4,6 +4,7 @@ mod known_faults;
 mod ordering;
 mod refusals;
 mod schedules;
+mod segmented;
 mod selections;
 
 use offload::{Device, Queue};

@@ -1,0 +1,63 @@
+//! Shapes of the algorithms over segments.
+
+use super::{ScanConfig, SweepConfig, Tuned, config, lanes, lookup};
+use crate::operator::Operator;
+
+/// Worked out from the plain scan's shape and the size of workgroup memory, and not measured.
+const SM_90: ScanConfig =
+    ScanConfig { threads: 128, vectors: 15, min_blocks: 6, pause: 200, prefetch_tiles: 64 };
+
+const TUNED: &[Tuned<ScanConfig>] = &[
+    Tuned {
+        target: "sm_90",
+        max_bytes: 2,
+        config: ScanConfig { threads: 256, min_blocks: 2, ..SM_90 },
+    },
+    Tuned { target: "sm_90", max_bytes: 8, config: SM_90 },
+];
+
+/// The shape of a segmented scan or reduction by `Op`. Its variable is `PRIM_SEGMENTED`.
+pub const fn segmented<Op: Operator>() -> ScanConfig {
+    let (input_bytes, output_bytes) = (size_of::<Op::Item>(), size_of::<Op::Output>());
+    let default =
+        ScanConfig { threads: 256, vectors: 5, min_blocks: 0, pause: 0, prefetch_tiles: 0 };
+    let mut config =
+        lookup(TUNED, input_bytes, default).with_overrides(option_env!("PRIM_SEGMENTED"));
+    if output_bytes != input_bytes {
+        // The results need room of their own.
+        config.vectors = (config.vectors * input_bytes / (input_bytes + output_bytes)) | 1;
+    }
+    if size_of::<Op::Total>() != input_bytes {
+        // Wide totals need more registers.
+        config.min_blocks = config.min_blocks * 2 / 3;
+    }
+    // A thread's heads are the bits of one word.
+    config.fitted_to::<Op::Item>().at_most_vectors((u64::BITS as usize - 1) / lanes::<Op::Item>())
+}
+
+config! {
+    /// The shape of a segmented sort.
+    SegmentedSortConfig {
+        /// Threads per block: a power of two, and at least 128.
+        threads,
+        /// Items per thread. Odd numbers avoid bank conflicts.
+        items,
+        /// Blocks that must fit a compute unit.
+        min_blocks,
+    }
+}
+
+/// The shape for entries of `entry_bytes`. Its variable is `PRIM_SEGMENTED_SORT`.
+pub const fn segmented_sort(entry_bytes: usize) -> SegmentedSortConfig {
+    SegmentedSortConfig {
+        threads: 256,
+        items: if entry_bytes <= 8 { 11 } else { 7 },
+        min_blocks: 3,
+    }
+    .with_overrides(option_env!("PRIM_SEGMENTED_SORT"))
+}
+
+/// The shape of a batched copy.
+pub const fn batched_copy() -> SweepConfig {
+    SweepConfig { threads: 256, vectors: 4, min_blocks: 2 }
+}

@@ -1,0 +1,78 @@
+//! The end of a reduction by key, where runs are numbered by counting heads.
+
+use crate::block::for_each_index;
+use crate::device::Length;
+use crate::device::segmented::words::with_width;
+use crate::device::segmented::{Keys, Words};
+use simt::{Arena, Fault, Global, Shared};
+
+/// The outputs of a reduction by key, besides its totals.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Runs {
+    /// Each run's first key. As long as the totals, and as wide as the keys.
+    pub keys: Words,
+    /// One word, for the number of runs that were kept.
+    pub count: Global<u64>,
+}
+
+impl Runs {
+    /// For every other job.
+    pub const NONE: Self = Self { keys: Words::EMPTY, count: Global::EMPTY };
+
+    #[inline(always)]
+    pub(super) fn keep_key(self, run: usize, keys: Keys, head: usize) {
+        if run < self.keys.len() {
+            with_width!(keys.bits, B => self.keys.typed::<B>().write(run, keys.bits.typed().read(head)));
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn finish(self, runs: usize, length: Length) {
+        self.count.write(0, runs.min(self.keys.len()) as u64);
+        if runs > self.keys.len() {
+            length.report(Fault::OutputTooShort);
+        }
+    }
+}
+
+/// Deals a tile's heads out again, so that neighbouring threads write neighbouring runs.
+#[derive(Clone, Copy)]
+pub(super) struct RunWriter {
+    /// Room for every head would cost more than the rounds that dense heads take.
+    places: Shared<u16>,
+}
+
+impl RunWriter {
+    #[inline(always)]
+    pub(super) const fn new(arena: &mut Arena, threads: usize, tile_items: usize) -> Self {
+        assert!(tile_items <= 1 << u16::BITS, "a place in a tile must fit 16 bits");
+        Self { places: arena.take(8 * threads) }
+    }
+
+    /// Calls `visit` with the rank and the place of each of the tile's `count` heads. This thread's
+    /// `heads` are bits from `first_place` on, and start at `rank`. Has barriers.
+    #[inline(always)]
+    pub(super) fn for_each_head(
+        self,
+        mut heads: u64,
+        first_place: usize,
+        mut rank: u32,
+        count: usize,
+        visit: impl Fn(usize, usize),
+    ) {
+        let mut done = 0;
+        while done < count {
+            let round = self.places.len().min(count - done);
+            while heads != 0 && rank < (done + round) as u32 {
+                let place = first_place + heads.trailing_zeros() as usize;
+                self.places.write(rank as usize - done, place as u16);
+                (heads, rank) = (heads & (heads - 1), rank + 1);
+            }
+            simt::barrier();
+            for_each_index(round, |at| visit(done + at, self.places.read(at).into()));
+            simt::barrier();
+            done += round;
+        }
+    }
+}

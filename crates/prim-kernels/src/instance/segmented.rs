@@ -1,0 +1,116 @@
+//! Instances of the [`segmented`](crate::device::segmented) kernels.
+
+use super::Instance;
+use crate::device::segmented::{scan, sort};
+use crate::operator::Operator;
+
+/// An operator that can reduce segments on a GPU.
+pub trait HasSegmentedReduce: Operator {
+    /// Its kernel.
+    const SEGMENTED: Instance<scan::Params<Self>>;
+}
+
+/// An operator that can also scan them, with the same kernel.
+pub trait HasSegmentedScan: HasSegmentedReduce {}
+
+/// An entry that can sort segments on a GPU.
+pub trait HasSegmentedSort: sort::Entry {
+    /// The first launch.
+    const PLAN: Instance<sort::Params<Self>>;
+    /// The second.
+    const TILES: Instance<sort::Params<Self>>;
+    /// The others.
+    const MERGE: Instance<sort::Params<Self>>;
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __segmented_reduce {
+    ($library:expr, $name:expr, $operator:ty) => {
+        impl $crate::instance::HasSegmentedReduce for $operator {
+            const SEGMENTED: $crate::instance::Instance<
+                $crate::device::segmented::scan::Params<Self>,
+            > = {
+                type __Item = <$operator as $crate::operator::Operator>::Item;
+                $crate::__instance!(
+                    $library, $name, segmented::scan<$operator>,
+                    const CONFIG: ScanConfig = $crate::config::segmented::<$operator>(),
+                    run<{ $crate::config::lanes::<__Item>() }>
+                )
+            };
+        }
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __segmented {
+    ($library:expr, $name:expr, $operator:ty) => {
+        $crate::instance::segmented_reduce!($library, $name, $operator);
+        impl $crate::instance::HasSegmentedScan for $operator {}
+    };
+}
+#[doc(hidden)]
+pub use {__segmented as segmented, __segmented_reduce as segmented_reduce};
+
+#[cfg(feature = "builtin")]
+const _: () = {
+    use crate::bits::{Bf16, F16};
+    use crate::operator::{ArgFirst, Extreme, RealSum, WideRealSum, WideSum, WrappingSum};
+    use crate::order::{FloatOrder, IntegerOrder};
+
+    super::builtins! {
+        segmented segmented_sum_8: WrappingSum<u8>;
+        segmented segmented_sum_16: WrappingSum<u16>;
+        segmented segmented_sum_32: WrappingSum<u32>;
+        segmented segmented_sum_64: WrappingSum<u64>;
+        segmented segmented_sum_f16: RealSum<F16>;
+        segmented segmented_sum_bf16: RealSum<Bf16>;
+        segmented segmented_sum_f32: RealSum<f32>;
+        segmented segmented_sum_f64: RealSum<f64>;
+        segmented segmented_wide_sum_8: WideSum<u8>;
+        segmented segmented_wide_sum_16: WideSum<u16>;
+        segmented segmented_wide_sum_32: WideSum<u32>;
+        segmented segmented_wide_sum_f16: WideRealSum<F16>;
+        segmented segmented_wide_sum_bf16: WideRealSum<Bf16>;
+        segmented segmented_wide_sum_f32: WideRealSum<f32>;
+        segmented segmented_extreme_8: Extreme<u8>;
+        segmented segmented_extreme_16: Extreme<u16>;
+        segmented segmented_extreme_32: Extreme<u32>;
+        segmented segmented_extreme_64: Extreme<u64>;
+        segmented_reduce segmented_arg_int_8: ArgFirst<IntegerOrder<u8>>;
+        segmented_reduce segmented_arg_int_16: ArgFirst<IntegerOrder<u16>>;
+        segmented_reduce segmented_arg_int_32: ArgFirst<IntegerOrder<u32>>;
+        segmented_reduce segmented_arg_int_64: ArgFirst<IntegerOrder<u64>>;
+        segmented_reduce segmented_arg_float_16: ArgFirst<FloatOrder<u16>>;
+        segmented_reduce segmented_arg_float_32: ArgFirst<FloatOrder<u32>>;
+        segmented_reduce segmented_arg_float_64: ArgFirst<FloatOrder<u64>>;
+    }
+
+    macro_rules! sort_kernel {
+        ($name:ident, $module:ident, $entry:ty, $($run:tt)*) => {
+            crate::__instance!(
+                None, concat!(stringify!($name), "_", stringify!($module)),
+                segmented::sort::$module<$entry>,
+                const CONFIG: SegmentedSortConfig = crate::config::segmented_sort(size_of::<$entry>()),
+                $($run)*
+            )
+        };
+    }
+
+    macro_rules! sorts {
+        ($($name:ident: $entry:ty;)*) => {$(
+            impl HasSegmentedSort for $entry {
+                const PLAN: Instance<sort::Params<Self>> = sort_kernel!($name, plan, $entry, run);
+                const TILES: Instance<sort::Params<Self>> =
+                    sort_kernel!($name, tiles, $entry, run<{ CONFIG.items }>);
+                const MERGE: Instance<sort::Params<Self>> =
+                    sort_kernel!($name, merge, $entry, run<{ CONFIG.items }>);
+            }
+        )*};
+    }
+    sorts! {
+        segmented_sort_32: u64;
+        segmented_sort_64: u128;
+    }
+};

@@ -1,0 +1,103 @@
+//! Reductions and scans whose segments are runs of equal keys.
+
+use super::scan::{self, AnyKeys, Heads};
+use super::{SegmentedReduction, SegmentedScanOperator};
+use crate::error::expect_len;
+use crate::{Call, Element, Error, Result, cpu, gpu};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use offload::{Slice, SliceMut};
+use prim_kernels::device::segmented::{Words, scan::Runs};
+
+/// Reduces the `values` of each run of equal `keys`.
+///
+/// Run `i` puts its first key in `unique_keys[i]` and its result in `totals[i]`, and the one item of
+/// `count` gets the number of runs. Keys are equal as in a sort: -0 equals +0, and NaN equals NaN.
+/// [`ArgMin`](crate::ArgMin) and [`ArgMax`](crate::ArgMax) give positions in the whole of `values`.
+///
+/// The two outputs are equally long. More runs than they hold is an error, which a GPU reports at the
+/// next synchronisation; they then hold the first runs, and `count` is their length.
+///
+/// ```
+/// # let queue = offload::Device::best()?.queue()?;
+/// let shops = queue.upload(&[7u16, 7, 2, 7])?;
+/// let sales = queue.upload(&[1.5f32, 2.0, 4.0, 8.0])?;
+/// let (mut unique, mut totals, mut count) = (queue.alloc(4)?, queue.alloc(4)?, queue.alloc(1)?);
+/// prim::reduce_by_key(&queue, &shops, &sales, &mut unique, &mut totals, &mut count, prim::Sum)?;
+/// assert_eq!(queue.download(&count)?, [3]);
+/// assert_eq!(queue.download(unique.slice(..3)?)?, [7, 2, 7]);
+/// assert_eq!(queue.download(totals.slice(..3)?)?, [3.5, 4.0, 8.0]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn reduce_by_key<'a, K: Element, T: Pod, Op: SegmentedReduction<T>>(
+    call: impl Into<Call<'a>>,
+    keys: impl Into<Slice<'a, K>>,
+    values: impl Into<Slice<'a, T>>,
+    unique_keys: impl Into<SliceMut<'a, K>>,
+    totals: impl Into<SliceMut<'a, Op::Output>>,
+    count: impl Into<SliceMut<'a, u64>>,
+    operator: Op,
+) -> Result<()> {
+    let (call, values, unique_keys) = (call.into(), values.into(), unique_keys.into());
+    let (queue, totals, count) = (call.queue, totals.into(), count.into());
+    let (keys, operator) = (AnyKeys::new(keys.into(), values.len())?, operator.kernel());
+    expect_len("totals", totals.len(), unique_keys.len())?;
+    expect_len("count", count.len(), 1)?;
+    if !call.is_cpu() {
+        let unique_keys = Words::new(queue.global_mut(unique_keys)?);
+        let runs = Runs { keys: unique_keys, count: queue.global_mut(count)? };
+        let (heads, job) = (keys.global(&call)?, gpu::segmented::Job::ReduceRuns(runs));
+        let (values, totals) = (queue.global(values)?.cast(), queue.global_mut(totals)?.cast());
+        return gpu::segmented::scan(call, values, heads, totals, job, operator);
+    }
+
+    let (keys, values) = (keys.host(&call)?, &queue.host(values)?[..call.host_len(values.len())?]);
+    let (unique_keys, totals) = (queue.host_mut(unique_keys)?, queue.host_mut(totals)?);
+    let (capacity, count) = (totals.len(), queue.host_mut(count)?);
+    if call.is_measuring() {
+        return Ok(());
+    }
+    let (unique_keys, totals) = (cast_slice_mut(unique_keys), cast_slice_mut(totals));
+    let results =
+        cpu::segmented::reduce_runs(keys, cast_slice(values), unique_keys, totals, operator);
+    count[0] = results.min(capacity) as u64;
+    if results <= capacity { Ok(()) } else { Err(Error::OutputTooShort { results, capacity }) }
+}
+
+/// An [`inclusive_scan`](crate::inclusive_scan) of the `values` of each run of equal `keys`, where
+/// runs are as in [`reduce_by_key`].
+///
+/// ```
+/// # let queue = offload::Device::best()?.queue()?;
+/// let keys = queue.upload(&[0.0f32, -0.0, 1.0, 1.0])?;
+/// let values = queue.upload(&[3u32, 1, 4, 1])?;
+/// let mut sums = queue.alloc(4)?;
+/// prim::inclusive_scan_by_key(&queue, &keys, &values, &mut sums, prim::Sum)?;
+/// assert_eq!(queue.download(&sums)?, [3, 4, 4, 5]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn inclusive_scan_by_key<'a, K: Element, T: Pod, Op: SegmentedScanOperator<T>>(
+    call: impl Into<Call<'a>>,
+    keys: impl Into<Slice<'a, K>>,
+    values: impl Into<Slice<'a, T>>,
+    output: impl Into<SliceMut<'a, Op::Output>>,
+    operator: Op,
+) -> Result<()> {
+    let values = values.into();
+    let heads = Heads::Keys(AnyKeys::new(keys.into(), values.len())?);
+    scan::run(call.into(), heads, values, output.into(), None, operator)
+}
+
+/// An [`exclusive_scan`](crate::exclusive_scan) of the `values` of each run of equal `keys`, every
+/// one from `initial`. Runs are as in [`reduce_by_key`].
+pub fn exclusive_scan_by_key<'a, K: Element, T: Pod, Op: SegmentedScanOperator<T>>(
+    call: impl Into<Call<'a>>,
+    keys: impl Into<Slice<'a, K>>,
+    values: impl Into<Slice<'a, T>>,
+    output: impl Into<SliceMut<'a, Op::Output>>,
+    initial: Op::Initial,
+    operator: Op,
+) -> Result<()> {
+    let values = values.into();
+    let heads = Heads::Keys(AnyKeys::new(keys.into(), values.len())?);
+    scan::run(call.into(), heads, values, output.into(), Some(initial), operator)
+}

@@ -1,0 +1,159 @@
+//! Scans that start afresh in each segment.
+
+use super::Segments;
+use crate::error::expect_len;
+use crate::{Call, Element, Operator, Result, cpu, gpu};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use offload::{Slice, SliceMut};
+use prim_kernels::bits::Encoding;
+use prim_kernels::device::segmented::{self as kernels, Keys};
+use prim_kernels::instance::HasSegmentedScan;
+
+/// An [`Operator`] that can [scan segments](inclusive_segmented_scan). It need not commute. One of
+/// your own needs a `segmented` line in [`prim_kernels::instances!`].
+pub trait SegmentedScanOperator<T>: Operator<T, Kernel: HasSegmentedScan> {}
+impl<T, Op: Operator<T, Kernel: HasSegmentedScan>> SegmentedScanOperator<T> for Op {}
+
+/// An [`inclusive_scan`](crate::inclusive_scan) of each segment.
+///
+/// ```
+/// # let queue = offload::Device::best()?.queue()?;
+/// let items = queue.upload(&[3u32, 1, 4, 1, 5])?;
+/// let mut sums = queue.alloc(5)?;
+/// prim::inclusive_segmented_scan(&queue, &items, prim::Segments::of_size(3), &mut sums, prim::Sum)?;
+/// assert_eq!(queue.download(&sums)?, [3, 4, 8, 1, 6]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn inclusive_segmented_scan<'a, T: Pod, Op: SegmentedScanOperator<T>>(
+    call: impl Into<Call<'a>>,
+    input: impl Into<Slice<'a, T>>,
+    segments: Segments<'a>,
+    output: impl Into<SliceMut<'a, Op::Output>>,
+    operator: Op,
+) -> Result<()> {
+    run(call.into(), Heads::Segments(segments), input.into(), output.into(), None, operator)
+}
+
+/// An [`exclusive_scan`](crate::exclusive_scan) of each segment, every one from `initial`.
+pub fn exclusive_segmented_scan<'a, T: Pod, Op: SegmentedScanOperator<T>>(
+    call: impl Into<Call<'a>>,
+    input: impl Into<Slice<'a, T>>,
+    segments: Segments<'a>,
+    output: impl Into<SliceMut<'a, Op::Output>>,
+    initial: Op::Initial,
+    operator: Op,
+) -> Result<()> {
+    let heads = Heads::Segments(segments);
+    run(call.into(), heads, input.into(), output.into(), Some(initial), operator)
+}
+
+/// An [`inclusive_scan`](crate::inclusive_scan) that starts afresh at each item whose flag is not 0.
+pub fn inclusive_scan_by_flags<'a, T: Pod, Op: SegmentedScanOperator<T>>(
+    call: impl Into<Call<'a>>,
+    flags: impl Into<Slice<'a, u8>>,
+    input: impl Into<Slice<'a, T>>,
+    output: impl Into<SliceMut<'a, Op::Output>>,
+    operator: Op,
+) -> Result<()> {
+    run(call.into(), Heads::Flags(flags.into()), input.into(), output.into(), None, operator)
+}
+
+/// An [`exclusive_scan`](crate::exclusive_scan) that starts from `initial` at the first item, and at
+/// each item whose flag is not 0.
+///
+/// ```
+/// # let queue = offload::Device::best()?.queue()?;
+/// let flags = queue.upload(&[0u8, 0, 1, 0])?;
+/// let items = queue.upload(&[3u32, 1, 4, 1])?;
+/// let mut sums = queue.alloc(4)?;
+/// prim::exclusive_scan_by_flags(&queue, &flags, &items, &mut sums, 10, prim::Sum)?;
+/// assert_eq!(queue.download(&sums)?, [10, 13, 10, 14]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn exclusive_scan_by_flags<'a, T: Pod, Op: SegmentedScanOperator<T>>(
+    call: impl Into<Call<'a>>,
+    flags: impl Into<Slice<'a, u8>>,
+    input: impl Into<Slice<'a, T>>,
+    output: impl Into<SliceMut<'a, Op::Output>>,
+    initial: Op::Initial,
+    operator: Op,
+) -> Result<()> {
+    let heads = Heads::Flags(flags.into());
+    run(call.into(), heads, input.into(), output.into(), Some(initial), operator)
+}
+
+/// What says where segments start.
+#[derive(Clone, Copy)]
+pub(super) enum Heads<'a> {
+    Segments(Segments<'a>),
+    Flags(Slice<'a, u8>),
+    Keys(AnyKeys<'a>),
+}
+
+/// Keys without their type, so that an operator's code serves them all.
+#[derive(Clone, Copy)]
+pub(super) struct AnyKeys<'a> {
+    bytes: Slice<'a, u8>,
+    width: usize,
+    encoding: Encoding,
+}
+
+impl<'a> AnyKeys<'a> {
+    /// Refuses `keys` that are not as many as the `items`.
+    pub(super) fn new<K: Element>(keys: Slice<'a, K>, items: usize) -> Result<Self> {
+        expect_len("keys", keys.len(), items)?;
+        Ok(Self { bytes: keys.cast()?, width: size_of::<K>(), encoding: K::ENCODING })
+    }
+
+    pub(super) fn global(self, call: &Call<'_>) -> Result<kernels::Heads> {
+        let bytes = call.queue.global(self.bytes)?;
+        Ok(kernels::Heads::Keys(Keys::new(bytes, self.width, self.encoding)))
+    }
+
+    pub(super) fn host(self, call: &Call<'_>) -> Result<cpu::segmented::Keys<'a>> {
+        let Self { width, encoding, .. } = self;
+        Ok(cpu::segmented::Keys { bytes: call.queue.host(self.bytes)?, width, encoding })
+    }
+}
+
+pub(super) fn run<T: Pod, Op: SegmentedScanOperator<T>>(
+    call: Call<'_>,
+    heads: Heads<'_>,
+    input: Slice<'_, T>,
+    output: SliceMut<'_, Op::Output>,
+    initial: Option<Op::Initial>,
+    operator: Op,
+) -> Result<()> {
+    let (queue, capacity) = (call.queue, input.len());
+    let (initial, operator) = (initial.map(|initial| operator.seed(initial)), operator.kernel());
+    expect_len("output", output.len(), capacity)?;
+    if let Heads::Flags(flags) = heads {
+        expect_len("flags", flags.len(), capacity)?;
+    }
+    if !call.is_cpu() {
+        let heads = match heads {
+            Heads::Segments(segments) => {
+                kernels::Heads::Segments(segments.global(&call, capacity)?)
+            }
+            Heads::Flags(flags) => kernels::Heads::Flags(queue.global(flags)?),
+            Heads::Keys(keys) => keys.global(&call)?,
+        };
+        let (input, output) = (queue.global(input)?.cast(), queue.global_mut(output)?.cast());
+        let job = gpu::segmented::Job::Scan { initial };
+        return gpu::segmented::scan(call, input, heads, output, job, operator);
+    }
+
+    let (input, output) =
+        (&queue.host(input)?[..call.host_len(capacity)?], queue.host_mut(output)?);
+    let heads = match heads {
+        Heads::Segments(segments) => {
+            segments.host(&call, capacity)?.map(cpu::segmented::Heads::Bounds)
+        }
+        Heads::Flags(flags) => Some(cpu::segmented::Heads::Flags(queue.host(flags)?)),
+        Heads::Keys(keys) => Some(cpu::segmented::Heads::Keys(keys.host(&call)?)),
+    };
+    if let Some(heads) = heads.filter(|_| !call.is_measuring()) {
+        cpu::segmented::scan(cast_slice(input), heads, cast_slice_mut(output), initial, operator);
+    }
+    Ok(())
+}
