@@ -1,13 +1,14 @@
 //! `cargo xtask kernels`: builds packs, and shows what each kernel uses.
 
+use crate::files::write;
 use anyhow::{Context, Result, ensure};
 use comfy_table::{CellAlignment, Table, presets};
 use simt::pack::{self, Pack};
 use simt_build::{Builder, KernelCrate, Program, Target, Vendor};
+use std::env;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
-use std::{env, fs};
 
 /// Build kernel packs, and show each kernel's registers, workgroup memory and stack
 #[derive(clap::Parser)]
@@ -25,7 +26,7 @@ pub(crate) struct Kernels {
     #[arg(long, value_name = "PARTS")]
     filter: Option<String>,
     /// Set a variable that kernels read with `option_env!`
-    #[arg(long, value_name = "NAME=VALUE", value_parser = parse_definition)]
+    #[arg(long, value_name = "NAME=VALUE", value_parser = crate::parse_pair)]
     define: Vec<(String, String)>,
     /// Fail if a kernel uses stack
     #[arg(long)]
@@ -36,11 +37,6 @@ pub(crate) struct Kernels {
     /// Build this kernel crate, which uses only simt, in place of the built-in kernels
     #[arg(long = "crate", value_name = "DIR")]
     other_crate: Option<PathBuf>,
-}
-
-fn parse_definition(text: &str) -> Result<(String, String)> {
-    let (name, value) = text.split_once('=').context("expected NAME=VALUE")?;
-    Ok((name.into(), value.into()))
 }
 
 /// Cargo's target folder, which holds this program in the folder of its profile.
@@ -112,14 +108,6 @@ fn unpack(pack: &Pack, target: &Target, folder: &Path) -> Result<()> {
     pack.kernels().iter().try_for_each(|kernel| {
         write(&folder.join(&kernel.name).with_extension(extension), &pack.code(&kernel.name)?)
     })
-}
-
-fn write(path: &Path, contents: &[u8]) -> Result<()> {
-    let partial = path.with_added_extension(std::process::id().to_string());
-    fs::create_dir_all(path.parent().unwrap_or(path))
-        .and_then(|()| fs::write(&partial, contents))
-        .and_then(|()| fs::rename(&partial, path))
-        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 fn table(pack: &Pack) -> Table {

@@ -2,7 +2,12 @@
 
 mod ci;
 mod dist;
+mod files;
+mod images;
 mod kernels;
+mod manifest;
+mod matrix;
+mod packs;
 
 use clap::Parser;
 use std::path::Path;
@@ -15,6 +20,10 @@ enum Command {
     Ci(ci::Ci),
     Dist(dist::Dist),
     Kernels(kernels::Kernels),
+    CheckPacks(packs::Command),
+    Manifest(manifest::Command),
+    Images(images::Command),
+    Matrix(matrix::Command),
 }
 
 fn main() -> ExitCode {
@@ -22,6 +31,10 @@ fn main() -> ExitCode {
         Command::Ci(command) => command.run(),
         Command::Dist(command) => command.run(),
         Command::Kernels(command) => command.run(),
+        Command::CheckPacks(command) => command.run(),
+        Command::Manifest(command) => command.run(),
+        Command::Images(command) => command.run(),
+        Command::Matrix(command) => command.run(),
     };
     result
         .inspect_err(|error| eprintln!("error: {error:#}"))
@@ -30,4 +43,14 @@ fn main() -> ExitCode {
 
 fn workspace_root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is a folder of the workspace")
+}
+
+fn parse_pair(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((name.into(), value.into()))
+}
+
+/// An environment variable, unless it is unset or empty.
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
 }
