@@ -5,6 +5,7 @@
 
 use crate::{Error, Result, text, tool};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -70,6 +71,8 @@ pub struct Repository {
     root: PathBuf,
     /// The `GIT_ALLOW_PROTOCOL` under which git may fetch; unset, the user's own rules.
     protocols: Option<&'static str>,
+    /// Overrides the working tree that the repository names.
+    work_tree: Option<&'static str>,
 }
 
 impl Repository {
@@ -149,7 +152,12 @@ impl Repository {
     }
 
     pub(crate) fn at(root: impl Into<PathBuf>) -> Self {
-        Self { root: root.into(), protocols: None }
+        Self { root: root.into(), protocols: None, work_tree: None }
+    }
+
+    /// A submodule's git folder, in which git would refuse to run once its checkout is deleted.
+    pub(crate) fn at_module(folder: PathBuf) -> Self {
+        Self { work_tree: Some("."), ..Self::at(folder) }
     }
 
     pub(crate) fn with_protocols(self, protocols: &'static str) -> Self {
@@ -181,11 +189,27 @@ impl Repository {
         Ok(listing.split('\0').filter_map(entry).collect())
     }
 
-    /// The text of a tracked file.
-    pub(crate) fn read(&self, file: &Entry) -> Result<String> {
-        let size = self.text(&["cat-file", "-s", file.id.as_str()])?;
-        text::check_size(&file.path, size.parse().unwrap_or(u64::MAX))?;
-        text::decode(&file.path, &self.run(&["cat-file", "blob", file.id.as_str()], "")?)
+    /// The contents of tracked files, by path. Starting git costs more than reading them does.
+    pub(crate) fn read(&self, files: &[&Entry]) -> Result<BTreeMap<String, Vec<u8>>> {
+        let ids: String = files.iter().map(|file| format!("{}\n", file.id)).collect();
+        let answers = self.pipe(&["cat-file", "--batch-check=%(objectsize)"], &ids)?;
+        let mut sizes = Vec::new();
+        for (file, answer) in files.iter().zip(answers.lines()) {
+            let absent = |_| Error::input(&file.path, "the clone lacks this file's contents");
+            let size: usize = answer.parse().map_err(absent)?;
+            text::check_size(&file.path, size as u64)?;
+            sizes.push(size);
+        }
+        // With an empty format, each file has a newline before it and another after it.
+        let batch = self.run(&["cat-file", "--batch="], &ids)?;
+        let mut start = 1;
+        let cut = |(file, size): (&&Entry, usize)| {
+            let bytes = batch.get(start..start + size);
+            start += size + 2;
+            let bytes = bytes.ok_or_else(|| Error::input(&file.path, "git cut it short"))?;
+            Ok((file.path.clone(), bytes.into()))
+        };
+        files.iter().zip(sizes).map(cut).collect()
     }
 
     /// What a git command prints, less its last newline.
@@ -210,9 +234,8 @@ impl Repository {
         for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"] {
             git.env_remove(variable);
         }
-        if let Some(protocols) = self.protocols {
-            git.env("GIT_ALLOW_PROTOCOL", protocols);
-        }
+        git.envs(self.protocols.map(|protocols| ("GIT_ALLOW_PROTOCOL", protocols)));
+        git.envs(self.work_tree.map(|folder| ("GIT_WORK_TREE", folder)));
         git
     }
 }

@@ -6,6 +6,7 @@ use xshell::{Shell, cmd};
 
 /// One choice of packages and features for every step, so that they share compiled dependencies.
 const EVERYTHING: [&str; 3] = ["--workspace", "--all-features", "--locked"];
+const IMAGE_TESTS: &str = "package(xtask) and test(/^registry::/)";
 
 pub(super) fn fmt(sh: &Shell) -> Result<()> {
     Ok(cmd!(sh, "cargo fmt --all --check").run()?)
@@ -24,17 +25,26 @@ pub(super) fn doc(sh: &Shell) -> Result<()> {
 pub(super) fn test(sh: &Shell) -> Result<()> {
     // simt-build's tests compile kernels.
     setup::rust_src(sh)?;
-    nextest(sh, "default")
+    nextest(sh, &[])
 }
 
 pub(super) fn ignored_tests(sh: &Shell) -> Result<()> {
-    nextest(sh, "only")
+    nextest(sh, &["--run-ignored=only", &format!("--filterset=not ({IMAGE_TESTS})")])
 }
 
-fn nextest(sh: &Shell, ignored: &str) -> Result<()> {
+pub(super) fn images(sh: &Shell) -> Result<()> {
+    let filter = format!("--filterset={IMAGE_TESTS}");
+    let mut options = vec!["--run-ignored=only", &filter];
+    // debootstrap needs root.
+    if cmd!(sh, "id -u").read()? != "0" {
+        options.push("--config=target.'cfg(unix)'.runner='sudo -E'");
+    }
+    nextest(sh, &options)
+}
+
+fn nextest(sh: &Shell, options: &[&str]) -> Result<()> {
     setup::nextest(sh)?;
-    Ok(cmd!(sh, "cargo nextest run {EVERYTHING...} --no-fail-fast --run-ignored {ignored}")
-        .run()?)
+    Ok(cmd!(sh, "cargo nextest run {EVERYTHING...} --no-fail-fast {options...}").run()?)
 }
 
 pub(super) fn doctest(sh: &Shell) -> Result<()> {

@@ -26,13 +26,23 @@ pub(super) fn python(sh: &Shell) -> Result<()> {
     lint(sh, "mypy", &strict, &files(sh, &["*.py", ":!*/tests/*"])?)
 }
 
+pub(super) fn web(sh: &Shell) -> Result<()> {
+    let style = ["ci", "--error-on-warnings", "--indent-style=space", "--line-width=100"];
+    lint(sh, "biome", &style, &files(sh, &["*.js", "*.css"])?)?;
+    let strict = ["--noEmit", "--allowJs", "--checkJs", "--strict", "--target", "es2022"];
+    lint(sh, "tsc", &strict, &files(sh, &["*.js"])?)
+}
+
+pub(super) fn dockerfiles(sh: &Shell) -> Result<()> {
+    // Distributions withdraw old versions of packages, so a pinned one would break the build.
+    let unpinned = ["--ignore=DL3008", "--ignore=DL3041"];
+    lint(sh, "hadolint", &unpinned, &files(sh, &["*Dockerfile"])?)
+}
+
 pub(super) fn workflows(sh: &Shell) -> Result<()> {
-    lint(
-        sh,
-        "actionlint",
-        &[],
-        &files(sh, &[".github/workflows/*.yml", ".github/workflows/*.yaml"])?,
-    )
+    let workflows = files(sh, &[".github/workflows/*.yml", ".github/workflows/*.yaml"])?;
+    lint(sh, "actionlint", &[], &workflows)?;
+    lint(sh, "zizmor", &["--offline", "--quiet"], &files(sh, &[".github/*.yml"])?)
 }
 
 /// The files that match git's `patterns`, committed or not, unless ignored or deleted.

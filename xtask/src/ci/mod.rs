@@ -32,6 +32,8 @@ const STEPS: &[Step] = &[
     full("shell", linters::shell),
     full("c", linters::c),
     full("python", linters::python),
+    full("web", linters::web),
+    full("dockerfiles", linters::dockerfiles),
     full("workflows", linters::workflows),
     quick("clippy", host::clippy),
     quick("gpu-clippy", gpu::clippy),
@@ -41,6 +43,7 @@ const STEPS: &[Step] = &[
     quick("kernels", gpu::kernels),
     full("ptxas", gpu::ptxas),
     full("ignored-tests", host::ignored_tests),
+    full("images", host::images),
     full("liboffload", crate::dist::check_against_llvm),
     full("packaged", gpu::packaged),
 ];

@@ -5,23 +5,24 @@ use fastrand::Rng;
 use manifest::{Diff, Format, Gate, History, Manifest, Repository};
 use release::images::{Selection, TABLE, Table};
 
+fn mutant(text: &str, rng: &mut Rng) -> Vec<u8> {
+    const SYNTAX: &[u8] = b"\"'{}[]=:,.$\\/@-019 \n\xC3";
+    let mut bytes = text.as_bytes().to_vec();
+    let (at, byte) = (rng.usize(..bytes.len()), SYNTAX[rng.usize(..SYNTAX.len())]);
+    match rng.u8(..8) {
+        0 => bytes.truncate(at),
+        1 | 2 => drop(bytes.remove(at)),
+        3 | 4 => bytes.insert(at, byte),
+        _ => bytes[at] = byte,
+    }
+    bytes
+}
+
 /// Gives `accepts` seeded mutants of `text`, of which some must pass and some fail.
 #[track_caller]
 fn mutate(text: &str, rounds: usize, mut accepts: impl FnMut(&[u8]) -> bool) {
-    const SYNTAX: &[u8] = b"\"'{}[]=:,.$\\/@-019 \n\xC3";
     let mut rng = Rng::with_seed(1);
-    let accepted = (0..rounds).filter(|_| {
-        let mut bytes = text.as_bytes().to_vec();
-        let (at, byte) = (rng.usize(..bytes.len()), SYNTAX[rng.usize(..SYNTAX.len())]);
-        match rng.u8(..8) {
-            0 => bytes.truncate(at),
-            1 | 2 => drop(bytes.remove(at)),
-            3 | 4 => bytes.insert(at, byte),
-            _ => bytes[at] = byte,
-        }
-        accepts(&bytes)
-    });
-    let accepted = accepted.count();
+    let accepted = (0..rounds).filter(|_| accepts(&mutant(text, &mut rng))).count();
     assert!(0 < accepted && accepted < rounds, "{accepted} of {rounds} were accepted");
 }
 
@@ -45,16 +46,18 @@ fn manifests_and_diffs() {
 
 #[test]
 fn tracked_files() {
-    let repo = Repo::new();
+    const DOCKERFILE: &str = "ARG OS=é TAG=1\nFROM --platform=x \\\n ${OS}:$TAG AS a\nFROM a\n";
+    let (repo, mut rng) = (Repo::new(), Rng::with_seed(2));
     let repository = Repository::open(repo.dir()).unwrap();
     for (file, text) in [
         (".gitmodules", "[submodule \"a\"]\n\tpath = a\n\turl = ../a\n"),
         ("Cargo.lock", "[[package]]\nname = \"a\"\nversion = \"1.0.0\"\n"),
-        ("Dockerfile", "ARG OS=é TAG=1\nFROM --platform=x \\\n ${OS}:$TAG AS a\nFROM a\n"),
     ] {
-        mutate(text, 25, |bytes| {
+        mutate(text, 40, |bytes| {
             repo.write(file, bytes);
-            repo.git(&["add", file]);
+            // No Dockerfile is refused, so its mutants ride along.
+            repo.write("Dockerfile", mutant(DOCKERFILE, &mut rng));
+            repo.git(&["add", "."]);
             repo.git(&["commit", "--quiet", "--allow-empty", "--message=Mutant"]);
             Manifest::generate(&repository, "HEAD").is_ok()
         });

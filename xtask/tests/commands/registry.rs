@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 /// Names a folder with arm64 builds of the commands. Without it, arm64's `echo` stands in for them.
@@ -31,8 +31,6 @@ dockerfile = "no_rocm_ubuntu_child.Dockerfile"
 parent = "parent"
 args.PACKAGES = "hello"
 smoke = ["/usr/bin/hello"]
-
-[[image]]
 "#;
 
 /// A checkout, a registry, and buildah's store, all in one temporary folder.
@@ -54,10 +52,10 @@ impl Site {
         let repo = Repo::with_images();
         let table = repo.read(TABLE);
         let runtime = table.split("[[image]]").find(|row| row.contains("name = \"runtime\""));
-        repo.commit("Shrink", &[(TABLE, &format!("{SMALL_IMAGES}{}", runtime.unwrap()))]);
+        repo.commit("Shrink", &[(TABLE, &format!("{SMALL_IMAGES}[[image]]{}", runtime.unwrap()))]);
 
         let dir = repo.dir();
-        let store = format!("driver = 'vfs'\ngraphroot = '{dir}/store'\nrunroot = '{dir}/run'");
+        let store = format!("graphroot = '{dir}/store'\nrunroot = '{dir}/run'");
         repo.write("storage.conf", format!("[storage]\n{store}"));
         let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
         let storage = json!({"filesystem": {"rootdirectory": repo.path("registry")}});
@@ -85,7 +83,10 @@ impl Site {
         let line = line.replace("REGISTRY", &self.address);
         let mut words = line.split_whitespace();
         let program = words.next().unwrap().replace("xtask", env!("CARGO_BIN_EXE_xtask"));
-        Outcome::of(self.command(&program).args(words))
+        let start = Instant::now();
+        let outcome = Outcome::of(self.command(&program).args(words));
+        eprintln!("{:5.1} s: {line}", start.elapsed().as_secs_f32());
+        outcome
     }
 
     /// Pushes a two-platform `base` of this machine's release, so that the commands find their glibc.
@@ -175,8 +176,8 @@ fn images_are_published_whole_or_not_at_all() {
     site.push_base();
     site.lay_out_commands();
     a_child_is_built_on_the_new_parent(site);
-    a_failure_moves_no_tag(site);
     the_runtime_image_runs_on_both_platforms(site);
+    a_failure_moves_no_tag(site);
     bases_are_pinned_to_their_digests(site);
 }
 
@@ -197,22 +198,22 @@ fn a_child_is_built_on_the_new_parent(site: &Site) {
 /// Each time the parent has changed and is sound, and the child is what fails.
 fn a_failure_moves_no_tag(site: &Site) {
     let before = site.tags();
-    let table = site.repo.read(TABLE).replace("A parent", "A new parent");
-    let bare_child = table.replace("no_rocm_ubuntu_child", "child");
+    site.repo.write("dockerfiles/no_rocm_ubuntu.Dockerfile", "ARG BASE\nFROM ${BASE}\n");
+    let table = SMALL_IMAGES.replace("id tester", "id");
     let fails_to = |step: &str, table: &str, steps: &str| {
         let dockerfile = format!("ARG BASE\nFROM ${{BASE}}\n{steps}");
-        site.repo.write("dockerfiles/child.Dockerfile", dockerfile);
+        site.repo.write("dockerfiles/no_rocm_ubuntu_child.Dockerfile", dockerfile);
         site.repo.write(TABLE, table);
         site.publish("child --platform linux/amd64")
             .fails_with(&[&format!("cannot {step} child (no tag moved)")]);
     };
-    fails_to("build", &bare_child, "RUN false");
-    fails_to("smoke-test", &bare_child, "");
+    fails_to("build", &table, "RUN false");
+    fails_to("smoke-test", &table, "");
     // The registry cannot store an upload where a file is in the way.
     let uploads = "registry/docker/registry/v2/repositories/child/_uploads";
     fs::remove_dir_all(site.repo.path(uploads)).unwrap();
     site.repo.write(uploads, "");
-    fails_to("push", &bare_child.replace("/usr/bin/hello", "/usr/bin/id"), "");
+    fails_to("push", &table.replace("/usr/bin/hello", "/usr/bin/id"), "");
     assert_eq!(site.tags(), before);
 }
 
@@ -254,8 +255,7 @@ fn the_runtime_image_runs_on_both_platforms(site: &Site) {
 
 fn bases_are_pinned_to_their_digests(site: &Site) {
     let base = format!("{}/base:1", site.address);
-    let parent =
-        SMALL_IMAGES.trim_end_matches("[[image]]\n").replace("localhost/overridden", &base);
+    let parent = SMALL_IMAGES.replace("localhost/overridden", &base);
     site.repo.write(TABLE, parent);
     site.run("xtask images pin --check").fails_with(&["stale"]);
     site.run("xtask images pin").text();

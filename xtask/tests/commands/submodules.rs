@@ -106,6 +106,9 @@ fn history_comes_from_a_checkout_but_not_from_a_shallow_one() {
     assert_eq!(status(), "unknown", "with both pins but no link, it would look diverged");
     top.git(&["-C", "libs/lib", "fetch", "--quiet", "--unshallow"]);
     assert_eq!(status(), "changed");
+    top.git(&["submodule", "--quiet", "absorbgitdirs"]);
+    std::fs::remove_dir_all(top.path("libs/lib")).unwrap();
+    assert_eq!(status(), "changed");
 }
 
 #[test]

@@ -16,6 +16,8 @@ use std::path::{self, Path, PathBuf};
 pub struct History {
     objects: Vec<Repository>,
     superproject: Option<Repository>,
+    /// Where git keeps the superproject's submodules, even after `git submodule deinit`.
+    module_folders: Vec<PathBuf>,
     cache: Option<PathBuf>,
 }
 
@@ -33,7 +35,12 @@ impl History {
 
     /// Looks in the submodules that `superproject` has checked out, now or in the past.
     pub fn with_checkouts_of(self, superproject: &Repository) -> Self {
-        Self { superproject: Some(superproject.clone()), ..self }
+        // The two differ in a linked worktree.
+        let found =
+            superproject.text(&["rev-parse", "--git-dir", "--git-common-dir"]).unwrap_or_default();
+        let module_folders =
+            found.lines().map(|folder| superproject.root().join(folder).join("modules")).collect();
+        Self { superproject: Some(superproject.clone()), module_folders, ..self }
     }
 
     /// Fetches what is found nowhere else, without file contents, and keeps it in `cache`.
@@ -64,12 +71,10 @@ impl History {
         let root = superproject.root();
         let paths = [new, old].into_iter().filter_map(|side| below(root, &side.submodule.path));
         let working_trees = paths.filter(|folder| folder.join(".git").exists());
-        // These outlive `git submodule deinit`, and serve linked worktrees.
-        let git_folders = ["--git-dir", "--git-common-dir"].into_iter().filter_map(|which| {
-            let modules = root.join(superproject.text(&["rev-parse", which]).ok()?).join("modules");
-            below(&modules, &new.submodule.name).filter(|folder| folder.join("HEAD").exists())
+        let git_folders = self.module_folders.iter().filter_map(|modules| {
+            below(modules, &new.submodule.name).filter(|folder| folder.join("HEAD").exists())
         });
-        working_trees.chain(git_folders).map(Repository::at).collect()
+        working_trees.map(Repository::at).chain(git_folders.map(Repository::at_module)).collect()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{LockedCrate, Manifest, dockerfile, submodules};
 use crate::git::{Entry, EntryKind};
-use crate::{Error, FORMAT_VERSION, ObjectId, Repository, Result};
+use crate::{Error, FORMAT_VERSION, ObjectId, Repository, Result, text};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -10,6 +10,8 @@ use std::collections::BTreeMap;
 
 const GPU_TARGETS: &str = "manifests/gpu-targets.toml";
 const IMAGES: &str = "manifests/images.toml";
+const PARSED: [&str; 6] =
+    [".gitmodules", "Cargo.lock", "rust-toolchain", "rust-toolchain.toml", GPU_TARGETS, IMAGES];
 /// The measured winners, and the tables that kernels are compiled with.
 const TUNED_CONFIGS: [&str; 2] = ["tuning/", "crates/prim-kernels/src/config/"];
 
@@ -17,8 +19,8 @@ impl Manifest {
     /// The manifest of a revision, from git objects alone.
     pub fn generate(repository: &Repository, revision: &str) -> Result<Self> {
         let commit = repository.commit(revision)?;
-        let tree = Tree { repository, entries: repository.tree(&["-r", commit.as_str()])? };
         let read = || {
+            let tree = Tree::read(repository, &commit)?;
             let patches = tree.blobs(|path| path.starts_with("patches/") && is_patch(path));
             Ok(Self {
                 commit: Some(commit.clone()),
@@ -49,11 +51,19 @@ fn is_patch(path: &str) -> bool {
 pub(super) struct Tree<'a> {
     pub(super) repository: &'a Repository,
     pub(super) entries: Vec<Entry>,
+    /// The Dockerfiles and the files in [`PARSED`].
+    contents: BTreeMap<String, Vec<u8>>,
 }
 
-impl Tree<'_> {
-    fn files(&self) -> impl Iterator<Item = &Entry> {
-        self.entries.iter().filter(|entry| entry.kind == EntryKind::File)
+impl<'a> Tree<'a> {
+    fn read(repository: &'a Repository, commit: &ObjectId) -> Result<Self> {
+        let entries = repository.tree(&["-r", commit.as_str()])?;
+        let is_parsed = |Entry { kind, path, .. }: &&Entry| {
+            *kind == EntryKind::File
+                && (PARSED.contains(&&**path) || dockerfile::is_dockerfile(path))
+        };
+        let contents = repository.read(&Vec::from_iter(entries.iter().filter(is_parsed)))?;
+        Ok(Self { repository, entries, contents })
     }
 
     fn blobs(&self, wanted: impl Fn(&str) -> bool) -> BTreeMap<String, ObjectId> {
@@ -63,8 +73,7 @@ impl Tree<'_> {
 
     /// A file's text, which is empty if there is no such file.
     pub(super) fn text(&self, path: &str) -> Result<String> {
-        let file = self.files().find(|file| file.path == path);
-        file.map_or(Ok(String::new()), |file| self.repository.read(file))
+        text::decode(path, self.contents.get(path).map_or(&[], |bytes| bytes))
     }
 
     fn toml<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
@@ -129,10 +138,14 @@ impl Tree<'_> {
         let rows = self.toml::<Table>(IMAGES)?.image.into_iter();
         let mut bases: BTreeMap<_, _> =
             rows.filter_map(|row| Some((row.name, row.base.or(row.parent)?))).collect();
-        for file in self.files().filter(|file| dockerfile::is_dockerfile(&file.path)) {
-            let images = dockerfile::bases(&self.repository.read(file)?);
+        for (path, bytes) in
+            self.contents.iter().filter(|(path, _)| dockerfile::is_dockerfile(path))
+        {
+            // Docker too passes over a comment that is not UTF-8.
+            let images =
+                dockerfile::bases(String::from_utf8_lossy(bytes).trim_start_matches('\u{FEFF}'));
             if !images.is_empty() {
-                bases.insert(file.path.clone(), images.join(", "));
+                bases.insert(path.clone(), images.join(", "));
             }
         }
         Ok(bases)
