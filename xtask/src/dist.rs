@@ -26,7 +26,7 @@ impl Dist {
         let out = target_folder()?.join("dist");
         let partial = out.with_extension("partial");
 
-        assemble(&sh, &["--release", "--workspace", "--exclude=xtask"], &partial)?;
+        assemble(&sh, "release", &published_packages(&sh)?, &partial)?;
         if has_packs {
             let packs = partial.join("lib/ironstone");
             let arguments = ["kernels", "--no-ptxas", "--arch", &self.arch, "--out"];
@@ -43,8 +43,19 @@ impl Dist {
     }
 }
 
-/// Builds what cargo's `selection` names, and lays out its commands and liboffload in a new `out`.
-fn assemble(sh: &Shell, selection: &[&str], out: &Path) -> Result<()> {
+/// The product, without the workspace's own tools, mocks and checks.
+fn published_packages(sh: &Shell) -> Result<Vec<String>> {
+    let metadata = cmd!(sh, "cargo metadata --no-deps --format-version=1").read()?;
+    let metadata: Value = serde_json::from_str(&metadata)?;
+    let packages = metadata["packages"].as_array().into_iter().flatten();
+    let published = packages.filter(|package| package["publish"].is_null());
+    Ok(published.filter_map(|package| package["name"].as_str().map(String::from)).collect())
+}
+
+/// Builds `packages`, and lays out their commands and liboffload in a new `out`.
+fn assemble(sh: &Shell, profile: &str, packages: &[String], out: &Path) -> Result<()> {
+    let packages = packages.iter().map(|name| format!("--package={name}"));
+    let selection = packages.chain([format!("--profile={profile}")]);
     let messages =
         cmd!(sh, "cargo build --locked --message-format=json-render-diagnostics {selection...}")
             // Packs ship beside the commands, so that adding one needs no rebuild.
@@ -89,6 +100,21 @@ fn link(sh: &Shell, archive: &Path, lib: &Path) -> Result<()> {
 /// Holds the library, its header and `device-info` against LLVM's own.
 pub(crate) fn check_against_llvm(sh: &Shell) -> Result<()> {
     let out = target_folder()?.join("dist-check");
-    assemble(sh, &["--package=ironstone-offload-capi", "--package=ironstone-device-info"], &out)?;
+    let packages = ["ironstone-offload-capi", "ironstone-device-info"].map(String::from);
+    assemble(sh, "dev", &packages, &out)?;
     Ok(cmd!(sh, "{CAPI}/tests/against-llvm.sh {out}").run()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn commands_ship_and_test_tools_do_not() -> Result<()> {
+        let packages = published_packages(&Shell::new()?)?;
+        let ships = |name| packages.contains(&format!("ironstone-{name}"));
+        assert_eq!(["prim-cli", "device-info", "offload-capi"].map(ships), [true; 3]);
+        assert_eq!(["collective-checks", "mock-driver"].map(ships), [false; 2]);
+        Ok(())
+    }
 }
