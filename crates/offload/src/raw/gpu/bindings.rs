@@ -6,10 +6,15 @@ use super::api::{self, Callback, Context, Pool, PoolProperties, Recording, Statu
 use super::cuda::SharedForThreads;
 use super::{Hip, Vendor};
 use crate::raw::{Address, Event, Function, Graph, Module, Stream};
-pub(super) use cudarc::driver::sys as cuda;
 pub(super) use hip_runtime_sys as hip;
 use std::ffi::{c_char, c_void};
 use std::mem::offset_of;
+
+pub(super) mod cuda {
+    pub(crate) use cudarc::driver::sys::*;
+    // CUDA 13's headers keep only the suffixed name, which takes the same arguments.
+    pub(crate) use cudarc::driver::sys::cuEventElapsedTime_v2 as cuEventElapsedTime;
+}
 
 /// A vendor's type that is passed exactly as our `T` is.
 pub(super) trait Mirrors<T> {}

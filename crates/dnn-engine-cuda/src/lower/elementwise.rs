@@ -1,0 +1,164 @@
+//! Chains of pointwise functions, each compiled by cuDNN into one kernel.
+//!
+//! That kernel walks a dense `[batch, rows, columns]` shape, and broadcasts only an operation's
+//! second operand.
+
+use dnn_plugin::{DataType, Node, Op, PointwiseMode, Uid};
+
+use super::Lowering;
+use super::program::{Program, Term};
+use crate::Result;
+use crate::view::{View, merged};
+
+/// A launch grid's limits on the batch, and on columns in tiles of 16 or more.
+const MOST_BATCHES: usize = 65_535;
+const MOST_COLUMNS: usize = 16 * MOST_BATCHES;
+
+/// An instruction's input, as the kernel has it.
+#[derive(Clone, Copy, Debug)]
+enum Input {
+    Argument(usize),
+    Result(usize),
+}
+
+impl Lowering<'_> {
+    /// Computes elementwise `nodes`, given where the result that they follow on from is.
+    pub(super) fn chain(&mut self, nodes: &[Node], head: Option<(Uid, View)>) -> Result<()> {
+        use PointwiseMode::{Add, Mul, Rsqrt, Sub};
+        let mut program = Program::default();
+        let mut previous = head.map(|(uid, view)| (uid, Term::Operand(view)));
+        for node in nodes {
+            let mut terms =
+                Vec::from_iter(node.op.inputs().into_iter().map(|uid| match &previous {
+                    Some((link, term)) if *link == uid => term.clone(),
+                    _ => Term::Operand(self.view(uid)),
+                }));
+            if let Op::BatchnormVariance { variance, epsilon, .. } = node.op {
+                // Once per channel, unless the variance is itself the chain's result.
+                let (variance, mut own) = (self.view(variance), Program::default());
+                let is_apart = matches!(terms[2], Term::Operand(_));
+                let target = if is_apart { &mut own } else { &mut program };
+                let sum = target.push(Add, [terms[2].clone(), (&self.view(epsilon)).into()]);
+                terms[2] = target.push(Rsqrt, [sum]);
+                if is_apart {
+                    let inverse =
+                        self.temporary(DataType::F32, &variance.dims, &variance.order())?;
+                    self.elementwise(own, &inverse)?;
+                    terms[2] = Term::Operand(inverse);
+                }
+            }
+            let result = match node.op {
+                Op::Pointwise { function, .. } => program.function(function, terms),
+                _ => {
+                    let stages = [Sub, Mul, Mul, Add].into_iter().zip(&terms[1..]);
+                    stages.fold(terms[0].clone(), |x, (mode, parameter)| {
+                        program.push(mode, [x, parameter.clone()])
+                    })
+                }
+            };
+            previous = Some((node.output, result));
+        }
+        self.elementwise(program, &self.view(nodes[nodes.len() - 1].output))
+    }
+
+    /// Each element's position along `axis`.
+    pub(super) fn index(&mut self, axis: usize, out: &View) -> Result<()> {
+        let mut dims = vec![1; out.dims.len()];
+        dims[axis] = out.dims[axis];
+        let positions = self.table(&dims, (0..).map(|position: usize| position as f32))?;
+        let full = self.expand(&positions, &out.dims, &out.order())?;
+        self.deliver(&full, out)
+    }
+
+    pub(super) fn elementwise(&mut self, program: Program, out: &View) -> Result<()> {
+        use PointwiseMode::{Add, Max, Min, Mul};
+        let (dims, order) = (&out.dims, out.order());
+        let is_full = |term: &Term| match term {
+            Term::Operand(view) => view.elements() == out.elements() && !view.is_number(),
+            Term::Result(_) => true,
+        };
+        let (mut arguments, mut instructions) = (Vec::<View>::new(), Vec::new());
+        for (function, mut terms) in program.0 {
+            if matches!(function.mode, Add | Mul | Max | Min) && !is_full(&terms[0]) {
+                terms.reverse();
+            }
+            let mut inputs = Vec::new();
+            for (position, term) in terms.iter().enumerate() {
+                inputs.push(match term {
+                    Term::Result(index) => Input::Result(*index),
+                    Term::Operand(view) => {
+                        let (view, broadcasts) = (
+                            view.raised(0, dims.len()),
+                            position == 1 && !function.mode.is_backward(),
+                        );
+                        arguments.push(match is_full(term) || broadcasts {
+                            true if view.is_number() => view,
+                            true => self.dense(&view, view.float_type(), &order)?,
+                            false => self.expand(&view, dims, &order)?,
+                        });
+                        Input::Argument(arguments.len() - 1)
+                    }
+                });
+            }
+            instructions.push((function, inputs));
+        }
+
+        let result = arguments.push_mut(self.staging(out, out.float_type(), &order)?).clone();
+        let shapes = match kernel_shapes(&arguments, dims, &order) {
+            Some(shapes) => shapes,
+            None => {
+                for view in
+                    arguments.iter_mut().filter(|view| view.dims != *dims && view.elements() > 1)
+                {
+                    *view = self.expand(view, dims, &order)?;
+                }
+                flat_shapes(&arguments, out.elements())
+            }
+        };
+        self.kernel(&instructions, &shapes, |graph, tensors| {
+            let (mut results, last) = (Vec::new(), shapes.len() - 1);
+            for (function, inputs) in &instructions {
+                let is_last = results.len() + 1 == instructions.len();
+                let result = if is_last {
+                    tensors[last].clone()
+                } else {
+                    graph.intermediate(&shapes[last])?
+                };
+                let operands = Vec::from_iter(inputs.iter().map(|input| match *input {
+                    Input::Argument(index) => tensors[index].clone(),
+                    Input::Result(index) => Clone::clone(&results[index]),
+                }));
+                graph.pointwise(*function, &operands, results.push_mut(result))?;
+            }
+            Ok(())
+        })?;
+        self.deliver(&result, out)
+    }
+}
+
+/// The arguments in three dimensions, if their broadcasts take two or three that fit a launch.
+fn kernel_shapes(arguments: &[View], dims: &[usize], order: &[usize]) -> Option<Vec<View>> {
+    let axes = merged(dims, order, &Vec::from_iter(arguments.iter().map(View::steps)));
+    let fits = match &axes[..] {
+        [_, columns] => columns.len <= MOST_COLUMNS,
+        [batch, _, columns] => batch.len <= MOST_BATCHES && columns.len <= MOST_COLUMNS,
+        _ => false,
+    };
+    let shape = |(index, view): (usize, &View)| {
+        let dims = Vec::from_iter(
+            axes.iter().map(|axis| if axis.steps[index] == 0 { 1 } else { axis.len }),
+        );
+        view.reshaped(&dims).raised(0, 3)
+    };
+    fits.then(|| arguments.iter().enumerate().map(shape).collect())
+}
+
+/// Arguments of `len` elements, or one, folded into rows: the kernel's tiles are two-dimensional.
+fn flat_shapes(arguments: &[View], len: usize) -> Vec<View> {
+    let divisors = || (1..=1024).rev().filter(|&columns| len.is_multiple_of(columns));
+    let columns = divisors().find(|columns| columns % 8 == 0).or(divisors().next()).unwrap_or(1);
+    let shape = |view: &View| {
+        view.reshaped(&if view.elements() == 1 { [1; 3] } else { [1, len / columns, columns] })
+    };
+    arguments.iter().map(shape).collect()
+}

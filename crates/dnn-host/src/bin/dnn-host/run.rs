@@ -1,0 +1,156 @@
+//! `dnn-host run`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use clap::Args;
+use dnn_host::{Argument, Graph, Host, Plan, Storage, Tensor, Uid};
+use offload::Queue;
+use safetensors::SafeTensors;
+
+use crate::arrays;
+use crate::options::{Target, pair, read_graph};
+
+#[derive(Args)]
+pub(crate) struct Run {
+    /// A graph, in hipDNN's JSON
+    graph: PathBuf,
+    /// An input tensor, by name or uid, and its .npy file
+    #[arg(long, value_name = "NAME=FILE", value_parser = pair)]
+    input: Vec<(String, String)>,
+    /// A safetensors file that supplies the other inputs, by name
+    #[arg(long, value_name = "FILE")]
+    weights: Vec<PathBuf>,
+    /// The value of a scalar that is passed at execution
+    #[arg(long, value_name = "NAME=NUMBER", value_parser = pair)]
+    scalar: Vec<(String, String)>,
+    /// An output tensor, by name or uid, and the .npy file to write
+    #[arg(long, value_name = "NAME=FILE", value_parser = pair, required = true)]
+    output: Vec<(String, String)>,
+    #[command(flatten)]
+    target: Target,
+}
+
+/// The bytes of buffers and scalars, in their tensors' types and layouts.
+pub(crate) type Contents = BTreeMap<Uid, Vec<u8>>;
+
+impl Run {
+    pub(crate) fn run(self, host: &Host) -> Result<()> {
+        let graph = read_graph(&self.graph)?;
+        let cannot_write = |path: &Path| format!("cannot write {}", path.display());
+        let mut outputs = BTreeMap::new();
+        for (name, path) in &self.output {
+            // Writes through a link, rather than replacing it.
+            let path = Path::new(path).canonicalize().or_else(|_| std::path::absolute(path))?;
+            let draft = arrays::draft(&path).with_context(|| cannot_write(&path))?;
+            let earlier = outputs.insert(path.clone(), (find(&graph, name, true)?, draft));
+            ensure!(earlier.is_none(), "{} is given for two outputs", path.display());
+        }
+        let inputs = self.inputs(&graph)?;
+        let session = self.target.session(host)?;
+        let plan = session.plan(&graph, &self.target.options(host)?)?;
+        plan.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
+        let results = execute(&plan, session.queue(), &inputs)?;
+
+        for (path, (tensor, draft)) in &outputs {
+            arrays::write_npy(draft, &results[&tensor.uid], tensor)
+                .with_context(|| cannot_write(path))?;
+        }
+        outputs.into_iter().try_for_each(|(path, (_, draft))| {
+            draft.persist(&path).map(drop).with_context(|| cannot_write(&path))
+        })
+    }
+
+    fn inputs(&self, graph: &Graph) -> Result<Contents> {
+        let mut contents = Contents::new();
+        let mut give = |tensor: &Tensor, bytes| {
+            ensure!(contents.insert(tensor.uid, bytes).is_none(), "{tensor} is given twice");
+            Ok(())
+        };
+        for (name, path) in &self.input {
+            let tensor = find(graph, name, false)?;
+            give(tensor, arrays::read_npy(path.as_ref(), tensor)?)?;
+        }
+        for (name, text) in &self.scalar {
+            let tensor = find(graph, name, false)?;
+            ensure!(
+                tensor.elements() == 1,
+                "{tensor} has dims {:?}, so it needs --input",
+                tensor.dims
+            );
+            let mut bytes = vec![0; tensor.bytes()];
+            tensor.data_type.write(
+                text.parse().map_err(|_| anyhow!("`{text}`, for {tensor}, is not a number"))?,
+                &mut bytes,
+            );
+            give(tensor, bytes)?;
+        }
+
+        let missing = |contents: &Contents| {
+            Vec::from_iter(graph.arguments().filter(|each| {
+                graph.writer(each.uid).is_none() && !contents.contains_key(&each.uid)
+            }))
+        };
+        for path in &self.weights {
+            let mut read = || -> Result<()> {
+                let file = std::fs::read(path)?;
+                let entries = SafeTensors::deserialize(&file)
+                    .map_err(|error| anyhow!("it is not a safetensors file: {error}"))?;
+                for tensor in missing(&contents) {
+                    if let Ok(entry) = entries.tensor(&tensor.name) {
+                        contents.insert(tensor.uid, arrays::read_entry(&entry, tensor)?);
+                    }
+                }
+                Ok(())
+            };
+            read().with_context(|| format!("cannot read {}", path.display()))?;
+        }
+        match missing(&contents)[..] {
+            [] => Ok(contents),
+            [tensor] => {
+                bail!("{tensor} was not given; pass it with --input, --scalar or --weights")
+            }
+            [tensor, ref others @ ..] => bail!(
+                "{tensor} and {} more were not given; `dnn-host explain` lists them",
+                others.len()
+            ),
+        }
+    }
+}
+
+/// The input or output with this name, or else with this uid.
+fn find<'a>(graph: &'a Graph, name: &str, is_output: bool) -> Result<&'a Tensor> {
+    let role = if is_output { "output" } else { "input" };
+    let candidates =
+        || graph.arguments().filter(|tensor| graph.writer(tensor.uid).is_some() == is_output);
+    let mut named = candidates().filter(|tensor| tensor.name == name);
+    let found =
+        named.next().or_else(|| candidates().find(|tensor| name.parse() == Ok(tensor.uid.0)));
+    ensure!(named.next().is_none(), "several {role}s are called `{name}`; give a uid");
+    found.ok_or_else(|| {
+        anyhow!("the graph has no {role} `{name}`; `dnn-host explain` lists its tensors")
+    })
+}
+
+/// Runs a plan and returns its outputs, each of which starts as in `contents` or else as zeros.
+pub(crate) fn execute(plan: &Plan, queue: &Queue, contents: &Contents) -> Result<Contents> {
+    let graph = plan.graph();
+    let (mut buffers, mut arguments) = (Vec::new(), Vec::new());
+    for tensor in graph.arguments() {
+        match contents.get(&tensor.uid) {
+            Some(bytes) if tensor.storage == Storage::Scalar => {
+                arguments.push(Argument::scalar(tensor.uid, tensor.data_type.read(bytes)))
+            }
+            Some(bytes) => buffers.push((tensor.uid, queue.upload(bytes)?)),
+            None => buffers.push((tensor.uid, queue.alloc(tensor.bytes())?)),
+        }
+    }
+    arguments.extend(buffers.iter_mut().map(|(uid, buffer)| match graph.writer(*uid) {
+        Some(_) => Argument::output(*uid, buffer),
+        None => Argument::input(*uid, buffer),
+    }));
+    plan.execute(&mut arguments)?;
+    let outputs = buffers.iter().filter(|(uid, _)| graph.writer(*uid).is_some());
+    outputs.map(|(uid, buffer)| Ok((*uid, queue.download(buffer)?))).collect()
+}

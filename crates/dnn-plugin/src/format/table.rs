@@ -1,0 +1,159 @@
+//! FlatBuffers tables by slot number, with each field verified as it is read.
+
+use flatbuffers::{
+    FlatBufferBuilder, Follow, ForwardsUOffset, InvalidFlatbuffer, Push, UnionWIPOffset, Vector,
+    Verifiable, Verifier, VerifierOptions, WIPOffset, field_index_to_field_offset,
+};
+
+/// Bytes that are not the FlatBuffer that they should be.
+#[derive(Debug, thiserror::Error)]
+#[error("damaged FlatBuffer: {0}")]
+pub struct WireError(pub(super) String);
+
+impl From<InvalidFlatbuffer> for WireError {
+    fn from(error: InvalidFlatbuffer) -> Self {
+        Self(error.to_string().lines().next().unwrap_or_default().into())
+    }
+}
+
+type Result<T> = std::result::Result<T, WireError>;
+
+#[derive(Clone, Copy)]
+pub(super) struct Table<'a> {
+    bytes: &'a [u8],
+    position: usize,
+}
+
+impl<'a> Follow<'a> for Table<'a> {
+    type Inner = Self;
+
+    unsafe fn follow(bytes: &'a [u8], position: usize) -> Self {
+        Self { bytes, position }
+    }
+}
+
+impl Verifiable for Table<'_> {
+    fn run_verifier(
+        verifier: &mut Verifier,
+        at: usize,
+    ) -> std::result::Result<(), InvalidFlatbuffer> {
+        verifier.visit_table(at)?.finish();
+        Ok(())
+    }
+}
+
+impl<'a> Table<'a> {
+    pub(super) fn root(bytes: &'a [u8]) -> Result<Self> {
+        Ok(flatbuffers::root::<Self>(bytes)?)
+    }
+
+    pub(super) fn get<T: Follow<'a> + Verifiable + 'a>(
+        self,
+        slot: u16,
+    ) -> Result<Option<T::Inner>> {
+        let (field, options) = (field_index_to_field_offset(slot), VerifierOptions::default());
+        let mut verifier = Verifier::new(&options, self.bytes);
+        verifier.visit_table(self.position)?.visit_field::<T>("field", field, false)?;
+        // SAFETY: the table, and this field as a `T`, have just been verified.
+        Ok(unsafe { flatbuffers::Table::new(self.bytes, self.position).get::<T>(field, None) })
+    }
+
+    /// A scalar whose default is zero.
+    pub(super) fn scalar<T>(self, slot: u16) -> Result<T>
+    where
+        T: Follow<'a, Inner = T> + Verifiable + Default + 'a,
+    {
+        Ok(self.get::<T>(slot)?.unwrap_or_default())
+    }
+
+    /// Any byte but zero is true; reading it as a `bool` would trust it to be 0 or 1.
+    pub(super) fn flag(self, slot: u16) -> Result<bool> {
+        Ok(self.scalar::<u8>(slot)? != 0)
+    }
+
+    /// The member of a union, which must be there.
+    pub(super) fn member<T: Follow<'a> + Verifiable + 'a>(self, slot: u16) -> Result<T::Inner> {
+        self.get::<ForwardsUOffset<T>>(slot)?.ok_or_else(|| WireError("a union is empty".into()))
+    }
+
+    pub(super) fn string(self, slot: u16) -> Result<String> {
+        Ok(self.get::<ForwardsUOffset<&str>>(slot)?.unwrap_or_default().into())
+    }
+
+    pub(super) fn ints(self, slot: u16) -> Result<Vec<i64>> {
+        Ok(self.get::<ForwardsUOffset<Vector<i64>>>(slot)?.into_iter().flatten().collect())
+    }
+
+    /// A vector of tables or strings.
+    pub(super) fn list<T: Follow<'a> + Verifiable + 'a>(self, slot: u16) -> Result<Vec<T::Inner>> {
+        let list = self.get::<ForwardsUOffset<Vector<ForwardsUOffset<T>>>>(slot)?;
+        Ok(list.into_iter().flatten().collect())
+    }
+}
+
+/// Something already written, which a table can point to.
+pub(super) type Offset = WIPOffset<UnionWIPOffset>;
+
+/// The content of one slot of a table that is being written.
+#[derive(Clone, Copy)]
+pub(super) enum Slot {
+    Absent,
+    Byte(u8),
+    Int(i32),
+    Long(i64),
+    Float(f32),
+    Double(f64),
+    Version([u32; 3]),
+    Pointer(Offset),
+}
+
+struct InlineVersion([u32; 3]);
+
+impl Push for InlineVersion {
+    type Output = [u32; 3];
+
+    unsafe fn push(&self, destination: &mut [u8], _written: usize) {
+        destination[..12].copy_from_slice(self.0.map(u32::to_le_bytes).as_flattened());
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Writer(FlatBufferBuilder<'static>);
+
+impl Writer {
+    pub(super) fn string(&mut self, text: &str) -> Offset {
+        self.0.create_string(text).as_union_value()
+    }
+
+    pub(super) fn vector<T: Push + 'static>(&mut self, items: &[T]) -> Slot {
+        Slot::Pointer(self.0.create_vector(items).as_union_value())
+    }
+
+    /// A struct of one scalar, outside any table, as a union holds it.
+    pub(super) fn boxed(&mut self, value: impl Push) -> Slot {
+        Slot::Pointer(self.0.push(value).as_union_value())
+    }
+
+    pub(super) fn table(&mut self, slots: &[Slot]) -> Offset {
+        let start = self.0.start_table();
+        for (field, &slot) in (0..).map(field_index_to_field_offset).zip(slots) {
+            match slot {
+                Slot::Absent => {}
+                Slot::Byte(value) => self.0.push_slot_always(field, value),
+                Slot::Int(value) => self.0.push_slot_always(field, value),
+                Slot::Long(value) => self.0.push_slot_always(field, value),
+                Slot::Float(value) => self.0.push_slot_always(field, value),
+                Slot::Double(value) => self.0.push_slot_always(field, value),
+                Slot::Version(value) => self.0.push_slot_always(field, InlineVersion(value)),
+                Slot::Pointer(value) => self.0.push_slot_always(field, value),
+            }
+        }
+        self.0.end_table(start).as_union_value()
+    }
+
+    pub(super) fn finish(mut self, root: &[Slot]) -> Vec<u8> {
+        let root = self.table(root);
+        self.0.finish_minimal(root);
+        self.0.finished_data().to_vec()
+    }
+}
