@@ -1,6 +1,7 @@
 //! One call's temporary memory: laid out first, then taken from the pool or from the caller.
 
 use crate::{Error, Result};
+use bytemuck::Pod;
 use offload::{Queue, SliceMut};
 use simt::Global;
 use std::cell::Cell;
@@ -97,6 +98,16 @@ impl Lease<'_> {
         let start = self.skipped + part.offset;
         let (_, from_start) = self.memory.as_slice_mut().split_at(start)?;
         Ok(from_start.split_at(part.len * size_of::<T>())?.0)
+    }
+
+    /// A part on the `cpu` device.
+    pub(crate) fn host<T: Pod>(&mut self, part: Part<T>) -> Result<&mut [T]> {
+        // Where no scratch is needed, the caller's may have any alignment.
+        if part.len == 0 {
+            return Ok(&mut []);
+        }
+        let queue = self.queue;
+        Ok(queue.host_mut(self.bytes(part)?.cast()?)?)
     }
 
     pub(crate) fn zero<T>(&mut self, part: Part<T>) -> Result<()> {

@@ -191,7 +191,7 @@ pub(crate) fn with_host_scratch(
     let mut layout = Layout::default();
     let part = layout.add::<u8>(bytes);
     if let Some(mut lease) = layout.lease(call.queue, call.scratch)? {
-        work(call.queue.host_mut(lease.bytes(part)?)?);
+        work(lease.host(part)?);
     }
     Ok(())
 }

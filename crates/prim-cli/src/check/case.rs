@@ -129,8 +129,10 @@ impl<'a> Stage<'a> {
         let placed = job.inputs(scalar, case.capacity).into_iter().zip(inputs);
         let mut placed: Vec<_> =
             placed.map(|(shape, input)| place(shape, Some(input))).collect::<Result<_>>()?;
-        let mut outputs = if case.in_place { std::mem::take(&mut placed) } else { Vec::new() };
-        for &shape in &job.outputs(scalar, case.capacity)[outputs.len()..] {
+        let shapes = job.outputs(scalar, case.capacity);
+        let overwritten = if case.in_place { shapes.len().min(placed.len()) } else { 0 };
+        let mut outputs: Vec<_> = placed.drain(..overwritten).collect();
+        for &shape in &shapes[overwritten..] {
             outputs.push(place(shape, None)?);
         }
 

@@ -178,9 +178,7 @@ impl Segmented {
         scalar: Scalar,
         mut data: Operands<'a>,
     ) -> Result<()> {
-        let marks = data.inputs.pop();
-        let in_place = data.outputs.pop_if(|_| marks.is_none());
-        let marks = marks.or(in_place.map(Slice::from)).expect("every job has an input");
+        let marks = data.inputs.pop().expect("every job has an input");
         let segments = match self.cuts {
             Cuts::Size(size) => Segments::of_size(size),
             Cuts::Offsets(_, Scalar::U64) => Segments::offsets(marks.cast::<u64>()?),

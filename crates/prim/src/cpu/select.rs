@@ -5,8 +5,7 @@ use super::simd::vectorised;
 use crate::marking::{FIRST, SECOND};
 use crate::scratch::{Layout, Lease, Part};
 use crate::{Call, Error, Index, Result};
-use bytemuck::{Pod, cast_slice_mut};
-use offload::Queue;
+use bytemuck::Pod;
 use prim_kernels::device::select::{Heads, LongRunEnds, Marker, Passing, PassingEither};
 use prim_kernels::{Equality, Predicate};
 use std::ops::Range;
@@ -69,7 +68,6 @@ fn pack(tests: impl Iterator<Item = bool>) -> u64 {
 
 /// The class of every item.
 pub(crate) struct Marks<'a> {
-    queue: &'a Queue,
     scratch: Lease<'a>,
     words: Part<Word>,
     len: usize,
@@ -87,7 +85,7 @@ impl<'a> Marks<'a> {
         let (queue, len, mut layout) = (call.queue, call.host_len(items.len())?, Layout::default());
         let words = layout.add(items.len().div_ceil(WORD));
         let Some(scratch) = layout.lease(queue, call.scratch)? else { return Ok(None) };
-        let mut marks = Self { queue, scratch, words, len, counts: Vec::new() };
+        let mut marks = Self { scratch, words, len, counts: Vec::new() };
 
         let items = &items[..len];
         let mut shares: Vec<_> =
@@ -164,8 +162,7 @@ impl<'a> Marks<'a> {
     }
 
     fn words(&mut self) -> Result<&mut [Word]> {
-        let words = cast_slice_mut(self.queue.host_mut(self.scratch.bytes(self.words)?)?);
-        Ok(&mut words[..self.len.div_ceil(WORD)])
+        Ok(&mut self.scratch.host(self.words)?[..self.len.div_ceil(WORD)])
     }
 
     /// Fills `target` with the `value` at each position of a class.
