@@ -6,6 +6,7 @@
 
 pub mod count;
 mod digit_look_back;
+mod origins;
 mod plan;
 pub mod scatter;
 

@@ -2,6 +2,7 @@
 //! each digit's run belongs, and writes the runs out.
 
 use super::digit_look_back::DigitLookBack;
+use super::origins::Origins;
 use super::{Buffers, Job, State};
 use crate::Plain;
 use crate::bits::Bits;
@@ -9,7 +10,8 @@ use crate::block::{self, Broadcast, Bucket, DIGIT_BITS, DIGITS, RadixRank};
 use crate::config::SortConfig;
 use crate::device::{Board, Length, prefetch_tile, tile_of};
 use crate::order::{Digit, KeyOrder};
-use simt::{Arena, Global, KernelInfo, Shared, wave};
+use simt::wave::{self, Fold};
+use simt::{Arena, Global, KernelInfo, Shared};
 
 /// What travels with a key: [`NoValue`], `u32` or `u64`.
 pub trait Value: Plain {
@@ -59,17 +61,40 @@ pub struct Params<O: KeyOrder, V> {
 /// This kernel's shape. The grid needs a block for each tile.
 pub const fn info<O: KeyOrder, V: Value>(config: SortConfig) -> KernelInfo {
     let mut arena = Arena::new();
-    Storage::<O::Bits, V>::new(&mut arena, config);
+    Storage::<O::Bits, V>::new(&mut arena, config, Proof::of::<O, V>(config));
     KernelInfo::new(config.threads)
         .with_min_blocks(config.min_blocks)
         .with_shared(arena)
         .with_config([config.threads * config.items])
 }
 
+/// Atomics rank far faster than votes, but not surely in lane order. This is how a tile that used
+/// them learns whether it must start over.
+#[derive(Clone, Copy, PartialEq)]
+enum Proof {
+    /// It never uses them.
+    Needless,
+    /// Equal keys are interchangeable, so being sorted is all that matters.
+    Sorted,
+    Origins,
+}
+
+impl Proof {
+    #[inline(always)]
+    const fn of<O: KeyOrder, V>(config: SortConfig) -> Self {
+        match config.atomic_ranks {
+            0 => Self::Needless,
+            _ if O::ONE_TO_ONE && size_of::<V>() == 0 => Self::Sorted,
+            _ => Self::Origins,
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Storage<K, V> {
     keys: Shared<K>,
     values: Shared<V>,
+    origins: Origins,
     rank: RadixRank,
     /// For each digit, what turns a rank in the tile into a position in the output.
     offsets: Shared<usize>,
@@ -87,10 +112,12 @@ const TO_RESULT: usize = 1;
 
 impl<K, V> Storage<K, V> {
     #[inline(always)]
-    const fn new(arena: &mut Arena, config: SortConfig) -> Self {
+    const fn new(arena: &mut Arena, config: SortConfig, proof: Proof) -> Self {
+        let len = config.threads * config.items;
         Self {
-            keys: arena.take(config.threads * config.items),
-            values: arena.take(config.threads * config.items),
+            keys: arena.take(len),
+            values: arena.take(len),
+            origins: Origins::new(arena, if matches!(proof, Proof::Origins) { len } else { 0 }),
             rank: RadixRank::new(arena, config.threads),
             offsets: arena.take(DIGITS),
             histogram_scan: block::Scan::new(arena, DIGITS),
@@ -108,7 +135,8 @@ pub fn run<O: KeyOrder, V: Value, const ITEMS: usize, const WINDOW: usize>(
     config: SortConfig,
 ) {
     let Params { state, job, pass, order, .. } = *params;
-    let storage = Storage::<O::Bits, V>::new(&mut Arena::new(), config);
+    let proof = Proof::of::<O, V>(config);
+    let storage = Storage::<O::Bits, V>::new(&mut Arena::new(), config, proof);
     let tile_items = storage.keys.len();
     let len = params.length.of(params.keys.source).len();
     let tiles = len.div_ceil(tile_items);
@@ -140,9 +168,7 @@ pub fn run<O: KeyOrder, V: Value, const ITEMS: usize, const WINDOW: usize>(
         prefetch_tile(values_in, index, tile_items, config.prefetch_tiles);
     }
 
-    // Atomics rank far faster than votes, but not surely in lane order. Where equal keys are
-    // interchangeable, being sorted is all that matters, and that is cheap to check.
-    let has_atomics = config.atomic_ranks != 0 && O::ONE_TO_ONE && size_of::<V>() == 0;
+    let has_atomics = proof != Proof::Needless;
     let uses_atomics = || has_atomics && storage.objections.read(TO_ATOMICS) == 0;
 
     let look_back = DigitLookBack::new(state.tiles, pass, index);
@@ -151,14 +177,21 @@ pub fn run<O: KeyOrder, V: Value, const ITEMS: usize, const WINDOW: usize>(
         look_back.post_count(count);
         // Lanes with one digit take turns at an atomic.
         let crowded = count as usize > tile_items / 4;
-        if has_atomics && (crowded || !tile.is_full() || !job.covers(varying)) {
+        let unprovable = !tile.is_full() || proof == Proof::Sorted && !job.covers(varying);
+        if has_atomics && (crowded || unprovable) {
             storage.objections.fetch_add(TO_ATOMICS, 1);
         }
     });
     if uses_atomics() {
-        tile.stage(&items, storage.zeros.read(0), |digit| storage.rank.rank_unordered(digit));
+        tile.stage(&items, storage.zeros.read(0), |digit, place| {
+            let rank = storage.rank.rank_unordered(digit);
+            if proof == Proof::Origins {
+                storage.origins.record(rank, place);
+            }
+            rank
+        });
     } else {
-        tile.stage(&items, storage.zeros.read(1), |digit| storage.rank.rank(digit));
+        tile.stage(&items, storage.zeros.read(1), |digit, _| storage.rank.rank(digit));
     }
 
     let histogram = state.histograms().slice(pass as usize * DIGITS, DIGITS);
@@ -167,7 +200,13 @@ pub fn run<O: KeyOrder, V: Value, const ITEMS: usize, const WINDOW: usize>(
     if !tile.is_full() {
         return tile.store_in_a_loop();
     }
-    if tile.store() && has_atomics {
+    if proof == Proof::Origins && uses_atomics() {
+        let inversions = wave::fold(Fold::Add, storage.origins.inversions::<ITEMS>(bucket));
+        if wave::lane() == 0 {
+            storage.objections.fetch_add(TO_RESULT, inversions);
+        }
+    }
+    if tile.store() && proof == Proof::Sorted {
         storage.objections.fetch_add(TO_RESULT, 1);
     }
     if uses_atomics() {
@@ -231,11 +270,17 @@ impl<O: KeyOrder, V: Value, const ITEMS: usize> Tile<O, V, ITEMS> {
         self.order.digit(key, self.digit)
     }
 
+    /// Where in the tile this thread's first item is.
+    #[inline(always)]
+    fn first_place() -> usize {
+        wave::index() * wave::lanes() * ITEMS + wave::lane()
+    }
+
     /// A short tile is filled up with keys that rank last, and so are never written.
     #[inline(always)]
     fn load(self) -> Items<O::Bits, V, ITEMS> {
         let len = self.keys_in.len();
-        let first = (wave::index() * wave::lanes() * ITEMS + wave::lane()).min(len);
+        let first = Self::first_place().min(len);
         let keys = self.load_striped(self.keys_in.skip(first), self.order.last());
         let values = if size_of::<V>() == 0 || self.values_in.is_empty() {
             core::array::from_fn(|item| V::position(self.start + first + item * wave::lanes()))
@@ -270,14 +315,19 @@ impl<O: KeyOrder, V: Value, const ITEMS: usize> Tile<O, V, ITEMS> {
         self.storage.rank.make_buckets(counted)
     }
 
-    /// Puts the items into workgroup memory by rank.
+    /// Puts the items into workgroup memory, by the `rank` of each one's digit and place.
     #[inline(always)]
-    fn stage(mut self, items: &Items<O::Bits, V, ITEMS>, zero: u32, rank: impl Fn(u32) -> usize) {
+    fn stage(
+        mut self,
+        items: &Items<O::Bits, V, ITEMS>,
+        zero: u32,
+        rank: impl Fn(u32, usize) -> usize,
+    ) {
         self.digit.shift += zero;
         let zero = O::Bits::truncate(u64::from(zero) << 32 | u64::from(zero));
         for item in 0..ITEMS {
             let key = if O::ONE_TO_ONE { items.keys[item] } else { items.keys[item] ^ zero };
-            let rank = rank(self.digit(key));
+            let rank = rank(self.digit(key), Self::first_place() + item * wave::lanes());
             self.storage.keys.write(rank, key);
             if size_of::<V>() != 0 {
                 self.storage.values.write(rank, items.values[item]);
@@ -328,22 +378,33 @@ impl<O: KeyOrder, V: Value, const ITEMS: usize> Tile<O, V, ITEMS> {
         misordered
     }
 
-    /// Orders a full tile of keys again, by votes. The runs and their places stay the same. This is
-    /// rare, so it reads the keys twice rather than unroll.
+    /// Orders a full tile again, by votes. The runs and their places stay the same. This is rare, so
+    /// it reads the keys twice rather than unroll.
     #[inline(always)]
     fn start_over(self) {
-        let Storage { rank, keys, .. } = self.storage;
-        let for_each_key = |visit: &dyn Fn(O::Bits)| {
+        let Storage { rank, keys, values, .. } = self.storage;
+        let for_each_key = |visit: &dyn Fn(O::Bits, usize)| {
             let run = self.keys_in.len() / block::waves();
             for at in (wave::lane()..run).step_by(wave::lanes()) {
-                visit(self.keys_in.read(wave::index() * run + at));
+                let place = wave::index() * run + at;
+                visit(self.keys_in.read(place), self.start + place);
             }
         };
         rank.clear();
         simt::barrier();
-        for_each_key(&|key| rank.count(self.digit(key)));
+        for_each_key(&|key, _| rank.count(self.digit(key)));
         rank.make_buckets(|_| ());
-        for_each_key(&|key| keys.write(rank.rank(self.digit(key)), key));
+        for_each_key(&|key, index| {
+            let rank = rank.rank(self.digit(key));
+            keys.write(rank, key);
+            if size_of::<V>() != 0 {
+                let given = !self.values_in.is_empty();
+                values.write(
+                    rank,
+                    if given { self.values_in.read(index) } else { V::position(index) },
+                );
+            }
+        });
         simt::barrier();
         self.store_in_a_loop();
     }
