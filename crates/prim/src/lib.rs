@@ -62,6 +62,8 @@ pub use find::{adjacent_find, find_end, find_first_of, find_if, search, search_n
 pub use gather::{gather, scatter};
 #[doc(hidden)]
 pub use gpu::tile_sizes;
+#[doc(hidden)]
+pub use gpu::with_kernels;
 pub use half::{bf16, f16};
 pub use histogram::histogram_even;
 pub use merge::{

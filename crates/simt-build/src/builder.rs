@@ -45,16 +45,31 @@ impl Builder {
 
     /// An NVIDIA `pack` again, with the registers and stack that the program `ptxas` reports.
     pub fn measure(&self, pack: &Pack, ptxas: &Path) -> Result<Pack<'static>, Error> {
+        self.through_ptxas(pack, ptxas, false)
+    }
+
+    /// As [`measure`](Self::measure), but with machine code in place of PTX. It loads at once, and
+    /// only on GPUs of the pack's own target.
+    pub fn assemble(&self, pack: &Pack, ptxas: &Path) -> Result<Pack<'static>, Error> {
+        self.through_ptxas(pack, ptxas, true)
+    }
+
+    fn through_ptxas(
+        &self,
+        pack: &Pack,
+        ptxas: &Path,
+        keeps_cubin: bool,
+    ) -> Result<Pack<'static>, Error> {
         let version = run(Command::new(ptxas).arg("--version"))?.stdout;
-        self.cache.pack((pack.as_bytes(), version), || {
+        self.cache.pack((pack.as_bytes(), version, keeps_cubin), || {
             let scratch = self.cache.scratch()?;
             let modules = parallel::try_map(pack.kernels(), |kernel| {
                 let (name, code) = (&kernel.name, pack.code(&kernel.name)?);
                 check_name(name)?;
-                let usage =
+                let (usage, cubin) =
                     usage::from_ptxas(ptxas, pack.target(), &scratch.path().join(name), &code)
                         .map_err(|error| KernelFault::from(error).of(name, pack.target()))?;
-                Ok(Module::new(name, kernel.info, usage, &code)?)
+                Ok(Module::new(name, kernel.info, usage, if keeps_cubin { &cubin } else { &code })?)
             })?;
             Ok(pack::write(pack.program(), pack.target(), pack.abi(), &modules)?)
         })

@@ -28,6 +28,7 @@ pub(crate) struct Linker<'a> {
     toolchain: &'a Toolchain,
     folder: &'a Path,
     target: &'a Target,
+    max_shared_bytes: u32,
     abi: u32,
     entries: Vec<Entry>,
     /// Nothing in it is external, so linking it reads only what an entry point reaches.
@@ -65,7 +66,9 @@ impl<'a> Linker<'a> {
                 function.set_linkage(Linkage::OnDemand);
             }
         }
-        Ok(Self { llvm, toolchain, folder, target, abi, entries, library: module.to_bitcode() })
+        let max_shared_bytes = if program.allows_oversize { u32::MAX } else { target.shared_bytes };
+        let library = module.to_bitcode();
+        Ok(Self { llvm, toolchain, folder, target, max_shared_bytes, abi, entries, library })
     }
 
     pub(crate) fn abi(&self) -> u32 {
@@ -77,7 +80,7 @@ impl<'a> Linker<'a> {
     }
 
     pub(crate) fn link(&self, entry: &Entry) -> Result<pack::Module, KernelFault> {
-        check_shape(entry.info, self.target)?;
+        check_shape(entry.info, self.max_shared_bytes)?;
         let machine = Machine::new(self.llvm, self.target)?;
         let context = Context::new(self.llvm, &entry.name);
         let mut module = context.parse(prelude::render(entry, self.target).as_bytes(), &machine)?;
@@ -144,11 +147,11 @@ fn find_entries(module: &Module, program: &Program) -> Result<Vec<Entry>, Error>
     Ok(entries)
 }
 
-fn check_shape(info: KernelInfo, target: &Target) -> Result<(), KernelFault> {
+fn check_shape(info: KernelInfo, max_shared_bytes: u32) -> Result<(), KernelFault> {
     for (what, value, least, most) in [
         ("threads per block", info.threads, 1, MAX_THREADS),
         ("bytes of parameters", info.params_bytes, 1, MAX_PARAMS_BYTES),
-        ("bytes of workgroup memory", info.shared_bytes, 0, target.shared_bytes),
+        ("bytes of workgroup memory", info.shared_bytes, 0, max_shared_bytes),
     ] {
         if !(least..=most).contains(&value) {
             return Err(KernelFault::OutOfRange { what, value, least, most });

@@ -73,12 +73,14 @@ pub struct Program {
     pub(crate) root: KernelCrate,
     pub(crate) filter: Option<String>,
     pub(crate) defines: BTreeMap<String, String>,
+    pub(crate) allows_oversize: bool,
 }
 
 impl Program {
     /// The program `name`, whose kernels are those that `root` declares.
     pub fn new(name: &str, root: impl Into<KernelCrate>) -> Self {
-        Self { name: name.into(), root: root.into(), filter: None, defines: BTreeMap::new() }
+        let (filter, defines, allows_oversize) = Default::default();
+        Self { name: name.into(), root: root.into(), filter, defines, allows_oversize }
     }
 
     /// Turns on a cargo feature of the root crate. None is on by default.
@@ -87,7 +89,8 @@ impl Program {
         self
     }
 
-    /// Builds only the kernels whose names contain one of these comma-separated parts.
+    /// Builds only the kernels whose names contain one of these comma-separated parts. In a part,
+    /// `^` stands for a name's start and `$` for its end.
     pub fn filter(mut self, parts: &str) -> Self {
         self.filter = Some(parts.into());
         self
@@ -99,7 +102,14 @@ impl Program {
         self
     }
 
+    /// Builds kernels that need more workgroup memory than the target has, for the caller to sift.
+    pub fn allow_oversize(mut self) -> Self {
+        self.allows_oversize = true;
+        self
+    }
+
     pub(crate) fn wants(&self, kernel: &str) -> bool {
+        let kernel = format!("^{kernel}$");
         self.filter.as_ref().is_none_or(|parts| parts.split(',').any(|part| kernel.contains(part)))
     }
 }

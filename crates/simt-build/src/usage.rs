@@ -20,20 +20,20 @@ pub(crate) fn from_ptx(ptx: &str) -> Result<Usage, KernelFault> {
     Ok(usage)
 }
 
-/// Assembles `ptx` in files named after `stem`.
+/// Assembles `ptx` in files named after `stem`, and also returns the cubin.
 pub(crate) fn from_ptxas(
     ptxas: &Path,
     target: &str,
     stem: &Path,
     ptx: &[u8],
-) -> Result<Usage, Error> {
+) -> Result<(Usage, Vec<u8>), Error> {
     let [input, output] = ["ptx", "cubin"].map(|end| stem.with_extension(end));
     fs::write(&input, ptx).at(&input)?;
     let report =
-        run(Command::new(ptxas).args(["-v", "-arch", target, "-o"]).args([output, input]))?.stderr;
+        run(Command::new(ptxas).args(["-v", "-arch", target, "-o"]).args([&output, &input]))?.stderr;
     let before = |label| report.split_once(label)?.0.split_whitespace().next_back()?.parse().ok();
     match (before(" registers"), before(" bytes stack frame")) {
-        (Some(registers), Some(stack_bytes)) => Ok(Usage::new(registers, stack_bytes)),
+        (Some(registers), Some(stack_bytes)) => Ok((Usage::new(registers, stack_bytes), fs::read(&output).at(&output)?)),
         _ => Err(Error::tool("reading the report of ptxas", &report)),
     }
 }

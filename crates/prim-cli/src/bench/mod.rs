@@ -1,7 +1,10 @@
 //! `prim bench`.
 
+mod benchmark;
 mod peer;
 mod rows;
+
+pub use benchmark::Benchmark;
 
 use crate::job::{Job, Operator};
 use crate::pattern::Pattern;

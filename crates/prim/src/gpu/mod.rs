@@ -21,6 +21,7 @@ pub(crate) use find::{bounds, find};
 pub(crate) use histogram::histogram;
 pub(crate) use merge::{Cargo, merge, merge_sort};
 pub(crate) use nth::radix_select;
+pub use kernel::with_kernels;
 pub(crate) use reduce::reduce;
 pub(crate) use scan::scan;
 pub(crate) use select::Selection;

@@ -1,4 +1,4 @@
-//! The `prim` command.
+//! The `prim` command, and its [`Benchmark`]s for `autotune`.
 
 mod bench;
 mod check;
@@ -8,6 +8,8 @@ mod pattern;
 mod report;
 mod scalar;
 mod workload;
+
+pub use bench::Benchmark;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -58,7 +60,8 @@ fn run(Arguments { command, device }: Arguments) -> Result<()> {
     }
 }
 
-fn main() -> ExitCode {
+/// Runs the command with this process's arguments.
+pub fn main() -> ExitCode {
     match run(Arguments::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         // The reader, `head` perhaps, has all that it wants.

@@ -1,0 +1,5 @@
+//! The `prim` command.
+
+fn main() -> std::process::ExitCode {
+    prim_cli::main()
+}
