@@ -8,6 +8,7 @@ mod kernels;
 mod manifest;
 mod matrix;
 mod packs;
+mod tune;
 
 use clap::Parser;
 use std::path::Path;
@@ -24,6 +25,7 @@ enum Command {
     Manifest(manifest::Command),
     Images(images::Command),
     Matrix(matrix::Command),
+    Tune(Box<tune::Tune>),
 }
 
 fn main() -> ExitCode {
@@ -35,6 +37,7 @@ fn main() -> ExitCode {
         Command::Manifest(command) => command.run(),
         Command::Images(command) => command.run(),
         Command::Matrix(command) => command.run(),
+        Command::Tune(command) => command.run(),
     };
     result
         .inspect_err(|error| eprintln!("error: {error:#}"))

@@ -3,6 +3,11 @@
 use std::ffi::{c_int, c_uint};
 use std::fs;
 
+/// The target of each of this machine's GPUs that has one.
+pub fn local_targets() -> Vec<&'static crate::Target> {
+    gpus().iter().filter_map(|gpu| manifests::gpu::target_for(gpu)).collect()
+}
+
 /// The target name of each GPU. A driver that is missing or broken has none.
 pub(crate) fn gpus() -> Vec<String> {
     let nodes = fs::read_dir("/sys/class/kfd/kfd/topology/nodes").into_iter().flatten().flatten();

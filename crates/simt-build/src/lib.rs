@@ -25,6 +25,7 @@ mod toolchain;
 mod usage;
 
 pub use builder::Builder;
+pub use detect::local_targets;
 pub use embed::embed;
 pub use error::{Error, KernelFault};
 pub use manifests::gpu::{Target, Vendor, select};

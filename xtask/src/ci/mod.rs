@@ -29,6 +29,7 @@ const fn full(name: &'static str, run: fn(&Shell) -> Result<()>) -> Step {
 /// In the order that they run. What a `full` step needs installed is listed in `.ci/run`.
 const STEPS: &[Step] = &[
     quick("fmt", host::fmt),
+    quick("tables", crate::tune::check_tables),
     full("shell", linters::shell),
     full("c", linters::c),
     full("python", linters::python),

@@ -1,0 +1,129 @@
+//! Reading and writing the files that pass between the steps.
+
+use anyhow::{Context, Result, ensure};
+use serde::de::{self, DeserializeOwned, SeqAccess};
+use serde::{Deserialize, Deserializer, Serialize};
+use std::fs::{self, File};
+use std::io::Read;
+use std::marker::PhantomData;
+use std::path::{Path, PathBuf};
+use std::{fmt, process};
+
+/// The largest file that is read.
+const MAX_BYTES: u64 = 256 << 20;
+
+/// The version of every format here. No other can be read.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+#[serde(try_from = "u64", into = "u64")]
+pub(crate) struct Version;
+
+impl From<Version> for u64 {
+    fn from(_: Version) -> Self {
+        1
+    }
+}
+
+impl TryFrom<u64> for Version {
+    type Error = String;
+
+    fn try_from(found: u64) -> Result<Self, String> {
+        let known = u64::from(Self);
+        (found == known).then_some(Self).ok_or_else(|| {
+            format!("it has format version {found}, and this program reads version {known}")
+        })
+    }
+}
+
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
+    let read = || {
+        let file = File::open(path)?;
+        let mut bytes = Vec::new();
+        // A pipe has no length until it has been read.
+        let fits = file.metadata()?.len() <= MAX_BYTES && {
+            file.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 <= MAX_BYTES
+        };
+        ensure!(fits, "it is larger than the limit of {MAX_BYTES} bytes");
+        Ok(bytes)
+    };
+    read().with_context(|| path.display().to_string())
+}
+
+/// Passes a UTF-8 file, less any byte-order mark, to `parse`, and names the file in any error.
+pub(crate) fn parse<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+    let bytes = read(path)?;
+    let decode = || {
+        let is_utf16 = matches!(*bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1.., 0, ..] | [0, 1.., ..]);
+        ensure!(!is_utf16, "this is UTF-16; save it as UTF-8");
+        parse(str::from_utf8(&bytes).context("this is not UTF-8")?.trim_start_matches('\u{feff}'))
+    };
+    decode().with_context(|| path.display().to_string())
+}
+
+pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    parse(path, |text| Ok(serde_json::from_str(text)?))
+}
+
+/// The files in `folder` whose names end in `suffix`, by the rest of their names.
+pub(crate) fn list(folder: &Path, suffix: &str) -> Result<Vec<(String, PathBuf)>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder).with_context(|| folder.display().to_string())? {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let stem = name.strip_suffix(suffix).filter(|stem| !stem.starts_with('.'));
+        files.extend(stem.map(|stem| (stem.into(), entry.path())));
+    }
+    files.sort();
+    Ok(files)
+}
+
+/// Replaces no file until all are written, and then each in one step.
+pub(crate) fn write_all(files: &[(PathBuf, impl AsRef<[u8]>)]) -> Result<()> {
+    let partial = |path: &Path| path.with_added_extension(format!("{}.partial", process::id()));
+    let failure = |path: &Path| format!("cannot write {}", path.display());
+    let written = files.iter().try_for_each(|(path, contents)| {
+        fs::create_dir_all(path.parent().unwrap_or(path))
+            .and_then(|()| fs::write(partial(path), contents))
+            .with_context(|| failure(path))
+    });
+    let rename = |path: &Path| fs::rename(partial(path), path).with_context(|| failure(path));
+    let renamed = written.and_then(|()| files.iter().try_for_each(|(path, _)| rename(path)));
+    renamed.inspect_err(|_| files.iter().for_each(|(path, _)| _ = fs::remove_file(partial(path))))
+}
+
+/// `head` as a JSON object, with a last field that has one of `records` on each line.
+pub(crate) fn to_json(head: &impl Serialize, field: &str, records: &[impl Serialize]) -> Result<String> {
+    let head = serde_json::to_string(head)?;
+    let head = head.strip_suffix('}').context("the head is not an object")?;
+    let lines: Vec<_> = records.iter().map(serde_json::to_string).collect::<Result<_, _>>()?;
+    Ok(format!("{head},\"{field}\":[\n{}\n]}}\n", lines.join(",\n")))
+}
+
+/// Deserialises a list, and says in which record a fault lies.
+pub(crate) fn numbered<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    input: D,
+) -> Result<Vec<T>, D::Error> {
+    struct Records<T>(PhantomData<T>);
+
+    impl<'de, T: Deserialize<'de>> de::Visitor<'de> for Records<T> {
+        type Value = Vec<T>;
+
+        fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+            out.write_str("a list of records")
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Vec<T>, A::Error> {
+            let mut records = Vec::new();
+            let at = |index, error| de::Error::custom(format!("{}: {error}", record(index)));
+            while let Some(next) = list.next_element().map_err(|error| at(records.len(), error))? {
+                records.push(next);
+            }
+            Ok(records)
+        }
+    }
+    input.deserialize_seq(Records(PhantomData))
+}
+
+/// How errors name the record at `index`.
+pub(crate) fn record(index: usize) -> String {
+    format!("record {}", index + 1)
+}

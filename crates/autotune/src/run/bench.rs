@@ -1,0 +1,176 @@
+//! A heat's kernels and inputs on a device.
+
+use super::race::Track;
+use crate::config::Name;
+use crate::file;
+use crate::plan::{self, Workload};
+use anyhow::{Context, Result, ensure};
+use offload::{Backend, Kernel, Module, Queue};
+use prim_cli::Benchmark;
+use simt::pack::Pack;
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::rc::Rc;
+use std::time::Instant;
+
+/// Every candidate is checked on at most this many items, and the leader on all.
+const CHECKED_ITEMS: usize = 1 << 22;
+/// Added to a checked length, so that the last tile is not full.
+const RAGGED: usize = 1021;
+/// Quick work is repeated to fill about this long between two events.
+const SAMPLE_SECONDS: f64 = 1e-3;
+const MOST_REPEATS: f64 = 64.0;
+/// How long the GPU works before timing starts, so that its clocks are up.
+const WARM_UP_SECONDS: f64 = 0.03;
+
+/// One candidate's kernels, which prim launches in place of its own.
+#[derive(Clone, Default)]
+pub(super) struct Kernels {
+    loaded: Vec<Kernel>,
+    /// Every name that prim has asked for.
+    asked: Rc<RefCell<BTreeSet<String>>>,
+}
+
+impl Kernels {
+    /// These kernels, and `names` from the pack in `folder` that has this checksum.
+    pub(super) fn with(&self, queue: &Queue, folder: &Path, checksum: u32, names: &[Name]) -> Result<Self> {
+        let (path, device) = (folder.join(plan::pack_name(checksum)), queue.device());
+        let load = |bytes: Vec<u8>| {
+            ensure!(crc32fast::hash(&bytes) == checksum, "it is damaged");
+            let pack = Pack::parse(bytes)?;
+            let (found, needed) = (pack.abi(), prim_kernels::instance::ABI);
+            ensure!(found == needed, "it has kernel ABI {found}, and this program has {needed}");
+            let mut loaded = self.loaded.clone();
+            // A simulator has only the kernels that this program was built with.
+            for name in names.iter().filter(|_| device.backend() != Backend::Sim) {
+                let info = pack.kernel(name).with_context(|| format!("it lacks `{name}`"))?.info;
+                // SAFETY: the code passed the checksum that its compiler gave it.
+                loaded.push(unsafe { Module::load(device, &pack.code(name)?) }?.kernel(name, info)?);
+            }
+            Ok(Self { loaded, asked: Rc::default() })
+        };
+        load(file::read(&path)?).with_context(|| path.display().to_string())
+    }
+
+    fn serve<T>(&self, calls: impl FnOnce() -> T) -> T {
+        let Self { loaded, asked } = self.clone();
+        let substitute = move |name: &str| {
+            if !asked.borrow().contains(name) {
+                asked.borrow_mut().insert(name.into());
+            }
+            loaded.iter().find(|kernel| kernel.name() == name).cloned()
+        };
+        // SAFETY: each is from a pack of prim's, with its ABI, and has the name that was asked for.
+        unsafe { prim::with_kernels(Rc::new(substitute), calls) }
+    }
+
+    pub(super) fn asked(&self) -> BTreeSet<String> {
+        self.asked.borrow().clone()
+    }
+}
+
+/// A heat's workloads, with their inputs.
+pub(super) struct Course {
+    queue: Queue,
+    pub(super) legs: Vec<Leg>,
+}
+
+pub(super) struct Leg {
+    pub(super) name: String,
+    pub(super) items: usize,
+    timed: Benchmark,
+    checked: Benchmark,
+    repeats: u32,
+}
+
+impl Course {
+    pub(super) fn new(queue: &Queue, workloads: &[Workload], most_items: usize) -> Result<Self> {
+        let leg = |workload: &Workload| {
+            let Workload { row, scalar, random_bits, log2_items } = workload;
+            let items = log2_items.and_then(|power| 1usize.checked_shl(power));
+            let items = items.unwrap_or(most_items).min(most_items);
+            let of = |len| Benchmark::new(queue, row, scalar.as_deref(), *random_bits, len);
+            let (timed, checked) = (of(items)?, of(items.min(CHECKED_ITEMS) + RAGGED)?);
+            Ok(Leg { name: format!("{workload}, {items} items"), items, timed, checked, repeats: 1 })
+        };
+        Ok(Self { queue: queue.clone(), legs: workloads.iter().map(leg).collect::<Result<_>>()? })
+    }
+
+    pub(super) fn check(&mut self, kernels: &Kernels) -> Result<()> {
+        let check = |leg: &mut Leg| leg.checked.check().context(leg.name.clone());
+        kernels.serve(|| self.legs.iter_mut().try_for_each(check))
+    }
+
+    /// Checks the very work that is timed.
+    pub(super) fn check_in_full(&mut self, kernels: &Kernels) -> Result<()> {
+        let check = |leg: &mut Leg| leg.timed.check().context(leg.name.clone());
+        kernels.serve(|| self.legs.iter_mut().try_for_each(check))
+    }
+
+    /// Also settles how often each workload is repeated.
+    pub(super) fn warm_up(&mut self, kernels: &Kernels) -> Result<()> {
+        let start = Instant::now();
+        loop {
+            for (seconds, leg) in self.lap(kernels)?.into_iter().zip(&mut self.legs) {
+                leg.repeats = (SAMPLE_SECONDS / seconds).clamp(1.0, MOST_REPEATS) as u32;
+            }
+            if start.elapsed().as_secs_f64() >= WARM_UP_SECONDS {
+                return Ok(());
+            }
+        }
+    }
+
+    fn lap(&mut self, kernels: &Kernels) -> Result<Vec<f64>> {
+        let time = |Leg { timed, repeats, .. }: &mut Leg| {
+            let start = self.queue.record()?;
+            (0..*repeats).try_for_each(|_| timed.run())?;
+            let end = self.queue.record()?;
+            self.queue.synchronize()?;
+            Ok(end.elapsed_since(&start)?.as_secs_f64().max(1e-9) / f64::from(*repeats))
+        };
+        kernels.serve(|| self.legs.iter_mut().map(time).collect())
+    }
+}
+
+/// A course, and the candidates that race on it.
+pub(super) struct Field<'a> {
+    pub(super) course: &'a mut Course,
+    pub(super) runners: Vec<&'a Kernels>,
+    pub(super) deadline: Instant,
+}
+
+impl Track for Field<'_> {
+    fn lap(&mut self, runner: usize) -> Result<Vec<f64>> {
+        self.course.lap(self.runners[runner])
+    }
+
+    fn is_time_up(&self) -> bool {
+        Instant::now() >= self.deadline
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_space_names_the_kernels_that_its_workloads_load() -> Result<()> {
+        let queue = offload::Device::open("sim32")?.queue()?;
+        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+        let templates = crate::tables::templates(None)?;
+        let spaces = crate::space::read(&root.join(crate::place::SPACES))?;
+        let algorithms = BTreeSet::from_iter(spaces.iter().map(|space| &space.algorithm));
+        assert_eq!(algorithms, templates.algorithms().iter().collect());
+
+        for space in spaces {
+            let kernels = Kernels::default();
+            Course::new(&queue, &space.workloads, 256)?.check(&kernels).context(space.to_string())?;
+            let declared = space.kernels.iter().chain(&space.needs).map(|name| name.to_string());
+            let (declared, asked) = (BTreeSet::from_iter(declared), kernels.asked());
+            assert!(asked.is_subset(&declared), "{space} loads {asked:?}");
+            templates.check(&space.algorithm, &space.grid.candidates(None, 1)[0])?;
+        }
+        Ok(())
+    }
+}
