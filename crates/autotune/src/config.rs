@@ -16,7 +16,8 @@ pub(crate) struct Name(String);
 impl Name {
     /// Any text as a name: `NVIDIA H100 80GB` becomes `nvidia_h100_80gb`.
     pub(crate) fn from_text(text: &str) -> Self {
-        let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let words =
+            text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
         let mut name = Vec::from_iter(words).join("_").to_ascii_lowercase();
         name.truncate(MAX_NAME_BYTES);
         Self(if name.is_empty() { "unnamed".into() } else { name })

@@ -58,9 +58,17 @@ pub(crate) struct Standing<'a> {
 pub(crate) struct Standings<'a>(pub(crate) Vec<Standing<'a>>);
 
 impl Contest {
-    pub(crate) fn add(&mut self, config: Config, is_default: bool, timings: Vec<Timing>) -> Result<()> {
+    pub(crate) fn add(
+        &mut self,
+        config: Config,
+        is_default: bool,
+        timings: Vec<Timing>,
+    ) -> Result<()> {
         for Timing { items_per_second: speed, noise, .. } in &timings {
-            ensure!((1e-6..=1e18).contains(speed), "items_per_second is {speed:?}, not 1e-6 to 1e18");
+            ensure!(
+                (1e-6..=1e18).contains(speed),
+                "items_per_second is {speed:?}, not 1e-6 to 1e18"
+            );
             ensure!((0.0..=1e3).contains(noise), "the noise is {noise:?}, not 0 to 1000");
         }
         let entrant = self.entrants.entry(config).or_default();
@@ -80,7 +88,9 @@ impl Contest {
     }
 
     pub(crate) fn failures(&self) -> impl Iterator<Item = (&Config, &str)> {
-        self.entrants.iter().filter_map(|(config, entrant)| Some((config, entrant.failure.as_deref()?)))
+        self.entrants
+            .iter()
+            .filter_map(|(config, entrant)| Some((config, entrant.failure.as_deref()?)))
     }
 
     pub(crate) fn standings(&self) -> Standings<'_> {
@@ -98,7 +108,8 @@ impl Contest {
 
 impl Entrant {
     fn standing<'a>(&self, config: &'a Config, course: &BTreeSet<&str>) -> Option<Standing<'a>> {
-        let mut timings: Vec<_> = self.timings.iter().filter(|t| course.contains(&*t.workload)).collect();
+        let mut timings: Vec<_> =
+            self.timings.iter().filter(|t| course.contains(&*t.workload)).collect();
         // Sums of floats depend on their order. These are not negative, so their bits sort as they do.
         timings.sort_by_key(|t| (&t.workload, t.items_per_second.to_bits(), t.noise.to_bits()));
         let (speeds, noises): (Vec<_>, Vec<_>) =
@@ -118,7 +129,8 @@ impl Entrant {
 fn pool(repeats: &[&Timing]) -> (f64, f64) {
     let count = repeats.len() as f64;
     let mean = repeats.iter().map(|timing| timing.items_per_second).sum::<f64>() / count;
-    let norm = |term: &dyn Fn(&Timing) -> f64| repeats.iter().map(|t| term(t)).fold(0.0, f64::hypot);
+    let norm =
+        |term: &dyn Fn(&Timing) -> f64| repeats.iter().map(|t| term(t)).fold(0.0, f64::hypot);
     let disagreement = norm(&|timing| timing.items_per_second / mean - 1.0);
     let disagreement = disagreement / (count * (count - 1.0)).max(1.0).sqrt();
     (mean, disagreement.max(norm(&|timing| timing.noise) / count))

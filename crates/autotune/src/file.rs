@@ -52,7 +52,8 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
 pub(crate) fn parse<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
     let bytes = read(path)?;
     let decode = || {
-        let is_utf16 = matches!(*bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1.., 0, ..] | [0, 1.., ..]);
+        let is_utf16 =
+            matches!(*bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [(1..), 0, ..] | [0, (1..), ..]);
         ensure!(!is_utf16, "this is UTF-16; save it as UTF-8");
         parse(str::from_utf8(&bytes).context("this is not UTF-8")?.trim_start_matches('\u{feff}'))
     };
@@ -91,7 +92,11 @@ pub(crate) fn write_all(files: &[(PathBuf, impl AsRef<[u8]>)]) -> Result<()> {
 }
 
 /// `head` as a JSON object, with a last field that has one of `records` on each line.
-pub(crate) fn to_json(head: &impl Serialize, field: &str, records: &[impl Serialize]) -> Result<String> {
+pub(crate) fn to_json(
+    head: &impl Serialize,
+    field: &str,
+    records: &[impl Serialize],
+) -> Result<String> {
     let head = serde_json::to_string(head)?;
     let head = head.strip_suffix('}').context("the head is not an object")?;
     let lines: Vec<_> = records.iter().map(serde_json::to_string).collect::<Result<_, _>>()?;

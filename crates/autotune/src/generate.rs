@@ -56,7 +56,11 @@ impl Generate {
         });
         let names = Vec::from_iter(files.iter().map(|(path, _)| path.display().to_string()));
         if self.check {
-            ensure!(files.is_empty(), "stale, until `cargo xtask tune generate` is run: {}", names.join(", "));
+            ensure!(
+                files.is_empty(),
+                "stale, until `cargo xtask tune generate` is run: {}",
+                names.join(", ")
+            );
             return Ok(());
         }
         file::write_all(&files)?;
@@ -69,7 +73,8 @@ impl Generate {
         let out = self.out.as_deref().unwrap_or(Path::new(place::TABLES));
         let is_at_home = self.out.is_some() || Path::new(place::KERNELS).is_dir();
         ensure!(is_at_home, "this is not the root of the repository; give --out");
-        let kept = self.winners.as_deref().or(self.out.as_deref()).unwrap_or(Path::new(place::WINNERS));
+        let kept =
+            self.winners.as_deref().or(self.out.as_deref()).unwrap_or(Path::new(place::WINNERS));
 
         let templates = tables::templates(self.inputs.templates.as_deref())?;
         let mut winners = Winners::read(kept)?;

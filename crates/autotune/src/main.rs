@@ -14,7 +14,9 @@ struct Arguments {
 
 fn main() -> ExitCode {
     let is_closed_pipe = |error: &anyhow::Error| {
-        error.downcast_ref().is_some_and(|error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe)
+        error
+            .downcast_ref()
+            .is_some_and(|error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe)
     };
     if let Err(error) = Arguments::parse().command.run()
         && !is_closed_pipe(&error)

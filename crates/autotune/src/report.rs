@@ -84,12 +84,16 @@ impl Report {
             Format::Prim => {
                 let winners = Winners::read(&self.winners)?;
                 let contests = results::read(files, &tables::templates(templates.as_deref())?)?;
-                sections(&contests, |event, all| Ok(all.winner(winners.current(event)).map(config)))?
+                sections(&contests, |event, all| {
+                    Ok(all.winner(winners.current(event)).map(config))
+                })?
             }
             Format::Rocprim => {
                 let algorithms = rocprim::Algorithms::load(templates.as_deref())?;
                 let contests = algorithms.read(files)?;
-                sections(&contests, |event, all| Ok(algorithms.winner(&event.algorithm, all)?.map(config)))?
+                sections(&contests, |event, all| {
+                    Ok(algorithms.winner(&event.algorithm, all)?.map(config))
+                })?
             }
         };
         let mut context = Context::new();
@@ -115,13 +119,23 @@ fn sections<C: Display>(
         let standings = contest.standings();
         let winner = winner(event, &standings)?;
         let winner = standings.0.iter().find(|standing| Some(standing.config) == winner.as_ref());
-        sections.entry(event.algorithm.clone()).or_default().push(card(event, contest, &standings, winner));
+        sections
+            .entry(event.algorithm.clone())
+            .or_default()
+            .push(card(event, contest, &standings, winner));
     }
     Ok(sections.into_iter().collect())
 }
 
-fn card<C: Display>(event: &Event<C>, contest: &Contest, all: &Standings<'_>, winner: Option<&Standing<'_>>) -> Card {
-    let failures = contest.failures().map(|(config, reason)| [spaced(config), reason.chars().take(400).collect()]);
+fn card<C: Display>(
+    event: &Event<C>,
+    contest: &Contest,
+    all: &Standings<'_>,
+    winner: Option<&Standing<'_>>,
+) -> Card {
+    let failures = contest
+        .failures()
+        .map(|(config, reason)| [spaced(config), reason.chars().take(400).collect()]);
     Card {
         class: event.class.to_string(),
         gpu: event.gpu.to_string(),
@@ -156,14 +170,16 @@ fn heat_map(all: &Standings<'_>, winner: Option<&Standing<'_>>) -> Option<HeatMa
     };
     let fields = [field(ROW_FIELDS)?.clone(), field(COLUMN_FIELDS)?.clone()];
     let place = |standing: &Standing<'_>| {
-        let [row, column] = fields.each_ref().map(|field| standing.config.numbers.get(field).copied());
+        let [row, column] =
+            fields.each_ref().map(|field| standing.config.numbers.get(field).copied());
         row.zip(column)
     };
 
     let (mut rows, mut columns, mut shown) = (BTreeSet::new(), BTreeSet::new(), BTreeMap::new());
     for standing in winner.into_iter().chain(&all.0) {
         let Some((row, column)) = place(standing) else { continue };
-        let has_room = |side: &BTreeSet<u32>, value| side.len() < MOST_STEPS || side.contains(&value);
+        let has_room =
+            |side: &BTreeSet<u32>, value| side.len() < MOST_STEPS || side.contains(&value);
         if has_room(&rows, row) && has_room(&columns, column) {
             rows.insert(row);
             columns.insert(column);

@@ -56,7 +56,10 @@ impl Record {
     fn enter(self, gpu: &Gpu, templates: &Templates, contests: &mut Contests<Class>) -> Result<()> {
         let Self { algorithm, class, config, is_default, timings, failure } = self;
         ensure!(is_default || !config.is_empty(), "its config has no fields");
-        ensure!(failure.is_some() || !timings.is_empty(), "it has neither `timings` nor a `failure`");
+        ensure!(
+            failure.is_some() || !timings.is_empty(),
+            "it has neither `timings` nor a `failure`"
+        );
         templates.check(&algorithm, &config)?;
         let contest = contests.entry(Event { algorithm, gpu: gpu.clone(), class }).or_default();
         if let Some(reason) = failure {
@@ -72,7 +75,8 @@ pub(crate) fn read(paths: &[PathBuf], templates: &Templates) -> Result<Contests<
     for path in paths {
         file::parse(path, |text| {
             let results: Results = serde_json::from_str(text).map_err(|error| {
-                let is_rocprims = text.contains("\"benchmarks\"") || text.contains("\"specializations\"");
+                let is_rocprims =
+                    text.contains("\"benchmarks\"") || text.contains("\"specializations\"");
                 let error = anyhow::Error::from(error);
                 if is_rocprims { error.context("this needs --format rocprim") } else { error }
             })?;

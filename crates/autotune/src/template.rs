@@ -58,14 +58,24 @@ impl Templates {
         Ok(())
     }
 
-    pub(crate) fn render(&self, algorithm: &Name, part: &str, mut context: Context) -> Result<String> {
+    pub(crate) fn render(
+        &self,
+        algorithm: &Name,
+        part: &str,
+        mut context: Context,
+    ) -> Result<String> {
         context.insert("algorithm", algorithm);
         context.insert("part", part);
         Ok(self.tera.render(algorithm, &context)?.trim().into())
     }
 
     /// Renders a part that is about one config.
-    pub(crate) fn render_for(&self, algorithm: &Name, part: &str, config: &Config) -> Result<String> {
+    pub(crate) fn render_for(
+        &self,
+        algorithm: &Name,
+        part: &str,
+        config: &Config,
+    ) -> Result<String> {
         let mut context = Context::new();
         context.insert("cfg", &config.numbers);
         context.insert("words", &config.words);

@@ -4,7 +4,7 @@
 mod segmented;
 mod selection;
 
-use crate::job::elementwise::Form::Difference;
+use crate::job::elementwise::Form::{Difference, Zip};
 use crate::job::ordering::Form::MergeSort;
 use crate::job::{Job, Operands, Operator, Payload, Shape};
 use crate::pattern::{Pattern, Source, mix};
@@ -121,6 +121,13 @@ impl Workload {
                 })?
             }
             Job::Selection(form) => return self.verify_selection(*form),
+            // The second input is `u32` positions, whatever the type.
+            Job::Elementwise(Zip(prim::Arithmetic::Add)) if scalar.bytes() >= 4 => self
+                .sum_over_outputs(|index, _, [sum, _]| {
+                    let first = (index * scalar.bytes() / 4) as u64;
+                    let partner = (first | (first + 1) << 32) & scalar.mask();
+                    (sum == add(source.item(index), partner)).then_some(0)
+                })?,
             Job::Elementwise(Difference(prim::Neighbour::Left)) => {
                 self.sum_over_outputs(|index, _, [difference, _]| {
                     let before = index.checked_sub(1).map_or(0, |before| source.item(before));

@@ -5,6 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+/// The variable that `simt::kernel!` reads, and how those of single kernels begin.
+const ONLY: &str = "SIMT_ONLY";
+
 /// The source of a `no_std`, edition 2024 crate that uses only `simt` and other kernel crates.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct KernelCrate {
@@ -89,8 +92,7 @@ impl Program {
         self
     }
 
-    /// Builds only the kernels whose names contain one of these comma-separated parts. In a part,
-    /// `^` stands for a name's start and `$` for its end.
+    /// Builds only the kernels whose names contain one of these comma-separated parts.
     pub fn filter(mut self, parts: &str) -> Self {
         self.filter = Some(parts.into());
         self
@@ -102,6 +104,13 @@ impl Program {
         self
     }
 
+    /// Builds only the kernels of exactly these names. This is quicker than a
+    /// [`filter`](Self::filter), since rustc skips the others too.
+    pub fn only<'a>(self, kernels: impl IntoIterator<Item = &'a str>) -> Self {
+        let define = |program: Self, kernel| program.define(&format!("{ONLY}_{kernel}"), "1");
+        kernels.into_iter().fold(self.define(ONLY, "1"), define)
+    }
+
     /// Builds kernels that need more workgroup memory than the target has, for the caller to sift.
     pub fn allow_oversize(mut self) -> Self {
         self.allows_oversize = true;
@@ -109,7 +118,9 @@ impl Program {
     }
 
     pub(crate) fn wants(&self, kernel: &str) -> bool {
-        let kernel = format!("^{kernel}$");
-        self.filter.as_ref().is_none_or(|parts| parts.split(',').any(|part| kernel.contains(part)))
+        let is_defined = |variable: &str| self.defines.contains_key(variable);
+        let matches = |parts: &String| parts.split(',').any(|part| kernel.contains(part));
+        (!is_defined(ONLY) || is_defined(&format!("{ONLY}_{kernel}")))
+            && self.filter.as_ref().is_none_or(matches)
     }
 }

@@ -30,10 +30,13 @@ pub(crate) fn from_ptxas(
     let [input, output] = ["ptx", "cubin"].map(|end| stem.with_extension(end));
     fs::write(&input, ptx).at(&input)?;
     let report =
-        run(Command::new(ptxas).args(["-v", "-arch", target, "-o"]).args([&output, &input]))?.stderr;
+        run(Command::new(ptxas).args(["-v", "-arch", target, "-o"]).args([&output, &input]))?
+            .stderr;
     let before = |label| report.split_once(label)?.0.split_whitespace().next_back()?.parse().ok();
     match (before(" registers"), before(" bytes stack frame")) {
-        (Some(registers), Some(stack_bytes)) => Ok((Usage::new(registers, stack_bytes), fs::read(&output).at(&output)?)),
+        (Some(registers), Some(stack_bytes)) => {
+            Ok((Usage::new(registers, stack_bytes), fs::read(&output).at(&output)?))
+        }
         _ => Err(Error::tool("reading the report of ptxas", &report)),
     }
 }

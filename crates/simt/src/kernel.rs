@@ -152,7 +152,12 @@ macro_rules! __export_kernel {
             static INFO: $crate::KernelInfo = $info.with_params::<$type>();
 
             #[unsafe(export_name = concat!("simt_body_", $name))]
-            extern "C" fn body($params: &$type) $body
+            extern "C" fn body($params: &$type) {
+                // rustc generates no code for a branch that a constant rules out.
+                const IS_WANTED: bool = option_env!("SIMT_ONLY").is_none()
+                    || option_env!(concat!("SIMT_ONLY_", $name)).is_some();
+                if IS_WANTED $body
+            }
         };
     };
 }

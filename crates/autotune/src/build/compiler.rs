@@ -49,7 +49,9 @@ impl Compiler {
         let source = KernelCrate::from_directory("prim_kernels", &folders.source)?;
         let ptxas = which::which("ptxas").ok().filter(|_| target.vendor == Vendor::Nvidia);
         if target.vendor == Vendor::Nvidia && ptxas.is_none() {
-            eprintln!("warning: ptxas is not on the PATH, so spills go unseen and candidates load slowly");
+            eprintln!(
+                "warning: ptxas is not on the PATH, so spills go unseen and candidates load slowly"
+            );
         }
         let (templates, builder) = (tables::templates(None)?, Builder::new(&folders.cache)?);
         Ok(Self { templates, builder, source, target, ptxas, keeps_ptx })
@@ -57,16 +59,16 @@ impl Compiler {
 
     /// One pack for all `orders`, no two of which may share a class.
     pub(super) fn compile(&self, orders: &[Order<'_>]) -> Result<Pack<'static>> {
-        let entries = orders.iter().map(|order| {
-            Entry::trial(self.target, order.algorithm, order.class, order.config)
-        });
+        let entries = orders
+            .iter()
+            .map(|order| Entry::trial(self.target, order.algorithm, order.class, order.config));
         let mut source = self.source.clone();
         for (name, text) in tables::render(&self.templates, entries.collect())? {
             source = source.file(Path::new("config/tables").join(name), text);
         }
         let kernels = orders.iter().flat_map(|order| order.kernels);
-        let filter = Vec::from_iter(kernels.map(|kernel| format!("^{kernel}$"))).join(",");
-        let program = Program::new("prim", source).feature("builtin").filter(&filter);
+        let program =
+            Program::new("prim", source).feature("builtin").only(kernels.map(|name| &**name));
         let pack = self.builder.build(&program.allow_oversize(), self.target)?;
         Ok(match &self.ptxas {
             Some(ptxas) if self.keeps_ptx => self.builder.measure(&pack, ptxas)?,
@@ -93,10 +95,13 @@ impl Compiler {
     /// Why these kernels of `pack` should not be used, if there is a reason.
     pub(super) fn objection(&self, pack: &Pack<'_>, kernels: &[Name]) -> Result<Option<String>> {
         for name in kernels {
-            let kernel = pack.kernel(name).with_context(|| format!("prim has no kernel `{name}`"))?;
+            let kernel =
+                pack.kernel(name).with_context(|| format!("prim has no kernel `{name}`"))?;
             let (bytes, limit) = (kernel.info.shared_bytes, self.target.shared_bytes);
             if bytes > limit {
-                return Ok(Some(format!("{name} needs {bytes} bytes of workgroup memory, of {limit}")));
+                return Ok(Some(format!(
+                    "{name} needs {bytes} bytes of workgroup memory, of {limit}"
+                )));
             }
             if let Some(bytes @ 1..) = kernel.usage.stack_bytes {
                 return Ok(Some(format!("{name} spills {bytes} bytes")));

@@ -59,7 +59,8 @@ fn parse_seed(text: &str) -> Result<(Regex, Config)> {
 }
 
 fn parse_values(text: &str) -> Result<(Regex, Name, Vec<u32>)> {
-    let parts = text.rsplit_once('=').and_then(|(classes, rest)| Some((classes, rest.split_once(':')?)));
+    let parts =
+        text.rsplit_once('=').and_then(|(classes, rest)| Some((classes, rest.split_once(':')?)));
     let (classes, (field, values)) = parts.context("expected REGEX=FIELD:VALUES")?;
     let values = values.split(',').map(str::parse).collect::<Result<_, _>>()?;
     Ok((classes.parse()?, field.parse().map_err(anyhow::Error::msg)?, values))
@@ -75,7 +76,9 @@ impl Build {
     pub fn run(&self) -> Result<()> {
         let target = match &self.arch {
             Some(arch) => gpu::target(arch)?,
-            None => *simt_build::local_targets().first().context("no GPU was found; give --arch")?,
+            None => {
+                *simt_build::local_targets().first().context("no GPU was found; give --arch")?
+            }
         };
         let winners = Winners::read(&self.folders.winners)?;
         let (mut heats, mut configs) = (Vec::new(), Vec::new());
@@ -155,7 +158,10 @@ impl<'a> Rounds<'a> {
     fn start(compiler: &'a Compiler, mut heats: Vec<Heat>) -> Result<Self> {
         let default = Config::default();
         let all = Vec::from_iter(heats.iter().map(|heat| [&*heat.kernels, &heat.needs].concat()));
-        let orders = heats.iter().zip(&all).map(|(heat, kernels)| Order { kernels, ..order(heat, &default) });
+        let orders = heats
+            .iter()
+            .zip(&all)
+            .map(|(heat, kernels)| Order { kernels, ..order(heat, &default) });
         let pack = compiler.compile(&Vec::from_iter(orders))?;
         let checksum = crc32fast::hash(pack.as_bytes());
         let mut codes = Vec::new();
@@ -163,7 +169,8 @@ impl<'a> Rounds<'a> {
             if let Some(objection) = compiler.objection(&pack, kernels).context(heat.to_string())? {
                 eprintln!("warning: with the default of {heat}, {objection}");
             }
-            heat.candidates.push(Candidate { config: default.clone(), build: Built::Pack(checksum) });
+            heat.candidates
+                .push(Candidate { config: default.clone(), build: Built::Pack(checksum) });
             codes.push((code(&pack, &heat.kernels)?, HashSet::new()));
         }
         Ok(Self { compiler, heats, packs: [(checksum, pack)].into(), codes })
@@ -171,8 +178,10 @@ impl<'a> Rounds<'a> {
 
     /// Compiles one more candidate for each heat that has one.
     fn add<'c>(&mut self, configs: impl Iterator<Item = Option<&'c Config>>) -> Result<()> {
-        let entrants = Vec::from_iter(configs.enumerate().filter_map(|(at, config)| Some((at, config?))));
-        let orders = Vec::from_iter(entrants.iter().map(|&(at, config)| order(&self.heats[at], config)));
+        let entrants =
+            Vec::from_iter(configs.enumerate().filter_map(|(at, config)| Some((at, config?))));
+        let orders =
+            Vec::from_iter(entrants.iter().map(|&(at, config)| order(&self.heats[at], config)));
         for (pack, (at, config)) in self.compiler.compile_each(&orders).into_iter().zip(entrants) {
             let (heat, (default, others)) = (&mut self.heats[at], &mut self.codes[at]);
             let build = match pack {

@@ -35,20 +35,27 @@ impl Vet {
 
         let mut unsettled: BTreeSet<_> = contests.keys().cloned().collect();
         while !unsettled.is_empty() {
-            let leaders = Vec::from_iter(std::mem::take(&mut unsettled).into_iter().filter_map(|event| {
-                let is_its = |s: &&space::Space| (&s.algorithm, &s.class) == (&event.algorithm, &event.class);
-                let space = spaces.iter().find(is_its).filter(|space| !space.siblings.is_empty())?;
-                let standings = contests[&event].standings();
-                let winner = standings.winner(winners.current(&event)).filter(|w| !w.is_default)?;
-                Some((space, winner.config.clone(), event))
-            }));
+            let leaders =
+                Vec::from_iter(std::mem::take(&mut unsettled).into_iter().filter_map(|event| {
+                    let is_its = |s: &&space::Space| {
+                        (&s.algorithm, &s.class) == (&event.algorithm, &event.class)
+                    };
+                    let space =
+                        spaces.iter().find(is_its).filter(|space| !space.siblings.is_empty())?;
+                    let standings = contests[&event].standings();
+                    let winner =
+                        standings.winner(winners.current(&event)).filter(|w| !w.is_default)?;
+                    Some((space, winner.config.clone(), event))
+                }));
             let orders = Vec::from_iter(leaders.iter().map(|(space, config, _)| Order {
                 algorithm: &space.algorithm,
                 class: &space.class,
                 config,
                 kernels: &space.siblings,
             }));
-            for (pack, (space, config, event)) in compiler.compile_each(&orders).into_iter().zip(leaders) {
+            for (pack, (space, config, event)) in
+                compiler.compile_each(&orders).into_iter().zip(leaders)
+            {
                 let objection = match pack {
                     Ok(pack) => compiler.objection(&pack, &space.siblings)?,
                     Err(error) => Some(error),

@@ -66,7 +66,8 @@ pub(super) fn selectors(parameters: &str, by_size: &str) -> Result<Vec<Selector>
 
 impl Argument {
     pub(super) fn of_type(name: &str) -> Self {
-        let known = TYPES.iter().position(|(own, others, ..)| *own == name || others.contains(&name));
+        let known =
+            TYPES.iter().position(|(own, others, ..)| *own == name || others.contains(&name));
         match name {
             "empty_type" | "rocprim::empty_type" => Self::Empty,
             _ => known.map_or_else(|| Self::Other(name.into()), Self::Type),
@@ -88,7 +89,8 @@ impl Class {
                     let (.., [above, most], is_float) = TYPES[place];
                     let not = if is_float { "" } else { "!" };
                     match kind {
-                        Kind::Type => terms.push(format!("{not}bool(rocprim::is_floating_point<{name}>::value)")),
+                        Kind::Type => terms
+                            .push(format!("{not}bool(rocprim::is_floating_point<{name}>::value)")),
                         _ if is_float => return None,
                         // The empty type has one byte too.
                         _ => terms.extend((above == 0).then(|| format!("(!{is_empty})"))),

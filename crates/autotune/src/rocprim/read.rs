@@ -61,14 +61,21 @@ struct Specialization {
     noise_percent: Option<f64>,
 }
 
-pub(super) fn read(text: &str, algorithms: &Algorithms, contests: &mut Contests<Class>) -> Result<()> {
+pub(super) fn read(
+    text: &str,
+    algorithms: &Algorithms,
+    contests: &mut Contests<Class>,
+) -> Result<()> {
     let text = NOT_FINITE.iter().fold(Cow::Borrowed(text), |text, number| {
         if text.contains(number) { text.replace(number, ": null").into() } else { text }
     });
     let File { context, benchmarks, specializations } = serde_json::from_str(&text)?;
     drop(text);
     let gpu = context.gpu().context("`context`")?;
-    ensure!(benchmarks.len() + specializations.len() > 0, "it has no `benchmarks` or `specializations`");
+    ensure!(
+        benchmarks.len() + specializations.len() > 0,
+        "it has no `benchmarks` or `specializations`"
+    );
 
     // Means count only where single runs were not reported.
     let has_runs = benchmarks.iter().any(|row| row.aggregate().is_none() && !row.error_occurred);
@@ -103,7 +110,8 @@ impl Machine {
 
 impl Benchmark {
     fn aggregate(&self) -> Option<&str> {
-        let by_suffix = || AGGREGATES.iter().find(|&end| self.name.ends_with(end)).map(|end| &end[1..]);
+        let by_suffix =
+            || AGGREGATES.iter().find(|&end| self.name.ends_with(end)).map(|end| &end[1..]);
         self.aggregate_name.as_deref().or_else(by_suffix)
     }
 
@@ -134,7 +142,8 @@ impl Reader<'_> {
         self.algorithms.templates.check(&algorithm, &config)?;
 
         let timing = Timing { workload: Value::Object(meta).to_string(), items_per_second, noise };
-        let contest = self.contests.entry(Event { algorithm, gpu: self.gpu.clone(), class }).or_default();
+        let contest =
+            self.contests.entry(Event { algorithm, gpu: self.gpu.clone(), class }).or_default();
         let is_default = config.is_empty();
         contest.add(config, is_default, vec![timing])
     }
@@ -154,7 +163,11 @@ fn algorithm(meta: &mut Meta) -> Result<Name> {
     name.try_into().map_err(|error| anyhow!("{error}"))
 }
 
-fn argument(meta: &mut Meta, Selector { name, kind }: &Selector, is_optional: bool) -> Result<(Name, Argument)> {
+fn argument(
+    meta: &mut Meta,
+    Selector { name, kind }: &Selector,
+    is_optional: bool,
+) -> Result<(Name, Argument)> {
     let argument = match (meta.remove(&**name), kind) {
         (Some(value), Kind::Constant) => {
             Argument::Constant(number(&value).with_context(|| format!("`{name}` is not a number"))?)

@@ -8,7 +8,8 @@ use anyhow::{Context, Result, ensure};
 const ARCHITECTURES: &str = "gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1010 gfx1011 gfx1012 \
     gfx1030 gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153 gfx1170 gfx1171 gfx1200 gfx1201";
 /// The enumerators of `gpu`.
-const MODELS: &str = "mi100 mi210 mi300x mi300a mi308x mi325x mi350x v620 rx6900 rx7900 rx9060 rx9070";
+const MODELS: &str =
+    "mi100 mi210 mi300x mi300a mi308x mi325x mi350x v620 rx6900 rx7900 rx9060 rx9070";
 
 const USUAL_FALLBACK: &str = "mi100";
 

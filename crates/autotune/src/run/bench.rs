@@ -5,7 +5,7 @@ use crate::config::Name;
 use crate::file;
 use crate::plan::{self, Workload};
 use anyhow::{Context, Result, ensure};
-use offload::{Backend, Kernel, Module, Queue};
+use offload::{Backend, Buffer, Kernel, Module, Queue};
 use prim_cli::Benchmark;
 use simt::pack::Pack;
 use std::cell::RefCell;
@@ -20,7 +20,9 @@ const CHECKED_ITEMS: usize = 1 << 22;
 const RAGGED: usize = 1021;
 /// Quick work is repeated to fill about this long between two events.
 const SAMPLE_SECONDS: f64 = 1e-3;
-const MOST_REPEATS: f64 = 64.0;
+const MOST_REPEATS: f64 = 16.0;
+/// The most times that the ballast is cleared before a sample.
+const MOST_DELAYS: f64 = 64.0;
 /// How long the GPU works before timing starts, so that its clocks are up.
 const WARM_UP_SECONDS: f64 = 0.03;
 
@@ -34,7 +36,13 @@ pub(super) struct Kernels {
 
 impl Kernels {
     /// These kernels, and `names` from the pack in `folder` that has this checksum.
-    pub(super) fn with(&self, queue: &Queue, folder: &Path, checksum: u32, names: &[Name]) -> Result<Self> {
+    pub(super) fn with(
+        &self,
+        queue: &Queue,
+        folder: &Path,
+        checksum: u32,
+        names: &[Name],
+    ) -> Result<Self> {
         let (path, device) = (folder.join(plan::pack_name(checksum)), queue.device());
         let load = |bytes: Vec<u8>| {
             ensure!(crc32fast::hash(&bytes) == checksum, "it is damaged");
@@ -46,7 +54,8 @@ impl Kernels {
             for name in names.iter().filter(|_| device.backend() != Backend::Sim) {
                 let info = pack.kernel(name).with_context(|| format!("it lacks `{name}`"))?.info;
                 // SAFETY: the code passed the checksum that its compiler gave it.
-                loaded.push(unsafe { Module::load(device, &pack.code(name)?) }?.kernel(name, info)?);
+                loaded
+                    .push(unsafe { Module::load(device, &pack.code(name)?) }?.kernel(name, info)?);
             }
             Ok(Self { loaded, asked: Rc::default() })
         };
@@ -73,6 +82,8 @@ impl Kernels {
 /// A heat's workloads, with their inputs.
 pub(super) struct Course {
     queue: Queue,
+    /// Clearing it holds the GPU up, where the host could not launch as fast as kernels finish.
+    ballast: Buffer<u8>,
     pub(super) legs: Vec<Leg>,
 }
 
@@ -82,6 +93,14 @@ pub(super) struct Leg {
     timed: Benchmark,
     checked: Benchmark,
     repeats: u32,
+    /// How often the ballast is cleared first.
+    delays: u32,
+}
+
+/// The seconds that a leg's repeats took the GPU, and the host to enqueue.
+struct Sample {
+    device: f64,
+    host: f64,
 }
 
 impl Course {
@@ -92,9 +111,22 @@ impl Course {
             let items = items.unwrap_or(most_items).min(most_items);
             let of = |len| Benchmark::new(queue, row, scalar.as_deref(), *random_bits, len);
             let (timed, checked) = (of(items)?, of(items.min(CHECKED_ITEMS) + RAGGED)?);
-            Ok(Leg { name: format!("{workload}, {items} items"), items, timed, checked, repeats: 1 })
+            Ok(Leg {
+                name: format!("{workload}, {items} items"),
+                items,
+                timed,
+                checked,
+                repeats: 1,
+                delays: 0,
+            })
         };
-        Ok(Self { queue: queue.clone(), legs: workloads.iter().map(leg).collect::<Result<_>>()? })
+        let legs = workloads.iter().map(leg).collect::<Result<_>>()?;
+        let is_gpu = queue.device().backend() != Backend::Sim;
+        Ok(Self {
+            queue: queue.clone(),
+            ballast: queue.alloc(if is_gpu { most_items } else { 1 })?,
+            legs,
+        })
     }
 
     pub(super) fn check(&mut self, kernels: &Kernels) -> Result<()> {
@@ -108,29 +140,40 @@ impl Course {
         kernels.serve(|| self.legs.iter_mut().try_for_each(check))
     }
 
-    /// Also settles how often each workload is repeated.
+    /// Also settles how often each workload is repeated, and how long it is held up.
     pub(super) fn warm_up(&mut self, kernels: &Kernels) -> Result<()> {
         let start = Instant::now();
-        loop {
-            for (seconds, leg) in self.lap(kernels)?.into_iter().zip(&mut self.legs) {
-                leg.repeats = (SAMPLE_SECONDS / seconds).clamp(1.0, MOST_REPEATS) as u32;
-            }
-            if start.elapsed().as_secs_f64() >= WARM_UP_SECONDS {
-                return Ok(());
+        while start.elapsed().as_secs_f64() < WARM_UP_SECONDS {
+            self.samples(kernels)?;
+        }
+        for (Sample { device, .. }, leg) in self.samples(kernels)?.into_iter().zip(&mut self.legs) {
+            leg.repeats = (SAMPLE_SECONDS / device).clamp(1.0, MOST_REPEATS) as u32;
+        }
+        let delay = sample(&self.queue, || Ok(self.queue.zero(&mut self.ballast)?))?.device;
+        for (Sample { device, host }, leg) in self.samples(kernels)?.into_iter().zip(&mut self.legs)
+        {
+            if 2.0 * host > device {
+                leg.delays = (2.0 * host / delay).ceil().min(MOST_DELAYS) as u32;
             }
         }
+        Ok(())
     }
 
-    fn lap(&mut self, kernels: &Kernels) -> Result<Vec<f64>> {
-        let time = |Leg { timed, repeats, .. }: &mut Leg| {
-            let start = self.queue.record()?;
-            (0..*repeats).try_for_each(|_| timed.run())?;
-            let end = self.queue.record()?;
-            self.queue.synchronize()?;
-            Ok(end.elapsed_since(&start)?.as_secs_f64().max(1e-9) / f64::from(*repeats))
+    fn samples(&mut self, kernels: &Kernels) -> Result<Vec<Sample>> {
+        let time = |Leg { timed, repeats, delays, .. }: &mut Leg| {
+            (0..*delays).try_for_each(|_| self.queue.zero(&mut self.ballast))?;
+            sample(&self.queue, || (0..*repeats).try_for_each(|_| timed.run()))
         };
         kernels.serve(|| self.legs.iter_mut().map(time).collect())
     }
+}
+
+fn sample(queue: &Queue, enqueue: impl FnOnce() -> Result<()>) -> Result<Sample> {
+    let (start, began) = (queue.record()?, Instant::now());
+    enqueue()?;
+    let (end, host) = (queue.record()?, began.elapsed().as_secs_f64());
+    queue.synchronize()?;
+    Ok(Sample { device: end.elapsed_since(&start)?.as_secs_f64().max(1e-9), host })
 }
 
 /// A course, and the candidates that race on it.
@@ -142,7 +185,11 @@ pub(super) struct Field<'a> {
 
 impl Track for Field<'_> {
     fn lap(&mut self, runner: usize) -> Result<Vec<f64>> {
-        self.course.lap(self.runners[runner])
+        let samples = self.course.samples(self.runners[runner])?.into_iter();
+        Ok(samples
+            .zip(&self.course.legs)
+            .map(|(it, leg)| it.device / f64::from(leg.repeats))
+            .collect())
     }
 
     fn is_time_up(&self) -> bool {
@@ -165,7 +212,9 @@ mod tests {
 
         for space in spaces {
             let kernels = Kernels::default();
-            Course::new(&queue, &space.workloads, 256)?.check(&kernels).context(space.to_string())?;
+            Course::new(&queue, &space.workloads, 256)?
+                .check(&kernels)
+                .context(space.to_string())?;
             let declared = space.kernels.iter().chain(&space.needs).map(|name| name.to_string());
             let (declared, asked) = (BTreeSet::from_iter(declared), kernels.asked());
             assert!(asked.is_subset(&declared), "{space} loads {asked:?}");

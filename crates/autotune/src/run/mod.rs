@@ -6,9 +6,9 @@ mod race;
 use crate::config::Name;
 use crate::contest::Timing;
 use crate::file::{self, Version};
+use crate::place;
 use crate::plan::{self, Built, Candidate, Heat, Plan};
 use crate::results::{Record, Results};
-use crate::place;
 use anyhow::{Context, Result, bail, ensure};
 use bench::{Course, Field, Kernels};
 use offload::{Backend, Device, Queue};
@@ -45,7 +45,9 @@ pub struct Run {
 
 fn parse_shard(text: &str) -> Result<(usize, usize), &'static str> {
     let numbers = text.split_once('/').and_then(|(i, n)| i.parse().ok().zip(n.parse().ok()));
-    numbers.filter(|(i, n)| (1..=*n).contains(i)).ok_or("a shard is written as 2/4, from 1/4 to 4/4")
+    numbers
+        .filter(|(i, n)| (1..=*n).contains(i))
+        .ok_or("a shard is written as 2/4, from 1/4 to 4/4")
 }
 
 impl Run {
@@ -65,7 +67,10 @@ impl Run {
         let results = self.resume(&plan.arch, &device, checksum)?;
         let (index, count) = self.shard;
         let is_new = |heat: &&Heat| {
-            !results.records.iter().any(|r| (&r.algorithm, &r.class) == (&heat.algorithm, &heat.class))
+            !results
+                .records
+                .iter()
+                .any(|r| (&r.algorithm, &r.class) == (&heat.algorithm, &heat.class))
         };
         let heats = Vec::from_iter(plan.heats.iter().skip(index - 1).step_by(count).filter(is_new));
 
@@ -117,7 +122,9 @@ impl Session<'_> {
         for (heat, left) in heats.iter().zip((1..=heats.len() as u32).rev()) {
             let start = Instant::now();
             if start >= end {
-                bar.suspend(|| eprintln!("the budget is spent; run again for the last {left} classes"));
+                bar.suspend(|| {
+                    eprintln!("the budget is spent; run again for the last {left} classes")
+                });
                 break;
             }
             bar.set_message(heat.to_string());
@@ -142,7 +149,8 @@ impl Session<'_> {
     }
 
     fn run_heat(&mut self, heat: &Heat, deadline: Instant) -> Result<Vec<Record>> {
-        let [default @ Candidate { build: Built::Pack(pack), .. }, others @ ..] = &*heat.candidates else {
+        let [default @ Candidate { build: Built::Pack(pack), .. }, others @ ..] = &*heat.candidates
+        else {
             bail!("the plan has no default");
         };
         ensure!(!heat.workloads.is_empty(), "the plan has no workload");
@@ -169,25 +177,40 @@ impl Session<'_> {
 
         course.warm_up(&runners[0].kernels)?;
         let asked = runners[0].kernels.asked();
-        ensure!(heat.kernels.iter().any(|name| asked.contains(&**name)), "its workloads use none of its kernels");
-        let is_incumbent = |config| config == &default.config || Some(config) == heat.current.as_ref();
-        let kept = Vec::from_iter(runners.iter().map(|runner| is_incumbent(&runner.candidate.config)));
+        ensure!(
+            heat.kernels.iter().any(|name| asked.contains(&**name)),
+            "its workloads use none of its kernels"
+        );
+        let is_incumbent =
+            |config| config == &default.config || Some(config) == heat.current.as_ref();
+        let kept =
+            Vec::from_iter(runners.iter().map(|runner| is_incumbent(&runner.candidate.config)));
         let field = runners.iter().map(|runner| &runner.kernels).collect();
-        let estimates = race::race(&mut Field { course: &mut course, runners: field, deadline }, &kept)?;
+        let estimates =
+            race::race(&mut Field { course: &mut course, runners: field, deadline }, &kept)?;
 
         let mut finishers = Vec::from_iter(runners.iter().zip(estimates));
-        finishers.sort_by(|(_, a), (_, b)| race::overall(a).seconds.total_cmp(&race::overall(b).seconds));
+        finishers.sort_by(|(_, a), (_, b)| {
+            race::overall(a).seconds.total_cmp(&race::overall(b).seconds)
+        });
         let mut has_leader = false;
         for (Runner { candidate, kernels }, estimates) in finishers {
             let failure = if has_leader { None } else { course.check_in_full(kernels).err() };
             self.queue.synchronize()?;
             has_leader |= failure.is_none();
-            let timings = course.legs.iter().zip(estimates).map(|(leg, Estimate { seconds, noise })| Timing {
-                workload: leg.name.clone(),
-                items_per_second: (leg.items as f64 / seconds).ceil(),
-                noise: (noise * 1e6).round() / 1e6,
-            });
-            records.push(record(candidate, timings.collect(), failure.map(|error| format!("{error:#}"))));
+            let timings =
+                course.legs.iter().zip(estimates).map(|(leg, Estimate { seconds, noise })| {
+                    Timing {
+                        workload: leg.name.clone(),
+                        items_per_second: (leg.items as f64 / seconds).ceil(),
+                        noise: (noise * 1e6).round() / 1e6,
+                    }
+                });
+            records.push(record(
+                candidate,
+                timings.collect(),
+                failure.map(|error| format!("{error:#}")),
+            ));
         }
         Ok(records)
     }
@@ -204,7 +227,9 @@ impl Session<'_> {
         let strikes = self.results.suspects.iter().filter(|suspect| **suspect == name).count();
         let kernels = match &candidate.build {
             Built::Dropped(reason) => return Ok(Err(reason.clone())),
-            Built::Pack(_) if strikes >= STRIKES => return Ok(Err("it hangs, or stops the device".into())),
+            Built::Pack(_) if strikes >= STRIKES => {
+                return Ok(Err("it hangs, or stops the device".into()));
+            }
             Built::Pack(pack) => needs.with(&self.queue, self.folder, *pack, &heat.kernels)?,
         };
         // A hang leaves no chance to note it afterwards.
@@ -225,12 +250,18 @@ impl Session<'_> {
 /// Timed records are in the order in which they finished.
 fn summary(records: &[Record]) -> String {
     let speed = |record: &Record| {
-        crate::contest::geometric_mean(&Vec::from_iter(record.timings.iter().map(|t| t.items_per_second)))
+        crate::contest::geometric_mean(&Vec::from_iter(
+            record.timings.iter().map(|t| t.items_per_second),
+        ))
     };
     let sound = || records.iter().filter(|record| record.failure.is_none());
     let counts = format!("{} timed, {} out", sound().count(), records.len() - sound().count());
     let Some((best, default)) = sound().next().zip(sound().find(|record| record.is_default)) else {
         return counts;
     };
-    format!("{counts}; {} leads, at {:.3} times the default", best.config, speed(best) / speed(default))
+    format!(
+        "{counts}; {} leads, at {:.3} times the default",
+        best.config,
+        speed(best) / speed(default)
+    )
 }

@@ -43,7 +43,8 @@ pub(super) fn race(track: &mut impl Track, kept: &[bool]) -> Result<Vec<Vec<Esti
         let Some(leader) = times.min_by(|a, b| a.seconds.total_cmp(&b.seconds)) else { break };
         running.retain(|&runner| {
             let Estimate { seconds, noise } = overall[runner];
-            kept[runner] || seconds <= leader.seconds * (1.0 + HOPELESS + 4.0 * noise.hypot(leader.noise))
+            kept[runner]
+                || seconds <= leader.seconds * (1.0 + HOPELESS + 4.0 * noise.hypot(leader.noise))
         });
         let is_stable = running.iter().all(|&runner| overall[runner].noise <= STABLE_NOISE);
         if (lap >= STABLE_LAPS && is_stable) || track.is_time_up() {

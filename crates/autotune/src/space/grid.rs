@@ -83,7 +83,10 @@ impl Grid {
         let mut neighbours = Vec::new();
         for (field, own) in fields {
             let values = &self.values[field];
-            for &value in [values.iter().find(|&v| v > own), values.range(..own).next_back()].into_iter().flatten() {
+            for &value in [values.iter().find(|&v| v > own), values.range(..own).next_back()]
+                .into_iter()
+                .flatten()
+            {
                 neighbours.push_mut(config.clone()).numbers.insert(field.clone(), value);
             }
         }

@@ -26,7 +26,11 @@ pub struct Explain {
 impl Explain {
     pub(crate) fn run(&self) -> Result<()> {
         let (target, templates) = (gpu::target(&self.arch)?, super::templates(None)?);
-        ensure!(self.winners.is_dir(), "{} is not a folder; give --winners", self.winners.display());
+        ensure!(
+            self.winners.is_dir(),
+            "{} is not a folder; give --winners",
+            self.winners.display()
+        );
         let winners = Winners::read(&self.winners)?;
         let (classes, model) = (winners.by_class(), self.gpu.as_deref().map(Name::from_text));
         let measured = classes.keys().map(|&(algorithm, _)| algorithm);
@@ -54,7 +58,11 @@ impl Explain {
                 writeln!(out, "    from {class} on {gpu}, {why}: {winner}")?;
                 rest = "other types";
             }
-            writeln!(out, "  {rest}: the default, unmeasured on any GPU whose configs suit {}", target.name)?;
+            writeln!(
+                out,
+                "  {rest}: the default, unmeasured on any GPU whose configs suit {}",
+                target.name
+            )?;
         }
         Ok(())
     }

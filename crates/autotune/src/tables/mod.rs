@@ -33,7 +33,12 @@ pub(crate) struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     /// An entry for a config that is yet to be measured.
-    pub(crate) fn trial(target: &'a Target, algorithm: &'a Name, class: &'a Class, config: &'a Config) -> Self {
+    pub(crate) fn trial(
+        target: &'a Target,
+        algorithm: &'a Name,
+        class: &'a Class,
+        config: &'a Config,
+    ) -> Self {
         let (gpu, targets) = ([&*target.name, ""], vec![&*target.name]);
         Self { algorithm, class, config, based_on: "nothing".into(), gpu, targets }
     }
@@ -53,7 +58,10 @@ struct Case<'a> {
 }
 
 /// The name and text of a file for each template, and of their index.
-pub(crate) fn render(templates: &Templates, mut entries: Vec<Entry<'_>>) -> Result<Vec<(String, String)>> {
+pub(crate) fn render(
+    templates: &Templates,
+    mut entries: Vec<Entry<'_>>,
+) -> Result<Vec<(String, String)>> {
     entries.sort_by_key(|entry| (entry.class.channels.is_none(), entry.class, entry.gpu));
     entries.iter().try_for_each(|entry| templates.expect(entry.algorithm))?;
     let mut files = Vec::new();
@@ -63,7 +71,10 @@ pub(crate) fn render(templates: &Templates, mut entries: Vec<Entry<'_>>) -> Resu
         let mut context = Context::new();
         context.insert("type", &templates.render(algorithm, "type", Context::new())?);
         context.insert("cases", &cases);
-        files.push((format!("{algorithm}.rs"), templates.render(algorithm, "file", context)? + "\n"));
+        files.push((
+            format!("{algorithm}.rs"),
+            templates.render(algorithm, "file", context)? + "\n",
+        ));
     }
     if let Some(any) = templates.algorithms().first() {
         let mut context = Context::new();

@@ -68,7 +68,10 @@ impl Winners {
     }
 
     /// The config that the event's GPU has now.
-    pub(crate) fn current(&self, Event { algorithm, gpu, class }: &Event<Class>) -> Option<&Config> {
+    pub(crate) fn current(
+        &self,
+        Event { algorithm, gpu, class }: &Event<Class>,
+    ) -> Option<&Config> {
         let target = gpu::target(&gpu.arch).ok()?;
         Some(&self.serving(algorithm, class, target, Some(&gpu.model))?.1.config)
     }
@@ -95,7 +98,9 @@ impl Winners {
             new.insert(event.clone(), winner);
         }
         // A class that has been redefined must not live on under its old bounds.
-        let key = |event: &Event<Class>| (event.algorithm.clone(), event.gpu.clone(), event.class.name.clone());
+        let key = |event: &Event<Class>| {
+            (event.algorithm.clone(), event.gpu.clone(), event.class.name.clone())
+        };
         let replaced = BTreeSet::from_iter(new.keys().map(key));
         self.0.retain(|event, _| !replaced.contains(&key(event)));
         self.0.extend(new);
@@ -107,7 +112,8 @@ impl Winners {
             by_arch.entry(event.gpu.arch.clone()).or_default().push(winner.clone());
         }
         let file = |(arch, winners)| {
-            let (path, file) = (folder.join(format!("{arch}.json")), File { version: Version, arch, winners });
+            let (path, file) =
+                (folder.join(format!("{arch}.json")), File { version: Version, arch, winners });
             Ok((path, file::to_json(&file, "winners", &file.winners)?))
         };
         by_arch.into_iter().map(file).collect()
@@ -130,7 +136,10 @@ impl Winners {
         target: &Target,
         model: Option<&str>,
     ) -> Option<(&Gpu, &Winner, Kinship)> {
-        let own = self.0.iter().filter(|(event, _)| (&event.algorithm, &event.class) == (algorithm, class));
+        let own = self
+            .0
+            .iter()
+            .filter(|(event, _)| (&event.algorithm, &event.class) == (algorithm, class));
         nearest(own.map(|(event, winner)| (&event.gpu, winner)), target, model)
     }
 
@@ -146,7 +155,8 @@ impl Winners {
                 config: &winner.config,
                 based_on: format!("{class} on {gpu}: {winner}"),
                 gpu: [&gpu.arch, &gpu.model],
-                targets: sources.iter().filter(|(_, from)| *from == gpu).map(|&(to, _)| to).collect(),
+                targets:
+                    sources.iter().filter(|(_, from)| *from == gpu).map(|&(to, _)| to).collect(),
             }));
         }
         entries
@@ -159,7 +169,8 @@ pub(super) fn nearest<'a>(
     target: &Target,
     model: Option<&str>,
 ) -> Option<(&'a Gpu, &'a Winner, Kinship)> {
-    let related = winners.filter_map(|(gpu, winner)| Some((gpu, winner, kinship(gpu, target, model)?)));
+    let related =
+        winners.filter_map(|(gpu, winner)| Some((gpu, winner, kinship(gpu, target, model)?)));
     related.min_by_key(|&(gpu, _, kinship)| (kinship, Reverse(gpu)))
 }
 

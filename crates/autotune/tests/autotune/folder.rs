@@ -32,7 +32,9 @@ impl Folder {
     /// Every file of a subfolder.
     pub(crate) fn contents(&self, name: &str) -> BTreeMap<PathBuf, String> {
         let files = fs::read_dir(self.path(name)).unwrap().map(Result::unwrap);
-        files.map(|file| (file.file_name().into(), fs::read_to_string(file.path()).unwrap())).collect()
+        files
+            .map(|file| (file.file_name().into(), fs::read_to_string(file.path()).unwrap()))
+            .collect()
     }
 
     pub(crate) fn output(&self, mut command: Command, arguments: &str) -> Output {
@@ -81,5 +83,8 @@ pub(crate) fn has_all(text: &str, parts: &[&str]) {
 }
 
 pub(crate) fn fixture(name: &str) -> String {
-    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/autotune/fixtures").join(name)).unwrap()
+    fs::read_to_string(
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/autotune/fixtures").join(name),
+    )
+    .unwrap()
 }

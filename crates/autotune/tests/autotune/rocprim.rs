@@ -23,7 +23,8 @@ fn histogram(value_type: &str, [channels, active]: [u32; 2], bs: u32) -> Value {
 }
 
 fn google(arch: &str, name: &str, benchmarks: &[Value]) -> String {
-    json!({ "context": { "hdp_gcn_arch_name": arch, "hdp_name": name }, "benchmarks": benchmarks }).to_string()
+    json!({ "context": { "hdp_gcn_arch_name": arch, "hdp_name": name }, "benchmarks": benchmarks })
+        .to_string()
 }
 
 fn mi210() -> String {
@@ -43,7 +44,10 @@ fn mi210() -> String {
         row(json!({ "algo": "reduce", "key_type": "double", "cfg": reduce }), 1e9),
         row(json!({ "algo": "scan", "value_type": "int8_t", "cfg": scan }), 1e9),
         row(json!({ "algo": "scan", "value_type": "int8_t", "cfg": "default_config" }), 9e9),
-        row(json!({ "algo": "transform_pointer", "value_type": "short", "cfg": { "bs": 32, "ipt": 1 } }), 1e9),
+        row(
+            json!({ "algo": "transform_pointer", "value_type": "short", "cfg": { "bs": 32, "ipt": 1 } }),
+            1e9,
+        ),
     ];
     google("gfx90a:sramecc+:xnack-", "AMD Instinct MI210", &rows).replace("\"NOT FINITE\"", " NaN")
 }
@@ -64,7 +68,11 @@ fn folder() -> Folder {
     let folder = Folder::new();
     let mi100 = google("gfx908", "AMD Instinct MI100", &[row(histogram("int", [1, 1], 192), 1e9)]);
     let older = google("gfx906", "Unlisted", &[row(histogram("int", [1, 1], 320), 1e9)]);
-    folder.write("a.json", mi210()).write("b.json", mi100).write("c.json", primbench()).write("d.json", older);
+    folder
+        .write("a.json", mi210())
+        .write("b.json", mi100)
+        .write("c.json", primbench())
+        .write("d.json", older);
     folder
 }
 
@@ -75,17 +83,24 @@ fn headers_hold_the_winners_in_any_order_of_files() {
     folder.succeeds(&format!("{GENERATE} two d.json c.json b.json a.json"));
     assert_eq!(folder.contents("one"), folder.contents("two"));
     let header = folder.read("one/device_histogram.hpp");
-    has_all(&header, &[
-        "// Based on value_type = int, channels = 1, active_channels = 1",
-        "histogram_config_params{kernel_config_params{128, 5}, 2048, 1000, 3, kernel_config_params{1024, 4}}",
-        "return histogram_config_params_base<value_type, channels, active_channels>();",
-        "return histogram_config_picker<comp_target<gen::cdna1, target_arch::gfx908, gpu::mi100,",
-    ]);
+    has_all(
+        &header,
+        &[
+            "// Based on value_type = int, channels = 1, active_channels = 1",
+            "histogram_config_params{kernel_config_params{128, 5}, 2048, 1000, 3, kernel_config_params{1024, 4}}",
+            "return histogram_config_params_base<value_type, channels, active_channels>();",
+            "return histogram_config_picker<comp_target<gen::cdna1, target_arch::gfx908, gpu::mi100,",
+        ],
+    );
     assert!(!header.contains("evil"));
 
     folder.succeeds(&format!("{GENERATE} one b.json d.json --fallback gfx906"));
-    has_all(&folder.read("one/device_histogram.hpp"), &["return histogram_config_picker<comp_target<gen::gcn5,"]);
-    folder.refuses(&format!("{GENERATE} one b.json --fallback mi210"), &["`mi210` was not measured"]);
+    has_all(
+        &folder.read("one/device_histogram.hpp"),
+        &["return histogram_config_picker<comp_target<gen::gcn5,"],
+    );
+    folder
+        .refuses(&format!("{GENERATE} one b.json --fallback mi210"), &["`mi210` was not measured"]);
 }
 
 #[test]
@@ -96,26 +111,33 @@ fn a_compiler_picks_the_winners_and_the_fallback() {
     for name in ["type_traits", "device/config_types", "device/detail/device_config_helper"] {
         folder.write(&format!("rocprim/{name}.hpp"), "");
     }
-    folder.write("rocprim/config.hpp", fixture("stand_in.hpp")).write("picks.cpp", fixture("picks.cpp.in"));
-    let output = folder.output(Command::new("g++"), "-std=c++17 -Wall -Wextra -Werror -fsyntax-only picks.cpp");
+    folder
+        .write("rocprim/config.hpp", fixture("stand_in.hpp"))
+        .write("picks.cpp", fixture("picks.cpp.in"));
+    let output = folder
+        .output(Command::new("g++"), "-std=c++17 -Wall -Wextra -Werror -fsyntax-only picks.cpp");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }
 
 #[test]
 fn means_count_where_single_runs_are_not_reported() {
-    let row = |bs, kind, speed: f64| {
-        json!({ "name": histogram("int", [1, 1], bs).to_string(), "aggregate_name": kind, "items_per_second": speed })
-    };
+    let row = |bs, kind, speed: f64| json!({ "name": histogram("int", [1, 1], bs).to_string(), "aggregate_name": kind, "items_per_second": speed });
     let rows = [row(64, "mean", 1e9), row(64, "stddev", 9e9), row(96, "mean", 2e9)];
     let folder = Folder::new();
-    folder.write("a.json", google("gfx942", "MI300X", &rows)).succeeds(&format!("{GENERATE} out a.json"));
-    has_all(&folder.read("out/device_histogram.hpp"), &["{96, 5}", "gen::cdna3, target_arch::gfx942, gpu::mi300x"]);
+    folder
+        .write("a.json", google("gfx942", "MI300X", &rows))
+        .succeeds(&format!("{GENERATE} out a.json"));
+    has_all(
+        &folder.read("out/device_histogram.hpp"),
+        &["{96, 5}", "gen::cdna3, target_arch::gfx942, gpu::mi300x"],
+    );
 }
 
 #[test]
 fn a_template_adds_an_algorithm() {
     let sort = |value_type: Option<&str>, bs, speed| {
-        let mut meta = json!({ "algo": "sort", "subalgo": "block", "key_type": "float", "cfg": { "bs": bs } });
+        let mut meta =
+            json!({ "algo": "sort", "subalgo": "block", "key_type": "float", "cfg": { "bs": bs } });
         value_type.into_iter().for_each(|name| meta["value_type"] = name.into());
         row(meta, speed)
     };
@@ -131,10 +153,13 @@ fn a_template_adds_an_algorithm() {
         {% block config %}params({{ cfg.bs }}){% endblock %}"#,
     );
     folder.succeeds(&format!("{GENERATE} out a.json --templates more"));
-    has_all(&folder.read("out/device_sort_block.hpp"), &[
-        "(!std::is_same<value_type, rocprim::empty_type>::value) && (sizeof(value_type) <= 1))\n    {\n        return params(32);",
-        "&& (std::is_same<value_type, rocprim::empty_type>::value))\n    {\n        return params(1024);",
-    ]);
+    has_all(
+        &folder.read("out/device_sort_block.hpp"),
+        &[
+            "(!std::is_same<value_type, rocprim::empty_type>::value) && (sizeof(value_type) <= 1))\n    {\n        return params(32);",
+            "&& (std::is_same<value_type, rocprim::empty_type>::value))\n    {\n        return params(1024);",
+        ],
+    );
 }
 
 #[test]
@@ -152,10 +177,14 @@ fn a_bad_file_is_named_and_changes_nothing() {
         (good.replace(":128", ":\\\"evil\\\""), ["record 2", "bs"]),
         (good.replace("raking_reduce", "x}; evil(); {"), ["record 9", "method"]),
         (good.replace("transform_pointer", "../x"), ["record 12", "not a name"]),
-        (google("gfx908", "", &[json!({ "name": "a<b>", "items_per_second": 1 })]), ["record 1", "--name_format json"]),
+        (
+            google("gfx908", "", &[json!({ "name": "a<b>", "items_per_second": 1 })]),
+            ["record 1", "--name_format json"],
+        ),
     ] {
         folder.write("bad.json", bad);
-        folder.refuses(&format!("{GENERATE} out b.json bad.json"), &["bad.json", parts[0], parts[1]]);
+        folder
+            .refuses(&format!("{GENERATE} out b.json bad.json"), &["bad.json", parts[0], parts[1]]);
     }
     assert_eq!(folder.contents("out"), before);
     folder.refuses("generate --out out b.json", &["--format rocprim"]);

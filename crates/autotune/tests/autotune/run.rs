@@ -12,8 +12,10 @@ const RUN: &str = "run plan --device sim32 --out results.json";
 fn planned() -> (Folder, String) {
     use prim_kernels::{device::scan::Params, operator::WrappingSum};
     let info = KernelInfo::new(64).with_config([64]).with_params::<Params<WrappingSum<u32>>>();
-    let module = Module::new("scan_sum_32", info, Usage::default(), &image::ptx("sm_90", "scan_sum_32"));
-    let pack = pack::write("prim", "sm_90", prim_kernels::instance::ABI, &[module.unwrap()]).unwrap();
+    let module =
+        Module::new("scan_sum_32", info, Usage::default(), &image::ptx("sm_90", "scan_sum_32"));
+    let pack =
+        pack::write("prim", "sm_90", prim_kernels::instance::ABI, &[module.unwrap()]).unwrap();
     let checksum = crc32fast::hash(&pack);
     let (folder, path) = (Folder::new(), format!("plan/{checksum:08x}.pack"));
     folder.write(&path, pack);
@@ -35,7 +37,10 @@ fn a_run_keeps_to_its_budget_and_its_shard_and_can_be_resumed() {
     has_all(&folder.succeeds(&format!("{RUN} --budget 0")), &["run again for the last 2 classes"]);
     assert!(records(&folder).is_empty());
 
-    has_all(&folder.succeeds(&format!("{RUN} --budget 1 --shard 1/2")), &["scan a: 2 timed, 1 out"]);
+    has_all(
+        &folder.succeeds(&format!("{RUN} --budget 1 --shard 1/2")),
+        &["scan a: 2 timed, 1 out"],
+    );
     let first = records(&folder);
     assert_eq!(first[0]["failure"], "it spills");
     assert_eq!(first[1]["timings"][0]["workload"], "scan u32, 4 random bits, 256 items");
@@ -63,7 +68,8 @@ fn a_candidate_that_has_ended_two_runs_is_out() {
 fn a_kernel_that_computes_nothing_is_not_timed() {
     let (folder, _) = planned();
     let machine = Machine::new("target=sm_90", "");
-    let output = folder.output(machine.command(PROGRAM), "run plan --device cuda:0 --out results.json");
+    let output =
+        folder.output(machine.command(PROGRAM), "run plan --device cuda:0 --out results.json");
     is_refusal(output, &["scan a: the default fails its check", "is wrong"]);
     assert!(records(&folder).is_empty());
 }
@@ -88,7 +94,10 @@ fn a_space_goes_all_the_way_to_a_table() {
     folder.write("spaces/scan.toml", fixture("scan.toml"));
     folder.succeeds(&format!("build --arch gfx942 --out plan {places}"));
     has_all(&folder.read("plan/plan.json"), &["bytes of workgroup memory, of 65536"]);
-    has_all(&folder.succeeds(&format!("{RUN} --budget 2")), &["u32: 2 timed, 1 out", "u64: 3 timed"]);
+    has_all(
+        &folder.succeeds(&format!("{RUN} --budget 2")),
+        &["u32: 2 timed, 1 out", "u64: 3 timed"],
+    );
 
     // As if the candidate that does not fit had run, and won.
     let mut results = results(&folder);
@@ -98,7 +107,10 @@ fn a_space_goes_all_the_way_to_a_table() {
         record["timings"] = json!([{ "workload": "w", "items_per_second": speed, "noise": 0 }]);
     }
     folder.write("results.json", results.to_string());
-    has_all(&folder.succeeds(&format!("vet results.json {places}")), &["201: scan_extreme_32 needs", "5: ok"]);
+    has_all(
+        &folder.succeeds(&format!("vet results.json {places}")),
+        &["201: scan_extreme_32 needs", "5: ok"],
+    );
     folder.succeeds("generate results.json --out out");
     has_all(&folder.read("out/scan.rs"), &["(gfx942)", "threads: 128,\n            vectors: 5,"]);
 }

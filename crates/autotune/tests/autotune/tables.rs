@@ -22,12 +22,15 @@ fn winners_are_kept_and_rendered() {
     folder.succeeds(&format!("{GENERATE} a.json"));
     assert_eq!(folder.read("out/sm_90.json"), fixture("winners-v1.json"));
     let table = folder.read("out/demo.rs");
-    has_all(&table, &[
-        "DO NOT EDIT",
-        "// Based on u32 on made_up_gpu (sm_90): 125.000 G items/s ± 0.10%, 1.250 times the default",
-        "Some(DemoConfig {\n            threads: 256,\n            items: 8,\n        })",
-        "float: Some(true),\n        channels: Some([4, 3]),\n        config: None,",
-    ]);
+    has_all(
+        &table,
+        &[
+            "DO NOT EDIT",
+            "// Based on u32 on made_up_gpu (sm_90): 125.000 G items/s ± 0.10%, 1.250 times the default",
+            "Some(DemoConfig {\n            threads: 256,\n            items: 8,\n        })",
+            "float: Some(true),\n        channels: Some([4, 3]),\n        config: None,",
+        ],
+    );
 
     folder.write("kept/sm_90.json", fixture("winners-v1.json"));
     folder.succeeds("generate --templates templates --winners kept --out again");
@@ -40,14 +43,17 @@ fn a_stale_table_fails_the_check() {
     folder.succeeds(&format!("{GENERATE} a.json"));
     folder.succeeds(&format!("{GENERATE} --check"));
     let edited = folder.read("out/demo.rs").replace("256", "512");
-    folder.write("out/demo.rs", &edited).refuses(&format!("{GENERATE} --check"), &["stale", "demo.rs"]);
+    folder
+        .write("out/demo.rs", &edited)
+        .refuses(&format!("{GENERATE} --check"), &["stale", "demo.rs"]);
     assert_eq!(folder.read("out/demo.rs"), edited);
 }
 
 #[test]
 fn a_winner_stays_until_it_is_clearly_beaten() {
     let folder = folder();
-    for (rival, items) in [("90e9", "items: 8,"), ("125.3e9", "items: 8,"), ("130e9", "items: 16,")] {
+    for (rival, items) in [("90e9", "items: 8,"), ("125.3e9", "items: 8,"), ("130e9", "items: 16,")]
+    {
         folder.write("b.json", fixture("results-v1.json").replace("90e9", rival));
         folder.succeeds(&format!("{GENERATE} b.json"));
         has_all(&folder.read("out/demo.rs"), &[items]);
@@ -63,7 +69,10 @@ fn the_order_of_files_does_not_matter() {
     folder.succeeds("generate --templates templates --out one a.json b.json c.json d.json");
     folder.succeeds("generate --templates templates --out two d.json c.json b.json a.json");
     assert_eq!(folder.contents("one"), folder.contents("two"));
-    has_all(&folder.read("one/demo.rs"), &["124.550 G items/s", "another (sm_90)", "third (gfx90a)"]);
+    has_all(
+        &folder.read("one/demo.rs"),
+        &["124.550 G items/s", "another (sm_90)", "third (gfx90a)"],
+    );
 }
 
 #[test]
@@ -72,11 +81,14 @@ fn a_gpu_gets_the_config_of_its_nearest_relative_that_fits() {
     folder.write("b.json", results_on("sm_90", "Another", 64));
     folder.write("c.json", results_on("sm_86", "Small", 32));
     folder.succeeds(&format!("{GENERATE} a.json b.json c.json"));
-    has_all(&folder.read("out/demo.rs"), &[
-        "\"another\"],\n        targets: &[],",
-        "\"small\"],\n        targets: &[\"sm_80\", \"sm_86\", \"sm_87\"],",
-        "\"made_up_gpu\"],\n        targets: &[\"sm_90\", \"sm_100\", \"sm_103\", \"sm_110\"],",
-    ]);
+    has_all(
+        &folder.read("out/demo.rs"),
+        &[
+            "\"another\"],\n        targets: &[],",
+            "\"small\"],\n        targets: &[\"sm_80\", \"sm_86\", \"sm_87\"],",
+            "\"made_up_gpu\"],\n        targets: &[\"sm_90\", \"sm_100\", \"sm_103\", \"sm_110\"],",
+        ],
+    );
 
     for (gpu, parts) in [
         ("sm_90 --gpu Another", ["threads:64", "this model"]),
@@ -130,7 +142,10 @@ fn files_are_read_as_people_save_them() {
     folder.succeeds(&format!("{GENERATE} a.json"));
     assert_eq!(folder.read("out/sm_90.json"), fixture("winners-v1.json"));
 
-    folder.write("a.json", Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes)));
+    folder.write(
+        "a.json",
+        Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes)),
+    );
     folder.refuses(&format!("{GENERATE} a.json"), &["a.json", "UTF-16"]);
     std::fs::File::create(folder.path("a.json")).unwrap().set_len(1 << 30).unwrap();
     folder.refuses(&format!("{GENERATE} a.json"), &["a.json", "limit of 268435456"]);
@@ -138,6 +153,10 @@ fn files_are_read_as_people_save_them() {
 
 #[test]
 fn mutated_files_never_panic() {
-    folder().survives_mutations("a.json", &fixture("results-v1.json"), &format!("{GENERATE} a.json"));
+    folder().survives_mutations(
+        "a.json",
+        &fixture("results-v1.json"),
+        &format!("{GENERATE} a.json"),
+    );
     folder().survives_mutations("out/sm_90.json", &fixture("winners-v1.json"), GENERATE);
 }

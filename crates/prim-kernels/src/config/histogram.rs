@@ -1,6 +1,6 @@
 //! Shapes of histograms, the sort's own included.
 
-use super::{SweepConfig, Tuned, config, lookup};
+use super::{Items, SweepConfig, Tuned, config, lookup, tables};
 
 config! {
     /// The shape of a histogram, and where it changes strategy. Bins are summed over the channels.
@@ -86,9 +86,20 @@ const TUNED: &[Tuned<HistogramConfig>] = &[Tuned {
     },
 }];
 
-/// The shape for samples of `bytes`. Its variable is `PRIM_HISTOGRAM`.
+/// The shape for samples of `bytes` in any channels. Its variable is `PRIM_HISTOGRAM`.
 pub const fn histogram(bytes: usize) -> HistogramConfig {
-    lookup(TUNED, bytes, DEFAULT).with_overrides(option_env!("PRIM_HISTOGRAM"))
+    for_samples(Items::of(bytes))
+}
+
+/// The same for the kernels that count one channel.
+pub const fn one_channel_histogram(bytes: usize) -> HistogramConfig {
+    for_samples(Items { channels: Some([1, 1]), ..Items::of(bytes) })
+}
+
+const fn for_samples(samples: Items) -> HistogramConfig {
+    lookup(TUNED, samples.bytes, DEFAULT)
+        .or_measured(tables::histogram::TABLE, samples)
+        .with_overrides(option_env!("PRIM_HISTOGRAM"))
 }
 
 const TUNED_DIGIT_COUNTS: &[Tuned<DigitCountConfig>] = &[
@@ -107,5 +118,7 @@ const TUNED_DIGIT_COUNTS: &[Tuned<DigitCountConfig>] = &[
 /// The shape of the sort's counting launch, for keys of `bytes`. Its variable is `PRIM_DIGIT_COUNT`.
 pub const fn digit_count(bytes: usize) -> DigitCountConfig {
     let default = DigitCountConfig { threads: 256, vectors: 2, min_blocks: 0, counters: 8192 };
-    lookup(TUNED_DIGIT_COUNTS, bytes, default).with_overrides(option_env!("PRIM_DIGIT_COUNT"))
+    lookup(TUNED_DIGIT_COUNTS, bytes, default)
+        .or_measured(tables::digit_count::TABLE, Items::of(bytes))
+        .with_overrides(option_env!("PRIM_DIGIT_COUNT"))
 }

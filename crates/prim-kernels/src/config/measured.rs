@@ -59,7 +59,11 @@ pub(super) const fn find<C: Copy>(table: &[Entry<C>], items: Items) -> Option<C>
     find_on([simt::target::NAME, MODEL], table, items)
 }
 
-const fn find_on<C: Copy>([target, model]: [&str; 2], table: &[Entry<C>], items: Items) -> Option<C> {
+const fn find_on<C: Copy>(
+    [target, model]: [&str; 2],
+    table: &[Entry<C>],
+    items: Items,
+) -> Option<C> {
     let (mut found, mut rest) = (None, table);
     while let [entry, others @ ..] = rest {
         if entry.covers(items) {

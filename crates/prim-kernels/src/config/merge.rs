@@ -1,6 +1,6 @@
 //! Shapes of merges and merge sorts.
 
-use super::config;
+use super::{Items, config, tables};
 
 config! {
     /// The shape of a merge, and of the sort of the tiles that are merged.
@@ -28,7 +28,7 @@ impl MergeConfig {
 
 /// The shape for keys of `bytes`, with or without values. Its variable is `PRIM_MERGE`.
 ///
-/// None is measured. On sm_90, tiles are as large as 64 registers a thread allow.
+/// On sm_90, the default's tiles are as large as 64 registers a thread allow.
 pub const fn merge(bytes: usize, has_values: bool) -> MergeConfig {
     let has_values = has_values as usize;
     let registers = bytes.div_ceil(4) + has_values;
@@ -55,5 +55,8 @@ pub const fn merge(bytes: usize, has_values: bool) -> MergeConfig {
             has_values,
         }
     };
+    // Values of any size are moved afterwards, by their two-byte origins.
+    let items = Items { value_bytes: has_values * size_of::<u16>(), ..Items::of(bytes) };
+    let config = config.or_measured(tables::merge::TABLE, items);
     MergeConfig { has_values, ..config.with_overrides(option_env!("PRIM_MERGE")) }
 }

@@ -1,10 +1,11 @@
 //! Tile shapes, chosen at compile time by target and item size.
 //!
-//! Each algorithm has a default that fits every target and has been measured on none, and a table
-//! of shapes measured on real GPUs. To try another shape, set the algorithm's variable while
-//! building kernels, as in `PRIM_SCAN=threads:256,vectors:9`.
+//! Each algorithm has a default, which may differ by target. A generated table of measured shapes
+//! overrides it, as `docs/tuning.md` explains. To try another shape, set the algorithm's variable
+//! while building kernels, as in `PRIM_SCAN=threads:256,vectors:9`.
 
 mod histogram;
+mod measured;
 mod merge;
 mod reduce;
 mod scan;
@@ -12,17 +13,23 @@ mod search;
 mod segmented;
 mod select;
 mod sort;
+#[rustfmt::skip]
+mod tables;
 mod transform;
 
-pub use histogram::{DigitCountConfig, HistogramConfig, digit_count, histogram};
+pub use histogram::{
+    DigitCountConfig, HistogramConfig, digit_count, histogram, one_channel_histogram,
+};
 pub use merge::{MergeConfig, merge};
 pub use reduce::{SweepConfig, reduce};
 pub use scan::{ScanConfig, scan};
 pub use search::{SearchConfig, bounds, find, nth};
 pub use segmented::{SegmentedSortConfig, batched_copy, segmented, segmented_sort};
-pub use select::select;
+pub use select::{runs, select};
 pub use sort::{SortConfig, small_sort, sort};
 pub use transform::{gather, transform};
+
+use measured::Items;
 
 /// The fewest items of type `T` that fill whole vectors.
 pub const fn lanes<T>() -> usize {
@@ -30,7 +37,7 @@ pub const fn lanes<T>() -> usize {
     simt::VECTOR_BYTES >> common.trailing_zeros()
 }
 
-/// A shape that was measured on one target, for items of up to some size.
+/// One target's default, for items of up to some size.
 struct Tuned<C> {
     target: &'static str,
     max_bytes: usize,
@@ -56,6 +63,19 @@ macro_rules! config {
         }
 
         impl $name {
+            /// What `table` has for `items`, or else this default.
+            #[allow(dead_code, reason = "not every algorithm has a table")]
+            pub(super) const fn or_measured(
+                self,
+                table: &[super::measured::Entry<Self>],
+                items: super::Items,
+            ) -> Self {
+                match super::measured::find(table, items) {
+                    Some(measured) => measured,
+                    None => self,
+                }
+            }
+
             pub(super) const fn with_overrides(mut self, list: Option<&str>) -> Self {
                 let Some(mut list) = list else { return self };
                 while !list.is_empty() {

@@ -1,6 +1,6 @@
 //! Shapes of reductions.
 
-use super::{Tuned, config, lanes, lookup};
+use super::{Items, Tuned, config, lanes, lookup, tables};
 use simt::{Arena, KernelInfo};
 
 config! {
@@ -43,9 +43,11 @@ const TUNED: &[Tuned<SweepConfig>] = &[Tuned {
     config: SweepConfig { threads: 512, vectors: 4, min_blocks: 2 },
 }];
 
-/// The shape for items of `bytes`. Its variable is `PRIM_REDUCE`.
-pub const fn reduce(bytes: usize) -> SweepConfig {
+/// The shape for items of `bytes`, whose operator `rounds` or not. Its variable is `PRIM_REDUCE`.
+pub const fn reduce(bytes: usize, rounds: bool) -> SweepConfig {
     let default =
         SweepConfig { threads: 256, vectors: if bytes == 1 { 2 } else { 4 }, min_blocks: 0 };
-    lookup(TUNED, bytes, default).with_overrides(option_env!("PRIM_REDUCE"))
+    lookup(TUNED, bytes, default)
+        .or_measured(tables::reduce::TABLE, Items { float: rounds, ..Items::of(bytes) })
+        .with_overrides(option_env!("PRIM_REDUCE"))
 }

@@ -1,6 +1,6 @@
 //! Shapes of scans.
 
-use super::{Tuned, config, lookup};
+use super::{Items, Tuned, config, lookup, tables};
 use simt::{Arena, KernelInfo};
 
 config! {
@@ -61,12 +61,15 @@ const TUNED: &[Tuned<ScanConfig>] = &[
     Tuned { target: "sm_90", max_bytes: 8, config: SM_90 },
 ];
 
-/// The shape for items of type `I` and results of type `O`. Its variable is `PRIM_SCAN`.
-pub const fn scan<I, O>() -> ScanConfig {
+/// The shape for items of type `I` and results of type `O`, whose operator `rounds` or not.
+/// Its variable is `PRIM_SCAN`.
+pub const fn scan<I, O>(rounds: bool) -> ScanConfig {
     let (input_bytes, output_bytes) = (size_of::<I>(), size_of::<O>());
     let default =
         ScanConfig { threads: 256, vectors: 5, min_blocks: 0, pause: 0, prefetch_tiles: 0 };
-    let mut config = lookup(TUNED, input_bytes, default).with_overrides(option_env!("PRIM_SCAN"));
+    let mut config = lookup(TUNED, input_bytes, default)
+        .or_measured(tables::scan::TABLE, Items { float: rounds, ..Items::of(input_bytes) })
+        .with_overrides(option_env!("PRIM_SCAN"));
     if output_bytes != input_bytes {
         // The results need room of their own.
         config.min_blocks = 0;

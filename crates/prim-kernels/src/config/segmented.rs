@@ -1,6 +1,6 @@
 //! Shapes of the algorithms over segments.
 
-use super::{ScanConfig, SweepConfig, Tuned, config, lanes, lookup};
+use super::{Items, ScanConfig, SweepConfig, Tuned, config, lanes, lookup, tables};
 use crate::operator::Operator;
 
 /// Worked out from the plain scan's shape and the size of workgroup memory, and not measured.
@@ -21,8 +21,12 @@ pub const fn segmented<Op: Operator>() -> ScanConfig {
     let (input_bytes, output_bytes) = (size_of::<Op::Item>(), size_of::<Op::Output>());
     let default =
         ScanConfig { threads: 256, vectors: 5, min_blocks: 0, pause: 0, prefetch_tiles: 0 };
-    let mut config =
-        lookup(TUNED, input_bytes, default).with_overrides(option_env!("PRIM_SEGMENTED"));
+    let mut config = lookup(TUNED, input_bytes, default)
+        .or_measured(
+            tables::segmented::TABLE,
+            Items { float: Op::ROUNDS, ..Items::of(input_bytes) },
+        )
+        .with_overrides(option_env!("PRIM_SEGMENTED"));
     if output_bytes != input_bytes {
         // The results need room of their own.
         config.vectors = (config.vectors * input_bytes / (input_bytes + output_bytes)) | 1;
@@ -47,13 +51,14 @@ config! {
     }
 }
 
-/// The shape for entries of `entry_bytes`. Its variable is `PRIM_SEGMENTED_SORT`.
+/// The shape for entries of `entry_bytes`, half of which are the key. Its variable is `PRIM_SEGMENTED_SORT`.
 pub const fn segmented_sort(entry_bytes: usize) -> SegmentedSortConfig {
     SegmentedSortConfig {
         threads: 256,
         items: if entry_bytes <= 8 { 11 } else { 7 },
         min_blocks: 3,
     }
+    .or_measured(tables::segmented_sort::TABLE, Items::of(entry_bytes / 2))
     .with_overrides(option_env!("PRIM_SEGMENTED_SORT"))
 }
 

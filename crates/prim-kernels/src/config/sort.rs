@@ -1,6 +1,6 @@
 //! Shapes of the sort's passes.
 
-use super::{Tuned, config, lookup};
+use super::{Items, Tuned, config, lookup, tables};
 
 config! {
     /// The shape of a pass of the radix sort.
@@ -18,7 +18,15 @@ config! {
         /// 1 to rank by atomics and check the result, which takes two more bytes an item for floats
         /// and pairs. It pays only where the hardware serves lanes in order.
         atomic_ranks,
+        /// Inputs with fewer items than this for each compute unit take the small shape. Only that
+        /// shape's value counts, up to [`MOST_SMALL_ITEMS`](Self::MOST_SMALL_ITEMS).
+        small_items,
     }
+}
+
+impl SortConfig {
+    /// With this many items for each compute unit, the small shape's kernel is not even loaded.
+    pub const MOST_SMALL_ITEMS: usize = 1 << 16;
 }
 
 const SM_90: SortConfig = SortConfig {
@@ -28,18 +36,22 @@ const SM_90: SortConfig = SortConfig {
     window: 4,
     prefetch_tiles: 0,
     atomic_ranks: 1,
+    small_items: 0,
 };
 
 const TUNED: &[Tuned<SortConfig>] = &[
     Tuned { target: "sm_90", max_bytes: 2, config: SortConfig { items: 20, ..SM_90 } },
-    Tuned { target: "sm_90", max_bytes: 4, config: SM_90 },
+    Tuned {
+        target: "sm_90",
+        max_bytes: 4,
+        config: SortConfig { window: 2, prefetch_tiles: 32, ..SM_90 },
+    },
     Tuned { target: "sm_90", max_bytes: 8, config: SortConfig { items: 16, ..SM_90 } },
     Tuned { target: "sm_90", max_bytes: 12, config: SortConfig { items: 11, ..SM_90 } },
     Tuned { target: "sm_90", max_bytes: 16, config: SortConfig { items: 8, ..SM_90 } },
 ];
 
-/// The shape for keys and values of these sizes. Its variable is `PRIM_SORT`.
-pub const fn sort(key_bytes: usize, value_bytes: usize) -> SortConfig {
+const fn default(key_bytes: usize, value_bytes: usize) -> SortConfig {
     // In a pair, a narrow key still takes a whole register.
     let bytes =
         if value_bytes == 0 { key_bytes } else { key_bytes.next_multiple_of(4) + value_bytes };
@@ -51,12 +63,21 @@ pub const fn sort(key_bytes: usize, value_bytes: usize) -> SortConfig {
         prefetch_tiles: 0,
         // The simulator serves lanes in any order, and so exercises the way back.
         atomic_ranks: simt::target::is("sim") as usize,
+        small_items: 0,
     };
-    lookup(TUNED, bytes, default).with_overrides(option_env!("PRIM_SORT"))
+    lookup(TUNED, bytes, default)
+}
+
+/// The shape for keys and values of these sizes. Its variable is `PRIM_SORT`.
+pub const fn sort(key_bytes: usize, float: bool, value_bytes: usize) -> SortConfig {
+    default(key_bytes, value_bytes)
+        .or_measured(tables::sort::TABLE, Items { float, value_bytes, ..Items::of(key_bytes) })
+        .with_overrides(option_env!("PRIM_SORT"))
 }
 
 /// The shape for inputs that would leave compute units idle. Its variable is `PRIM_SMALL_SORT`.
-pub const fn small_sort() -> SortConfig {
+pub const fn small_sort(key_bytes: usize, value_bytes: usize) -> SortConfig {
+    let large = default(key_bytes, value_bytes);
     SortConfig {
         threads: 256,
         items: 6,
@@ -64,6 +85,8 @@ pub const fn small_sort() -> SortConfig {
         window: 16,
         prefetch_tiles: 0,
         atomic_ranks: 0,
+        small_items: large.threads * large.items / 2,
     }
+    .or_measured(tables::small_sort::TABLE, Items { value_bytes, ..Items::of(key_bytes) })
     .with_overrides(option_env!("PRIM_SMALL_SORT"))
 }

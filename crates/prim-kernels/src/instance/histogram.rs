@@ -22,7 +22,7 @@ const _: () = {
                     type Sample = <$binning as Binning>::Sample;
                     crate::__instance!(
                         None, stringify!($name), histogram<$binning>,
-                        const CONFIG: HistogramConfig = crate::config::histogram(size_of::<Sample>()),
+                        const CONFIG: HistogramConfig = crate::config::one_channel_histogram(size_of::<Sample>()),
                         $run<{ crate::config::lanes::<Sample>() }, { CONFIG.vectors }>
                     )
                 };

@@ -19,7 +19,10 @@ macro_rules! __reduce {
                 type __Item = <$operator as $crate::operator::Operator>::Item;
                 $crate::__instance!(
                     $library, $name, reduce<$operator>,
-                    const CONFIG: SweepConfig = $crate::config::reduce(size_of::<__Item>()),
+                    const CONFIG: SweepConfig = $crate::config::reduce(
+                        size_of::<__Item>(),
+                        <$operator as $crate::operator::Operator>::ROUNDS,
+                    ),
                     run<{ $crate::config::lanes::<__Item>() }, { CONFIG.vectors }>
                 )
             };

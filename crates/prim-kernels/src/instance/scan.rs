@@ -20,7 +20,9 @@ macro_rules! __scan {
                 type __Output = <$operator as $crate::operator::Operator>::Output;
                 $crate::__instance!(
                     $library, $name, scan<$operator>,
-                    const CONFIG: ScanConfig = $crate::config::scan::<__Item, __Output>(),
+                    const CONFIG: ScanConfig = $crate::config::scan::<__Item, __Output>(
+                        <$operator as $crate::operator::Operator>::ROUNDS,
+                    ),
                     run<{ $crate::config::lanes::<__Item>() }>
                 )
             };

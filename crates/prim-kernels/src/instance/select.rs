@@ -43,7 +43,7 @@ impl<B: HasMarking> HasRuns for SameNumber<B> {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __marking {
-    ($constant:ident, $library:expr, $name:expr, $marker:ident<$type:ty>) => {
+    ($constant:ident, $config:ident, $library:expr, $name:expr, $marker:ident<$type:ty>) => {
         const $constant: $crate::instance::Instance<
             $crate::device::select::Params<$crate::device::select::$marker<$type>>,
         > = {
@@ -51,7 +51,7 @@ macro_rules! __marking {
             type __Item = <__Marker as $crate::device::select::Marker>::Item;
             $crate::__instance!(
                 $library, $name, select<__Marker>,
-                const CONFIG: ScanConfig = $crate::config::select::<__Item>(),
+                const CONFIG: ScanConfig = $crate::config::$config::<__Item>(),
                 run<{ $crate::config::lanes::<__Item>() }>
             )
         };
@@ -63,9 +63,10 @@ macro_rules! __marking {
 macro_rules! __select {
     ($library:expr, $name:expr, $predicate:ty) => {
         impl $crate::instance::HasSelect for $predicate {
-            $crate::__marking!(SELECT, $library, $name, Passing<$predicate>);
+            $crate::__marking!(SELECT, select, $library, $name, Passing<$predicate>);
             $crate::__marking!(
                 THREE_WAY,
+                select,
                 $library,
                 concat!($name, "_three_way"),
                 PassingEither<$predicate>
@@ -81,9 +82,10 @@ pub use __select as select;
 macro_rules! __runs {
     ($library:expr, $name:expr, $equality:ty) => {
         impl $crate::instance::HasRuns for $equality {
-            $crate::__marking!(RUNS, $library, $name, Heads<$equality>);
+            $crate::__marking!(RUNS, runs, $library, $name, Heads<$equality>);
             $crate::__marking!(
                 LONG_RUNS,
+                runs,
                 $library,
                 concat!($name, "_long"),
                 LongRunEnds<$equality>
@@ -99,10 +101,10 @@ const _: () = {
     macro_rules! widths {
         ($($width:literal: $bits:ty),*) => {$(
             impl HasMarking for $bits {
-                crate::__marking!(SELECT, None, concat!("select_", $width), Passing<InRange<$bits>>);
-                crate::__marking!(THREE_WAY, None, concat!("three_way_", $width), PassingEither<InRange<$bits>>);
-                crate::__marking!(RUNS, None, concat!("runs_", $width), Heads<SameNumber<$bits>>);
-                crate::__marking!(LONG_RUNS, None, concat!("long_runs_", $width), LongRunEnds<SameNumber<$bits>>);
+                crate::__marking!(SELECT, select, None, concat!("select_", $width), Passing<InRange<$bits>>);
+                crate::__marking!(THREE_WAY, select, None, concat!("three_way_", $width), PassingEither<InRange<$bits>>);
+                crate::__marking!(RUNS, runs, None, concat!("runs_", $width), Heads<SameNumber<$bits>>);
+                crate::__marking!(LONG_RUNS, runs, None, concat!("long_runs_", $width), LongRunEnds<SameNumber<$bits>>);
             }
         )*};
     }

@@ -41,10 +41,14 @@ const _: () = {
                     $name,
                     $order,
                     $value,
-                    config::sort(size_of::<$key>(), size_of::<$value>())
+                    config::sort(size_of::<$key>(), !<$order>::ONE_TO_ONE, size_of::<$value>())
                 );
-                const SMALL_SCATTER: Instance<scatter::Params<Self, $value>> =
-                    scatter!(concat!($name, "_small"), $order, $value, config::small_sort());
+                const SMALL_SCATTER: Instance<scatter::Params<Self, $value>> = scatter!(
+                    concat!($name, "_small"),
+                    $order,
+                    $value,
+                    config::small_sort(size_of::<$key>(), size_of::<$value>())
+                );
             }
         };
     }

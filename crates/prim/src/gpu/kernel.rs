@@ -68,6 +68,10 @@ impl<P: Copy> Kernel<P> {
         Ok(Self { loaded, params: PhantomData })
     }
 
+    pub(super) fn info(&self) -> simt::KernelInfo {
+        self.loaded.info()
+    }
+
     /// The items that a block takes at a time.
     pub(super) fn tile_items(&self) -> usize {
         prim_kernels::device::tile_items(&self.loaded.info()).max(1)

@@ -6,8 +6,9 @@ use crate::io::Io;
 use crate::scratch::{Layout, Lease, Part};
 use crate::{Call, Index, Result};
 use bytemuck::Pod;
-use offload::Queue;
+use offload::{Device, Queue};
 use prim_kernels::block::DIGITS;
+use prim_kernels::config::SortConfig;
 use prim_kernels::device::Length;
 use prim_kernels::device::sort::scatter::{NoValue, Value};
 use prim_kernels::device::sort::{Buffers, Job, State, count, scatter};
@@ -115,6 +116,21 @@ fn by_gathering<O: HasSort, V: Pod>(
     kernel.launch(queue, passes.length, ends, indices, false)
 }
 
+/// The pass in the shape that suits `len` items.
+fn pass_for<O: HasScatter<V>, V: Value>(
+    device: &Device,
+    len: usize,
+) -> Result<Kernel<scatter::Params<O, V>>> {
+    let unit_items = len / device.compute_units() as usize;
+    if unit_items < SortConfig::MOST_SMALL_ITEMS {
+        let small = Kernel::load(device, O::SMALL_SCATTER)?;
+        if unit_items < scatter::small_items(&small.info()) {
+            return Ok(small);
+        }
+    }
+    Kernel::load(device, O::SCATTER)
+}
+
 /// The kernels and scratch of one sort.
 struct Passes<'a, O: HasSort, V> {
     queue: &'a Queue,
@@ -132,10 +148,7 @@ struct Passes<'a, O: HasSort, V> {
 
 impl<'a, O: HasSort + HasScatter<V>, V: Value> Passes<'a, O, V> {
     fn new(call: &Call<'a>, layout: &mut Layout, len: usize, order: O, job: Job) -> Result<Self> {
-        let mut scatter = Kernel::load(call.queue.device(), <O as HasScatter<V>>::SCATTER)?;
-        if len < scatter.tile_items() * call.queue.device().compute_units() as usize / 2 {
-            scatter = Kernel::load(call.queue.device(), <O as HasScatter<V>>::SMALL_SCATTER)?;
-        }
+        let scatter = pass_for::<O, V>(call.queue.device(), len)?;
         let tiles = len.div_ceil(scatter.tile_items());
         let spare = if job.passes() > 1 { len } else { 0 };
         Ok(Self {

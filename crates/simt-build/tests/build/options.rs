@@ -11,6 +11,14 @@ fn a_filter_picks_kernels() {
 }
 
 #[test]
+fn kernels_can_be_picked_by_their_whole_names() {
+    let code = |program: &Program| build(program, "sm_90").unwrap().code("count").unwrap();
+    let program = fixture().only(["wave_", "count"]);
+    assert_eq!(build(&program, "sm_90").unwrap().kernels().len(), 1);
+    assert_eq!(code(&program), code(&fixture().filter("wave_,count")));
+}
+
+#[test]
 fn kernels_see_defines_and_features_but_not_the_environment() {
     let body = r#"let length = |text: Option<&str>| text.map_or(0, str::len) as u32;
         let feature = if cfg!(feature = "on") { 7000 } else { 0 };

@@ -65,7 +65,12 @@ pub const fn info<O: KeyOrder, V: Value>(config: SortConfig) -> KernelInfo {
     KernelInfo::new(config.threads)
         .with_min_blocks(config.min_blocks)
         .with_shared(arena)
-        .with_config([config.threads * config.items])
+        .with_config([config.threads * config.items, config.small_items])
+}
+
+/// A loaded kernel's [`small_items`](SortConfig::small_items).
+pub const fn small_items(info: &KernelInfo) -> usize {
+    info.config[1] as usize
 }
 
 /// Atomics rank far faster than votes, but not surely in lane order. This is how a tile that used

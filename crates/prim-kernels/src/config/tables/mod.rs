@@ -1,0 +1,14 @@
+//! DO NOT EDIT: `cargo xtask tune generate` writes this folder from the winners in `tuning/`.
+
+pub(super) mod digit_count;
+pub(super) mod histogram;
+pub(super) mod merge;
+pub(super) mod reduce;
+pub(super) mod runs;
+pub(super) mod scan;
+pub(super) mod segmented;
+pub(super) mod segmented_sort;
+pub(super) mod select;
+pub(super) mod small_sort;
+pub(super) mod sort;
+pub(super) mod transform;
