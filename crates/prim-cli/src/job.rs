@@ -4,6 +4,7 @@ pub(crate) mod elementwise;
 pub(crate) mod ordering;
 pub(crate) mod selection;
 
+use crate::image::Image;
 use crate::scalar::{Number, Scalar, store, with_type};
 use bytemuck::Pod;
 use offload::{Buffer, Slice, SliceMut};
@@ -46,6 +47,7 @@ pub(crate) enum Job {
         bins: usize,
         range: Range<Number>,
     },
+    Image(Image),
     Sort(Order),
     SortPairs(Order, Payload),
     /// The indices are `U32` or `U64`.
@@ -116,6 +118,9 @@ impl Job {
     pub(crate) fn inputs(&self, scalar: Scalar, len: usize) -> Vec<Shape> {
         let items = Shape { item_bytes: scalar.bytes(), len };
         match self {
+            Self::Image(image) => {
+                vec![items, Shape { item_bytes: 8, len: image.edges(scalar).len() / 8 }]
+            }
             Self::SortPairs(_, payload) => vec![items, Shape { item_bytes: payload.bytes(), len }],
             Self::Ordering(form, _) => form.inputs(scalar, len),
             Self::Selection(form) => form.inputs(scalar, len),
@@ -134,6 +139,7 @@ impl Job {
             Self::Histogram { bins, .. } => *bins,
             Self::Selection(form) => return form.outputs(scalar, len),
             Self::Elementwise(_) => len,
+            Self::Image(image) => image.bins(),
             Self::Scan(..) | Self::Sort(_) | Self::Argsort(..) => len,
         };
         vec![Shape { item_bytes: self.output_type(scalar).bytes(), len }]
@@ -144,6 +150,7 @@ impl Job {
         match self {
             Self::Reduce(Operator::WideSum) | Self::Scan(Operator::WideSum, _) => scalar.wide(),
             Self::ArgMin | Self::ArgMax | Self::Histogram { .. } => Scalar::U64,
+            Self::Image(_) => Scalar::U64,
             Self::Argsort(_, index) => *index,
             Self::Elementwise(form) => form.output_type(scalar),
             Self::Segmented(job) => job.plain().output_type(scalar),
@@ -207,6 +214,9 @@ impl Job {
             }
             Self::Histogram { range: Range { start, end }, .. } => {
                 prim::histogram_even(call, input, data.output()?, (*start).into()..(*end).into())
+            }
+            Self::Image(image) => {
+                image.run(call, input, data.inputs.remove(0).cast()?, data.output()?)
             }
             Self::Ordering(form, order) => form.run(call, scalar, order, input, data),
             Self::Selection(_) | Self::Elementwise(_) | Self::Segmented(_) => {

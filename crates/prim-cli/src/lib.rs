@@ -3,6 +3,7 @@
 mod bench;
 mod check;
 mod files;
+mod image;
 mod job;
 mod pattern;
 mod report;

@@ -2,12 +2,12 @@
 
 use bytemuck::Pod;
 use half::{bf16, f16};
-use prim_kernels::binning::{IntegerBins, RealBins};
+use prim_kernels::binning::{EvenBins, IntegerBins, RealBins};
 use prim_kernels::bits::{Bf16, Bits, Encoding, F16};
 use prim_kernels::function::{IntegerArithmetic, Operation, RealArithmetic};
 use prim_kernels::instance::{
-    HasComparator, HasElementwise, HasFind, HasHistogram, HasMarking, HasNth, HasReduce, HasScan,
-    HasSegmentedReduce, HasSegmentedScan, HasSort, HasTransform,
+    HasChannels, HasComparator, HasElementwise, HasFind, HasHistogram, HasMarking, HasNth,
+    HasReduce, HasScan, HasSegmentedReduce, HasSegmentedScan, HasSort, HasTransform,
 };
 use prim_kernels::operator::{ArgFirst, Extreme, RealSum, WideRealSum, WideSum, WrappingSum};
 use prim_kernels::order::{FloatOrder, IntegerOrder};
@@ -38,14 +38,14 @@ impl IndexKernels for u64 {}
     reason = "seals `Element`, and keeps kernel types out of the public API"
 )]
 pub trait Kernels<Level> {
-    type Bits: HasElementwise + HasMarking + HasFind + HasNth;
+    type Bits: HasChannels + HasElementwise + HasMarking + HasFind + HasNth;
     type Arithmetic: HasTransform + From<Operation>;
     type Order: HasSort<Bits = Self::Bits> + HasComparator;
     type Sum: HasReduce + HasScan + HasSegmentedScan + Default;
     type WideSum: HasReduce + HasScan + HasSegmentedScan;
     type Extreme: HasReduce + HasScan + HasSegmentedScan;
     type Arg: HasReduce + HasSegmentedReduce;
-    type Binning: HasHistogram;
+    type Binning: HasHistogram + EvenBins<Self::Bits> + Sync;
     const NAME: &str;
     const ENCODING: Encoding;
 

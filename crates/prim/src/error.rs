@@ -158,6 +158,49 @@ pub enum Error {
         bins: usize,
     },
 
+    /// A histogram's edges decrease or are NaN. A GPU finds this later, and reports it at the next
+    /// synchronisation.
+    #[error("a histogram's edges must be in order and not NaN, but those of bin {bin} are not")]
+    #[non_exhaustive]
+    UnsortedEdges {
+        /// The first bin whose edges are at fault.
+        bin: usize,
+    },
+
+    /// A pixel has too many channels, or fewer than were to be counted, or none was to be.
+    #[error("cannot count {active} of {channels} channels: a pixel has 1 to 4, and 1 to all count")]
+    #[non_exhaustive]
+    ChannelCount {
+        /// The samples in a pixel.
+        channels: usize,
+        /// The channels that were given bins.
+        active: usize,
+    },
+
+    /// The samples end within a pixel.
+    #[error("{len} samples are not whole pixels of {channels} channels")]
+    #[non_exhaustive]
+    PartialPixel {
+        /// The number of samples.
+        len: usize,
+        /// The samples in a pixel.
+        channels: usize,
+    },
+
+    /// The rows of a [region](crate::Pixels::region) overlap, or pass the end of the samples.
+    #[error("{rows} rows of {width} samples, {row_stride} apart, overlap or do not fit in {len}")]
+    #[non_exhaustive]
+    Region {
+        /// The number of rows.
+        rows: usize,
+        /// The samples in a row.
+        width: usize,
+        /// The samples from the start of one row to the next.
+        row_stride: usize,
+        /// The samples there are.
+        len: usize,
+    },
+
     /// A histogram's levels make no bins.
     #[error("cannot divide {range} into {bins} bins: {reason}")]
     #[non_exhaustive]

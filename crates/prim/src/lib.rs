@@ -65,7 +65,7 @@ pub use gpu::tile_sizes;
 #[doc(hidden)]
 pub use gpu::with_kernels;
 pub use half::{bf16, f16};
-pub use histogram::histogram_even;
+pub use histogram::{Channel, Pixels, histogram_channels, histogram_even, histogram_range};
 pub use merge::{
     merge, merge_pairs, merge_sort, merge_sort_into, merge_sort_pairs, merge_sort_pairs_into,
 };

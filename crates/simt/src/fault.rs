@@ -18,6 +18,8 @@ pub enum Fault {
     RangeOutOfBounds = 4,
     /// An index points past the end of its array.
     IndexOutOfRange = 5,
+    /// A histogram's edges decrease or are NaN.
+    UnsortedEdges = 6,
 }
 
 impl Fault {
@@ -29,6 +31,7 @@ impl Fault {
             3 => Some(Self::BadOffsets),
             4 => Some(Self::RangeOutOfBounds),
             5 => Some(Self::IndexOutOfRange),
+            6 => Some(Self::UnsortedEdges),
             _ => None,
         }
     }
@@ -42,6 +45,7 @@ impl core::fmt::Display for Fault {
             Self::BadOffsets => "segment offsets decrease, or pass the end of the items",
             Self::RangeOutOfBounds => "a range to copy passes the end of its source or its target",
             Self::IndexOutOfRange => "an index points past the end of its array",
+            Self::UnsortedEdges => "a histogram's edges must be in order and not NaN",
         })
     }
 }

@@ -45,7 +45,7 @@ pub(super) const ALGORITHMS: &[Algorithm] = &[
     },
     Algorithm {
         name: "histogram",
-        forms: histograms,
+        forms: |scalar, rng| [histograms(scalar, rng), super::images::forms(scalar, rng)].concat(),
         patterns: |_, scalar, _| {
             let spread = if scalar.is_float() { Fractions } else { Bits(0xffff) };
             vec![Pattern::RANDOM, spread, Awkward(4), Constant(2), Ramp]

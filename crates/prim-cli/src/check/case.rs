@@ -37,6 +37,9 @@ impl Case {
         let mut inputs: Vec<_> =
             shapes.iter().map(|shape| noise(shape.bytes(), &mut rng)).collect();
         self.source.fill(0, &mut inputs[0]);
+        if let Job::Image(image) = &self.job {
+            inputs[1] = image.edges(self.source.scalar);
+        }
         if let Job::Ordering(form, order) = &self.job {
             ordering::prepare(*form, order, self.source, &mut inputs, &mut rng);
         }

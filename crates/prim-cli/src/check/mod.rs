@@ -6,6 +6,7 @@
 mod algorithms;
 mod case;
 mod elementwise;
+mod images;
 mod ordering;
 mod plan;
 mod reference;

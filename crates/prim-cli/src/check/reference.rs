@@ -44,6 +44,9 @@ pub(super) fn outputs(job: &Job, scalar: Scalar, inputs: &[Vec<u8>], len: usize)
             numbers.filter_map(|sample| bin(sample, range, *bins)).for_each(|bin| counts[bin] += 1);
             counts.into_iter().map(Number::Integer).collect()
         }
+        Job::Image(image) => {
+            super::images::counts(image, numbers, inputs[0].len() / scalar.bytes())
+        }
         Job::Sort(order) | Job::SortPairs(order, _) => return gather(order),
         Job::Ordering(form, order) => {
             return super::ordering::outputs(*form, order, scalar, inputs, len);
@@ -88,7 +91,7 @@ fn first_extreme(numbers: impl Iterator<Item = Number>, sign: i128) -> Option<us
     numbers.enumerate().min_by_key(|&(_, number)| key(number)).map(|(index, _)| index)
 }
 
-fn bin(sample: Number, range: &Range<Number>, bins: usize) -> Option<usize> {
+pub(super) fn bin(sample: Number, range: &Range<Number>, bins: usize) -> Option<usize> {
     match sample {
         Number::Integer(sample) => {
             let (low, high) = (i128::from(range.start), i128::from(range.end));

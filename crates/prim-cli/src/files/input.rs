@@ -56,14 +56,23 @@ impl Input {
         let width = self.dtype.scalar().bytes();
         let buffer = queue.alloc::<u8>(self.len * width);
         let mut buffer = buffer.with_context(|| format!("cannot load {}", self.path.display()))?;
-        let mut put = |start: usize, piece: &[u8]| {
+        self.for_each_piece_in_order(PIECE_BYTES, |start, piece| {
             Ok(queue.write(buffer.slice_mut(start..start + piece.len())?, piece)?)
-        };
+        })?;
+        Ok(buffer)
+    }
+
+    /// [`for_each_piece`](Self::for_each_piece), in C order.
+    pub(super) fn for_each_piece_in_order(
+        &mut self,
+        piece_bytes: usize,
+        mut take: impl FnMut(usize, &[u8]) -> Result<()>,
+    ) -> Result<()> {
         if self.fortran_axes.len() < 2 {
-            self.for_each_piece(PIECE_BYTES, put)?;
-            return Ok(buffer);
+            return self.for_each_piece(piece_bytes, take);
         }
 
+        let width = self.dtype.scalar().bytes();
         let mut stored = Vec::new();
         let cannot_reorder = || format!("cannot put {} in C order", self.path.display());
         stored.try_reserve_exact(self.len * width).with_context(cannot_reorder)?;
@@ -72,9 +81,9 @@ impl Input {
             Ok(())
         })?;
         let mut piece = Vec::new();
-        for start in (0..stored.len()).step_by(PIECE_BYTES) {
+        for start in (0..stored.len()).step_by(piece_bytes) {
             const SHARE_BYTES: usize = PIECE_BYTES / 16;
-            piece.resize(PIECE_BYTES.min(stored.len() - start), 0);
+            piece.resize(piece_bytes.min(stored.len() - start), 0);
             piece.par_chunks_mut(SHARE_BYTES).enumerate().for_each(|(share, items)| {
                 let places =
                     fortran_places(&self.fortran_axes, (start + share * SHARE_BYTES) / width);
@@ -82,9 +91,9 @@ impl Input {
                     store(load(&stored[place * width..][..width]), item);
                 }
             });
-            put(start, &piece)?;
+            take(start, &piece)?;
         }
-        Ok(buffer)
+        Ok(())
     }
 
     /// Gives `take` the items in the file's order and this machine's form, with their offset in bytes.

@@ -16,6 +16,8 @@ pub(super) struct Output {
     path: PathBuf,
     /// The path with links followed, so that a link is written through and not replaced.
     pub(super) target: PathBuf,
+    /// Set this to save a matrix and not a vector.
+    pub(super) rows: Option<usize>,
     /// Those of the file that is there now.
     permissions: Option<Permissions>,
 }
@@ -39,7 +41,7 @@ impl Output {
             }
             Err(error) => return Err(error.into()),
         };
-        let output = Self { path: path.into(), target, permissions };
+        let output = Self { path: path.into(), target, rows: None, permissions };
         output.temporary()?;
         Ok(output)
     }
@@ -54,7 +56,8 @@ impl Output {
         if let Some(permissions) = &self.permissions {
             file.set_permissions(permissions.clone())?;
         }
-        let shape = [(items.len() / dtype.scalar().bytes()) as u64];
+        let len = (items.len() / dtype.scalar().bytes()) as u64;
+        let shape = self.rows.map_or(vec![len], |rows| vec![rows as u64, len / rows as u64]);
         let header = WriteOptions::new_header_only().dtype(dtype.descr()?).shape(&shape);
         header.writer(&mut file).write_header_only()?;
 

@@ -115,6 +115,33 @@ fn histograms_take_whole_and_fractional_levels() {
     );
 }
 
+#[test]
+fn histograms_take_edges_from_a_list_or_a_file() {
+    let folder = Folder::new();
+    folder.save("in.npy", "<i8", &[-3i64, 0, 1, 2, 9, i64::MAX]);
+    folder.save("edges.npy", "<f4", &[-0.5f32, 1.5, 9.0]);
+    for (edges, counts) in [("-inf,0,0,2.5,inf", &[1, 0, 3, 2][..]), ("edges.npy", &[2, 1])] {
+        succeeds(&mut folder.prim(&format!("histogram in.npy --edges {edges} -o out.npy")));
+        assert_eq!(folder.load::<i64>("out.npy", "<i8"), counts, "{edges}");
+    }
+}
+
+#[test]
+fn histograms_give_each_channel_a_row() {
+    let folder = Folder::new();
+    folder.save_as("c.npy", ["'|u1'", "False", "(2, 3)"], &[0u8, 1, 9, 0, 0, 9]);
+    folder.save_as("f.npy", ["'|u1'", "True", "(2, 3)"], &[0u8, 0, 1, 0, 9, 9]);
+    let options = "--channels 3 --active 2 --bins 2 --range 0 2";
+    for name in ["c.npy", "f.npy"] {
+        succeeds(&mut folder.prim(&format!("histogram {name} {options} -o out.npy")));
+        let saved = folder.read("out.npy");
+        assert!(String::from_utf8_lossy(&saved).contains("(2, 2"));
+        assert!(saved.ends_with(bytemuck::cast_slice(&[2i64, 0, 1, 1])), "{name}");
+    }
+    let bars = succeeds(&mut folder.prim(&format!("histogram c.npy {options}")));
+    assert!(bars.contains("[1, 2)  0\n\nchannel 1\n[0, 1)  1"), "{bars}");
+}
+
 #[cfg(unix)]
 #[test]
 fn an_output_keeps_its_link_and_its_permissions() {

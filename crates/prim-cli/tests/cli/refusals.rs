@@ -64,6 +64,12 @@ fn requests_that_have_no_answer() {
         ("histogram empty.npy -o out.npy --bins 4 --range 5 5", "must be below"),
         ("histogram reals.npy -o out.npy --bins 4 --range 0 inf", "finite"),
         ("histogram reals.npy -o out.npy --bins 0 --range 0 1", "1..=134217728"),
+        ("histogram ints.npy -o out.npy --edges 0,0.7,0.2", "0.2 follows 0.7"),
+        ("histogram ints.npy -o out.npy --edges 0,nan", "NaN follows 0"),
+        ("histogram ints.npy -o out.npy --edges 0,x", "`x` is not a number"),
+        ("histogram ints.npy -o out.npy --edges empty.npy", "needs 2 edges"),
+        ("histogram ints.npy -o out.npy --edges 0,1 --channels 4", "not whole pixels"),
+        ("histogram empty.npy -o out.npy --edges 0,1 --channels 2 --active 3", "3 of 2 channels"),
         ("histogram ints.npy -o out.npy --bins 4 --range 0.5 1e19", "too large to bin exactly"),
     ] {
         refuses_harmlessly(&folder, arguments, message);

@@ -26,7 +26,7 @@ config! {
         private_bins,
         /// Threads per block with such tables (`global_hist_bs`).
         private_threads,
-        /// Samples that each of those threads has in flight (`global_hist_ipt`).
+        /// Samples of up to four bytes that each such thread has in flight (`global_hist_ipt`).
         private_items,
     }
 }

@@ -2,12 +2,21 @@
 
 use super::Instance;
 use crate::binning::Binning;
-use crate::device::histogram::Params;
+use crate::bits::Bits;
+use crate::device::histogram::{Params, channels, private};
 
 /// A binning that can count on a GPU.
 pub trait HasHistogram: Binning {
     /// Its kernel.
     const HISTOGRAM: Instance<Params<Self>>;
+}
+
+/// A width of sample that has the general histogram.
+pub trait HasChannels: Bits {
+    /// Its kernel for the shared and direct strategies.
+    const CHANNELS: Instance<channels::Params<Self>>;
+    /// Its kernel for the private strategy, which bytes never need.
+    const PRIVATE: Option<Instance<private::Params<Self>>>;
 }
 
 #[cfg(feature = "builtin")]
@@ -39,4 +48,37 @@ const _: () = {
         histogram_f32: RealBins<f32> => run;
         histogram_f64: RealBins<f64> => run;
     }
+
+    impl HasChannels for u8 {
+        const CHANNELS: Instance<channels::Params<Self>> = crate::__instance!(
+            None, "histogram_channels_8", histogram::channels<u8>,
+            const CONFIG: HistogramConfig = crate::config::histogram(1),
+            run_bytes<{ CONFIG.vectors }>
+        );
+        const PRIVATE: Option<Instance<private::Params<Self>>> = None;
+    }
+
+    /// Samples of eight bytes, and their bins, take twice the registers.
+    const fn in_flight<B>(items: usize) -> usize {
+        items.div_ceil(size_of::<B>().div_ceil(4))
+    }
+
+    macro_rules! wider_channels {
+        ($($bits:ty: $width:literal),*) => {$(
+            impl HasChannels for $bits {
+                const CHANNELS: Instance<channels::Params<Self>> = crate::__instance!(
+                    None, concat!("histogram_channels_", $width), histogram::channels<$bits>,
+                    const CONFIG: HistogramConfig = crate::config::histogram($width / 8),
+                    // It loads single samples, of which more must be in flight.
+                    run<{ in_flight::<$bits>(2 * CONFIG.vectors) }>
+                );
+                const PRIVATE: Option<Instance<private::Params<Self>>> = Some(crate::__instance!(
+                    None, concat!("histogram_private_", $width), histogram::private<$bits>,
+                    const CONFIG: HistogramConfig = crate::config::histogram($width / 8),
+                    run<{ in_flight::<$bits>(CONFIG.private_items) }>
+                ));
+            }
+        )*};
+    }
+    wider_channels!(u16: 16, u32: 32, u64: 64);
 };

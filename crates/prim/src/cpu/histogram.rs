@@ -2,34 +2,43 @@
 
 use super::join;
 use prim_kernels::binning::Binning;
+use std::ops::Range;
 
 /// The fewest samples that are worth a thread.
 const MIN_SHARE: usize = 1 << 17;
 
 /// Adds to `counts`.
-pub(crate) fn histogram<B: Binning>(samples: &[B::Sample], counts: &mut [u64], binning: B) {
+pub(crate) fn histogram<B: Binning + Sync>(samples: &[B::Sample], counts: &mut [u64], binning: B) {
+    in_shares(samples.len(), counts, &|share, counts| count(&samples[share], counts, binning));
+}
+
+/// Adds the samples at some positions to some counts.
+type CountShare<'a> = &'a (dyn Fn(Range<usize>, &mut [u64]) + Sync);
+
+/// Divides the positions `0..len` among threads, and adds up what they count.
+pub(super) fn in_shares(len: usize, counts: &mut [u64], count: CountShare<'_>) {
     // A thread's counts must cost less to clear and merge than to fill.
-    let shares = match samples.len() / MIN_SHARE.max(4 * counts.len()) {
+    let shares = match len / MIN_SHARE.max(4 * counts.len()) {
         0 | 1 => 1,
         shares => shares.min(4 * rayon::current_num_threads()),
     };
-    in_shares(samples, counts, binning, shares);
+    split(0..len, counts, count, shares);
 }
 
-fn in_shares<B: Binning>(samples: &[B::Sample], counts: &mut [u64], binning: B, shares: usize) {
+fn split(positions: Range<usize>, counts: &mut [u64], count: CountShare<'_>, shares: usize) {
     if shares == 1 {
-        return count(samples, counts, binning);
+        return count(positions, counts);
     }
-    let (front, back) = samples.split_at(samples.len() / shares * (shares / 2));
+    let middle = positions.start + positions.len() / shares * (shares / 2);
     let mut more = vec![0; counts.len()];
-    join(&mut || in_shares(front, counts, binning, shares / 2), &mut || {
-        in_shares(back, &mut more, binning, shares - shares / 2);
+    join(&mut || split(positions.start..middle, counts, count, shares / 2), &mut || {
+        split(middle..positions.end, &mut more, count, shares - shares / 2);
     });
     counts.iter_mut().zip(more).for_each(|(count, more)| *count += more);
 }
 
 /// Where samples outnumber their possible values, each value is counted first and then binned once.
-fn count<B: Binning>(samples: &[B::Sample], counts: &mut [u64], binning: B) {
+pub(super) fn count<B: Binning>(samples: &[B::Sample], counts: &mut [u64], binning: B) {
     let add = |counts: &mut [u64], sample, count: u32| {
         if let Some(bin) = binning.bin(sample) {
             counts[bin as usize] += u64::from(count);

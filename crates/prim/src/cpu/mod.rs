@@ -4,6 +4,7 @@
 //! caller's thread, and allocate nothing.
 
 mod batched_copy;
+mod channels;
 mod find;
 mod histogram;
 mod merge;
@@ -19,6 +20,7 @@ mod tests;
 mod transform;
 
 pub(crate) use batched_copy::{batched_copy, check_copies};
+pub(crate) use channels::channel_histogram;
 pub(crate) use find::{bounds, find};
 pub(crate) use histogram::histogram;
 pub(crate) use merge::{Sides, merge, merge_sort, merge_sort_pairs, top};

@@ -61,7 +61,7 @@ pub(crate) fn radix_select<K: Element, I: Index>(
         let (rank, sieve) = (wanted.saturating_sub(1), Sieve::new(order, pass));
         let params = count::Params { keys, length, rank, pivots, counts, board, sieve };
         // SAFETY: the counts and the first pivot are zero, and each pass writes the next pivot.
-        unsafe { counter.launch(queue, counting_blocks(&counter, len), &params) }?;
+        unsafe { counter.launch(queue, counting_blocks(&counter, len, usize::MAX), &params) }?;
     }
     let pivot = pivots.skip(passes);
     let params =

@@ -174,7 +174,13 @@ impl<'a, O: HasSort + HasScatter<V>, V: Value> Passes<'a, O, V> {
 
         let params = count::Params { keys: keys.0, length, state, job, order };
         // SAFETY: `new` sized the state for this job.
-        unsafe { self.count.launch(queue, counting_blocks(&self.count, keys.0.len()), &params) }?;
+        unsafe {
+            self.count.launch(
+                queue,
+                counting_blocks(&self.count, keys.0.len(), usize::MAX),
+                &params,
+            )
+        }?;
 
         let keys = Buffers { source: keys.0, target: keys.1, spare: lease.global(self.spare_keys) };
         let values =

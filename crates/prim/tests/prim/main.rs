@@ -1,5 +1,6 @@
 //! What `prim check` does not cover: refusals, hostile schedules, and faults known from elsewhere.
 
+mod histogram;
 mod known_faults;
 mod ordering;
 mod refusals;

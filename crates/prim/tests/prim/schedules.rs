@@ -32,6 +32,18 @@ fn sort_finishes() {
 }
 
 #[test]
+fn a_histogram_clears_its_counts_once() {
+    let samples = Vec::from_iter(0..50_000u32);
+    for queue in hostile_queues() {
+        let (samples, mut counts) = (queue.upload(&samples).unwrap(), queue.alloc(100).unwrap());
+        for _ in 0..2 {
+            prim::histogram_even(&queue, &samples, &mut counts, 0..50_000).unwrap();
+        }
+        assert_eq!(queue.download(&counts).unwrap(), [500; 100]);
+    }
+}
+
+#[test]
 fn float_scan_gives_the_same_bits_under_every_schedule() {
     // Enough tiles for several look-back groups at both wave widths.
     let tenths = vec![0.1f64; 500_000];

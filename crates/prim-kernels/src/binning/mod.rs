@@ -1,11 +1,15 @@
 //! Which bin of a histogram a sample falls in.
 
+mod any;
+
+pub use any::{AnyBins, Edges, EvenBins, Format};
+
 use crate::Plain;
 use crate::bits::{Bits, Encoding, Real};
 use core::marker::PhantomData;
 
 /// Maps samples to bins.
-pub trait Binning: Copy + Send + Sync + 'static {
+pub trait Binning: Copy {
     /// What the input holds.
     type Sample: Plain;
 

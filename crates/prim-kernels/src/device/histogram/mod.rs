@@ -1,5 +1,15 @@
-//! Histograms: each block counts in workgroup memory and adds its counts to the output. Bins that
-//! do not fit there are counted in the output directly.
+//! Histograms. The kernels here take one channel of contiguous samples into equal bins, at the speed
+//! of memory; [`channels`] and [`private`] take everything else. [`Limits`] picks the [`Strategy`].
+
+pub mod channels;
+mod clear;
+pub mod private;
+mod rows;
+mod strategy;
+
+pub use clear::Clearing;
+pub use rows::Rows;
+pub use strategy::{Limits, Strategy};
 
 use super::{Length, Visitor, sweep};
 use crate::binning::Binning;
@@ -22,19 +32,20 @@ pub struct Params<B: Binning> {
     pub counts: Global<u64>,
     /// Which bin a sample falls in.
     pub binning: B,
+    /// Who zeroes the counts. Only the shared strategy can.
+    pub clearing: Clearing,
 }
 
-/// The shape of both kernels. Any grid works that respects [`MAX_BLOCK_SAMPLES`].
+/// The shape of both kernels, with their [`Limits`]. Any grid works that respects
+/// [`MAX_BLOCK_SAMPLES`].
 pub const fn info<B: Binning>(config: HistogramConfig) -> KernelInfo {
-    let mut arena = Arena::new();
-    table::<B::Sample>(&mut arena, config);
-    config.sweep().info::<B::Sample>(arena)
+    Limits::info::<B::Sample>(config, 1)
 }
 
-/// Bytes are counted by value, and so need room for just 256 bins.
+/// Bytes are counted by value, and so need room for just 256 bins in each channel.
 #[inline(always)]
-const fn table<T>(arena: &mut Arena, config: HistogramConfig) -> BinTable {
-    let useful = 256 * BinTable::MAX_COPIES;
+const fn table<T>(arena: &mut Arena, config: HistogramConfig, channels: usize) -> BinTable {
+    let useful = 256 * channels * BinTable::MAX_COPIES;
     let has_excess = size_of::<T>() == 1 && config.counters > useful;
     BinTable::new(arena, if has_excess { useful } else { config.counters })
 }
@@ -54,18 +65,19 @@ pub fn run<B: Binning, const LANES: usize, const VECTORS: usize>(
 ) {
     let Params { counts, binning, .. } = *params;
     let samples = params.length.of(params.samples);
-    let table = BinTable::new(&mut Arena::new(), config.counters);
 
-    if counts.len() > table.bins().min(config.shared_bins) {
-        let mut direct = Direct { counts, bin: 0, run: 0 };
-        for_each_bin::<_, LANES, 1>(samples, binning, |bin| direct.count(bin));
-        direct.flush();
-        return;
+    if counts.len() > Limits::of::<B::Sample>(config).shared_bins {
+        let mut runs = Runs::new(|bin, count| {
+            counts.fetch_add(bin, count.into());
+        });
+        for_each_bin::<_, LANES, 1>(samples, binning, |bin| runs.count(bin));
+        return runs.flush();
     }
 
     let copies = worthwhile_copies(samples.len(), counts.len()).min(config.copies);
-    let table = table.with_bins(counts.len(), copies);
+    let table = table::<B::Sample>(&mut Arena::new(), config, 1).with_bins(counts.len(), copies);
     table.clear();
+    params.clearing.ensure(1, |_| counts);
     for_each_bin::<_, LANES, VECTORS>(samples, binning, |bin| table.count(bin));
     table.for_each_count(|bin, count| {
         counts.fetch_add(bin, count.into());
@@ -93,8 +105,9 @@ pub fn run_bytes<B: Binning<Sample = u8>, const LANES: usize, const VECTORS: usi
     config: HistogramConfig,
 ) {
     let samples = params.length.of(params.samples);
-    let table = table::<u8>(&mut Arena::new(), config).with_bins(256, config.copies);
+    let table = table::<u8>(&mut Arena::new(), config, 1).with_bins(256, config.copies);
     table.clear();
+    params.clearing.ensure(1, |_| params.counts);
     let mut count = Each(|byte: u8| table.count(byte.into()));
     sweep::<_, _, LANES, VECTORS>(samples, simt::grid_blocks(), &mut count);
     table.for_each_count(|byte, count| {
@@ -116,14 +129,19 @@ impl<T: Copy, F: FnMut(T)> Visitor<T> for Each<F> {
     }
 }
 
-/// Counts in global memory, with one atomic for a thread's run of samples in the same bin.
-struct Direct {
-    counts: Global<u64>,
+/// Saves atomics on global memory: `add` gets a thread's run of samples in one bin at once.
+struct Runs<F> {
+    add: F,
     bin: u32,
     run: u32,
 }
 
-impl Direct {
+impl<F: Fn(usize, u32)> Runs<F> {
+    #[inline(always)]
+    fn new(add: F) -> Self {
+        Self { add, bin: 0, run: 0 }
+    }
+
     #[inline(always)]
     fn count(&mut self, bin: u32) {
         if bin != self.bin {
@@ -134,9 +152,9 @@ impl Direct {
     }
 
     #[inline(always)]
-    fn flush(&mut self) {
+    fn flush(&self) {
         if self.run != 0 {
-            self.counts.fetch_add(self.bin as usize, self.run.into());
+            (self.add)(self.bin as usize, self.run);
         }
     }
 }
