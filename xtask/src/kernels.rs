@@ -34,7 +34,7 @@ pub(crate) struct Kernels {
     /// Do not ask ptxas for NVIDIA's figures, even if it is on the PATH
     #[arg(long)]
     no_ptxas: bool,
-    /// Build this kernel crate, which uses only simt, in place of the built-in kernels
+    /// Build this kernel crate, which uses simt and prim-kernels, in place of the built-in kernels
     #[arg(long = "crate", value_name = "DIR")]
     other_crate: Option<PathBuf>,
 }
@@ -85,13 +85,14 @@ impl Kernels {
     }
 
     fn program(&self) -> Result<Program> {
+        let folder = crate::workspace_root().join("crates/prim-kernels");
+        let prim = KernelCrate::from_directory("prim_kernels", folder)?;
         let mut program = match &self.other_crate {
-            Some(folder) => Program::new("custom", KernelCrate::from_directory("custom", folder)?),
-            None => {
-                let folder = crate::workspace_root().join("crates/prim-kernels");
-                Program::new("prim", KernelCrate::from_directory("prim_kernels", folder)?)
-                    .feature("builtin")
-            }
+            Some(folder) => Program::new(
+                "custom",
+                KernelCrate::from_directory("custom", folder)?.dependency(prim),
+            ),
+            None => Program::new("prim", prim).feature("builtin"),
         };
         if let Some(parts) = &self.filter {
             program = program.filter(parts);

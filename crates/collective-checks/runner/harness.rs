@@ -5,8 +5,8 @@ use collective_checks::{Case, KERNELS, PADDING, PROBE, Params, Team};
 use offload::{Backend, Device, Kernel, Program, Queue};
 use simt::HostKernel;
 
-static PROGRAM: Program =
-    Program::new("collectives", include!(concat!(env!("OUT_DIR"), "/collectives-packs.rs")), PROBE);
+const LIBRARY: simt::Library = simt::library!();
+static PROGRAM: Program = Program::new(LIBRARY.name, LIBRARY.packs, PROBE);
 
 /// What the output holds where a kernel must write nothing.
 const UNTOUCHED: u32 = 0xa5a5_a5a5;

@@ -23,6 +23,43 @@
 //! | Float sums | the same bits on every run for one device, kernel pack and length |
 //! | Histogram | bins are `[low, high)`; samples outside and NaN are dropped |
 //! | Empty input | succeeds |
+//!
+//! Types and operators of your own work in the same calls: see [`prim_kernels::instances!`].
+//!
+//! # What does not compile
+//!
+//! An output cannot overlap an input, or another output. The `_in_place` forms take one argument.
+//!
+//! ```compile_fail,E0502
+//! # fn misuse(queue: &offload::Queue, mut items: offload::Buffer<u32>) -> prim::Result<()> {
+//! prim::inclusive_scan(queue, &items, &mut items, prim::Sum)
+//! # }
+//! ```
+//!
+//! ```compile_fail,E0499
+//! # fn misuse(queue: &offload::Queue, mut items: offload::Buffer<u32>) -> prim::Result<()> {
+//! prim::sort_pairs(queue, items.slice_mut(..4)?, items.slice_mut(2..6)?, prim::Order::ASCENDING)
+//! # }
+//! ```
+//!
+//! Nor can scratch overlap the data.
+//!
+//! ```compile_fail,E0499
+//! # fn misuse(queue: &offload::Queue, mut bytes: offload::Buffer<u8>) -> prim::Result<()> {
+//! prim::sort(prim::Call::on(queue).scratch(&mut bytes), &mut bytes)
+//! # }
+//! ```
+//!
+//! A slice cannot outlive its buffer. Dropping a buffer once a call has returned is fine: the memory
+//! is reused only after that call's work.
+//!
+//! ```compile_fail,E0505
+//! # fn misuse(queue: &offload::Queue, mut items: offload::Buffer<u32>) -> prim::Result<()> {
+//! let first = items.slice_mut(..4)?;
+//! drop(items);
+//! prim::sort(queue, first)
+//! # }
+//! ```
 
 mod batched_copy;
 mod bounds;

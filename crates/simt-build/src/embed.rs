@@ -1,7 +1,7 @@
 //! The build script's one call.
 
 use crate::error::{At, Error, check_name};
-use crate::{Builder, Program, Target, detect};
+use crate::{Builder, KernelCrate, Program, Target, detect};
 use std::path::{Path, PathBuf};
 use std::{env, fs, process};
 
@@ -10,7 +10,8 @@ const ARCH: &str = "IRONSTONE_ARCH";
 /// From a build script: builds the packs that `IRONSTONE_ARCH` asks for (targets, families or
 /// `none`; if unset, this machine's GPUs), or fails the build with the reason.
 ///
-/// For the program `NAME`, the crate then includes them like this:
+/// The crate then finds them with [`simt::library!`]. One that embeds several programs includes each
+/// by its name:
 ///
 /// ```text
 /// static PACKS: &[&[u8]] = include!(concat!(env!("OUT_DIR"), "/NAME-packs.rs"));
@@ -18,15 +19,37 @@ const ARCH: &str = "IRONSTONE_ARCH";
 pub fn embed(program: &Program) {
     // Cargo also reruns the script when it changes, and the sources are part of it.
     println!("cargo::rerun-if-env-changed={ARCH}");
-    if let Err(error) = write_packs(program) {
-        error.to_string().lines().for_each(|line| println!("cargo::error={line}"));
-        process::exit(1);
-    }
+    write_packs(program).unwrap_or_else(|error| fail(&error));
+    println!("cargo::rustc-env=SIMT_PROGRAM={}", program.name);
+}
+
+/// [`embed()`], for a package whose own library is the kernel crate. The `dependencies` are the other
+/// kernel crates that it uses.
+///
+/// The program has the package's name, with `_` for `-`.
+pub fn embed_crate(dependencies: &[&simt::Sources]) {
+    println!("cargo::rerun-if-changed=src");
+    embed(&own_program(dependencies).unwrap_or_else(|error| fail(&error)));
+}
+
+fn own_program(dependencies: &[&simt::Sources]) -> Result<Program, Error> {
+    let name = variable("CARGO_PKG_NAME")?.replace('-', "_");
+    let root = KernelCrate::from_directory(&name, ".")?;
+    Ok(Program::new(&name, dependencies.iter().copied().fold(root, KernelCrate::dependency)))
+}
+
+fn variable(name: &str) -> Result<String, Error> {
+    env::var(name).map_err(|error| Error::tool(&format!("reading {name}"), error))
+}
+
+fn fail(error: &Error) -> ! {
+    error.to_string().lines().for_each(|line| println!("cargo::error={line}"));
+    process::exit(1)
 }
 
 fn write_packs(program: &Program) -> Result<(), Error> {
     check_name(&program.name)?;
-    let out = PathBuf::from(env::var("OUT_DIR").map_err(|e| Error::tool("reading OUT_DIR", e))?);
+    let out = PathBuf::from(variable("OUT_DIR")?);
     let targets = targets()?;
     let mut includes = String::new();
     if !targets.is_empty() {

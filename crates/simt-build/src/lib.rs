@@ -8,7 +8,7 @@
 //! simt_build::embed(&simt_build::Program::new("mine", &my_kernels::SOURCES));
 //! ```
 //!
-//! Tools use a [`Builder`].
+//! A kernel crate's own build script calls [`embed_crate`] instead. Tools use a [`Builder`].
 
 mod builder;
 mod cache;
@@ -26,7 +26,7 @@ mod usage;
 
 pub use builder::Builder;
 pub use detect::local_targets;
-pub use embed::embed;
+pub use embed::{embed, embed_crate};
 pub use error::{Error, KernelFault};
 pub use manifests::gpu::{Target, Vendor, select};
 pub use program::{KernelCrate, Program};

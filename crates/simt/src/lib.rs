@@ -51,6 +51,7 @@ mod fault;
 pub mod float;
 mod global;
 mod kernel;
+mod library;
 #[cfg(feature = "pack")]
 pub mod pack;
 mod shared;
@@ -66,6 +67,7 @@ pub use block::{barrier, block_index, block_threads, grid_blocks, thread_index, 
 pub use fault::Fault;
 pub use global::Global;
 pub use kernel::{HostKernel, KernelInfo};
+pub use library::Library;
 pub use shared::{Arena, Shared};
 pub use sources::Sources;
 pub use transfer::{VECTOR_BYTES, await_copies};

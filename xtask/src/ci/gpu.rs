@@ -4,18 +4,24 @@ use super::setup;
 use crate::kernels::{Kernels, builder, target_folder};
 use anyhow::{Context, Result};
 use clap::Parser;
+use std::ffi::OsString;
 use xshell::{Shell, cmd};
 
 /// NVIDIA, and AMD at both wave widths.
 const TARGETS: &str = "sm_90,gfx942,gfx1100";
 
 /// Every crate that is compiled for GPUs.
-const KERNEL_CRATES: [&str; 4] = [
+const KERNEL_CRATES: [&str; 6] = [
     "--package=ironstone-simt",
     "--package=ironstone-simt-fixture",
     "--package=ironstone-prim-kernels",
+    "--package=ironstone-collective-checks",
+    "--package=ironstone-examples",
     "--features=ironstone-prim-kernels/builtin",
 ];
+
+/// The `links` names of those that embed their own packs, which code for a GPU does without.
+const EMBEDDING: [&str; 2] = ["collective-checks", "examples"];
 
 /// What a dependent's build script needs in order to compile the built-in kernels.
 const PACKAGED: [&str; 4] = ["manifests", "simt", "simt-build", "prim-kernels"];
@@ -24,7 +30,10 @@ pub(super) fn clippy(sh: &Shell) -> Result<()> {
     setup::rust_src(sh)?;
     for target in simt_build::select("sm_90,gfx942")? {
         let triple = simt_build::triple(target.vendor);
-        cmd!(sh, "cargo clippy --locked {KERNEL_CRATES...} --target {triple} -- -D warnings")
+        let no_scripts =
+            EMBEDDING.map(|name| format!("--config=target.{triple}.{name}.rustc-cfg=[]"));
+        cmd!(sh, "cargo clippy --locked --lib {KERNEL_CRATES...} {no_scripts...}")
+            .args(["--target", triple, "--", "-D", "warnings"])
             .envs(builder()?.cargo_environment(target)?)
             .run()?;
     }
@@ -33,7 +42,11 @@ pub(super) fn clippy(sh: &Shell) -> Result<()> {
 
 pub(super) fn kernels(sh: &Shell) -> Result<()> {
     setup::rust_src(sh)?;
-    Kernels::try_parse_from(["kernels", "--deny-stack", "--no-ptxas", "--arch", TARGETS])?.run()
+    let built_in = ["kernels", "--deny-stack", "--no-ptxas", "--arch", TARGETS];
+    Kernels::try_parse_from(built_in)?.run()?;
+    let examples = crate::workspace_root().join("crates/examples");
+    let arguments = built_in.map(OsString::from).into_iter();
+    Kernels::try_parse_from(arguments.chain(["--crate".into(), examples.into()]))?.run()
 }
 
 /// Only ptxas sees spills.

@@ -118,5 +118,7 @@ fn round(number: Number, to: Scalar) -> Number {
     let step = 2f64.powi(exponent - fraction_bits);
     // What `f64` lost of a large integer breaks a tie.
     let lost = if let Integer(exact) = number { (exact - value as i128).signum() } else { 0 };
-    Float((value / step + lost as f64 / (1u64 << 44) as f64).round_ties_even().copysign(value) * step)
+    Float(
+        (value / step + lost as f64 / (1u64 << 44) as f64).round_ties_even().copysign(value) * step,
+    )
 }

@@ -34,7 +34,7 @@ pub use sort::*;
 pub use transform::*;
 
 use core::marker::PhantomData;
-use simt::HostKernel;
+use simt::{HostKernel, Library};
 
 /// Raise this whenever a kernel's parameters, scratch or grid change their meaning, so that programs
 /// refuse packs that were built before.
@@ -42,15 +42,6 @@ pub const ABI: u32 = 2;
 
 #[cfg(feature = "builtin")]
 simt::export_abi!(ABI);
-
-/// The packs of a crate that has [`instances!`](crate::instances) of its own.
-#[derive(Debug)]
-pub struct Library {
-    /// What its pack files are called.
-    pub name: &'static str,
-    /// The packs that its build script made.
-    pub packs: &'static [&'static [u8]],
-}
 
 /// Where to find a kernel whose parameters are a `P`.
 #[derive(Debug)]
@@ -91,29 +82,32 @@ impl<P> Instance<P> {
 
 /// Compiles device algorithms for a crate's own operators. Use it once in a crate.
 ///
-/// Each line is an algorithm, a name that is unique in the crate, and an operator.
+/// Each line is a kind of instance, a name that is unique in the crate, and an operator. The crate's
+/// build script must call `simt_build::embed_crate(&[&prim_kernels::SOURCES])`.
 ///
 /// ```text
 /// prim_kernels::instances! {
 ///     scan compose_maps: Compose;
-///     reduce bounding_box: Enclose;
 ///     order nearest: ByDistance;
-///     find_if outlier: Outside;
-///     search same_cell: SameCell;
-///     segmented boxes_by_key: Enclose;
 /// }
 /// ```
+///
+/// | Kind | The type is a | It then serves |
+/// |---|---|---|
+/// | `reduce` | [`Combine`](crate::Combine) or [`Operator`](crate::operator::Operator) | reductions |
+/// | `scan` | the same | scans |
+/// | `segmented` | the same | reductions and scans of segments and by key |
+/// | `order` | [`Comparator`](crate::Comparator) | merges, merge sorts, rankings and binary searches |
+/// | `select` | [`Predicate`](crate::Predicate) | selections and partitions |
+/// | `find_if` | the same | `find_if` |
+/// | `runs` | [`Equality`](crate::Equality) | `unique` and run lengths |
+/// | `search` | the same | the other linear searches |
+/// | `transform` | [`Map`](crate::Map) or [`Zip`](crate::Zip) | transforms and adjacent differences |
 #[macro_export]
 macro_rules! instances {
     ($($algorithm:ident $name:ident: $type:ty;)*) => {
         const _: () = {
-            static LIBRARY: $crate::instance::Library = $crate::instance::Library {
-                name: env!("CARGO_CRATE_NAME"),
-                #[cfg(any(target_arch = "nvptx64", target_arch = "amdgpu"))]
-                packs: &[],
-                #[cfg(not(any(target_arch = "nvptx64", target_arch = "amdgpu")))]
-                packs: include!(concat!(env!("OUT_DIR"), "/", env!("CARGO_CRATE_NAME"), "-packs.rs")),
-            };
+            static LIBRARY: $crate::simt::Library = $crate::simt::library!();
             $crate::simt::export_abi!($crate::instance::ABI);
             $($crate::instance::$algorithm!(Some(&LIBRARY), stringify!($name), $type);)*
         };

@@ -2,14 +2,18 @@
 
 use crate::Result;
 use offload::{Backend, Device, Program, Queue};
-use prim_kernels::instance::{ABI, Instance, Library};
+use prim_kernels::instance::{ABI, Instance};
+use simt::Library;
 use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::rc::Rc;
 use std::sync::{Mutex, PoisonError};
 
-static BUILT_IN: Program =
-    Program::new("prim", include!(concat!(env!("OUT_DIR"), "/prim-packs.rs")), &[]).with_abi(ABI);
+static BUILT_IN: Program = program(&simt::library!());
+
+const fn program(library: &Library) -> Program {
+    Program::new(library.name, library.packs, &[]).with_abi(ABI)
+}
 
 /// The program of a user's crate. Like the crate, it lasts as long as the process.
 fn program_of(library: &'static Library) -> &'static Program {
@@ -18,7 +22,7 @@ fn program_of(library: &'static Library) -> &'static Program {
     if let Some((_, program)) = known.iter().find(|(other, _)| std::ptr::eq(*other, library)) {
         return program;
     }
-    let program = Box::leak(Box::new(Program::new(library.name, library.packs, &[]).with_abi(ABI)));
+    let program = Box::leak(Box::new(program(library)));
     known.push((library, program));
     program
 }
