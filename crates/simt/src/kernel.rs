@@ -129,16 +129,17 @@ macro_rules! export_abi {
     };
 }
 
+// A macro's items hide the caller's of the same name, hence the odd names here and below.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __host_kernel {
     ($name:expr, $params:ident: $type:ty, $info:expr => $body:block) => {{
-        unsafe fn entry(params: *const u8) {
+        unsafe fn __simt_entry(params: *const u8) {
             // SAFETY: a launch passes the address of this kernel's parameter struct.
             let $params = unsafe { &*params.cast::<$type>() };
             $body
         }
-        $crate::HostKernel { name: $name, info: $info.with_params::<$type>(), entry }
+        $crate::HostKernel { name: $name, info: $info.with_params::<$type>(), entry: __simt_entry }
     }};
 }
 
@@ -149,10 +150,10 @@ macro_rules! __export_kernel {
         #[cfg(any(target_arch = "nvptx64", target_arch = "amdgpu"))]
         const _: () = {
             #[unsafe(export_name = concat!("simt_info_", $name))]
-            static INFO: $crate::KernelInfo = $info.with_params::<$type>();
+            static __SIMT_INFO: $crate::KernelInfo = $info.with_params::<$type>();
 
             #[unsafe(export_name = concat!("simt_body_", $name))]
-            extern "C" fn body($params: &$type) {
+            extern "C" fn __simt_body($params: &$type) {
                 // rustc generates no code for a branch that a constant rules out.
                 const IS_WANTED: bool = option_env!("SIMT_ONLY").is_none()
                     || option_env!(concat!("SIMT_ONLY_", $name)).is_some();

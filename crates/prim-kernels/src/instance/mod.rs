@@ -134,15 +134,15 @@ macro_rules! __instance {
         const $config:ident: $config_type:ident = $value:expr,
         $run:ident $(<$($constant:block),*>)?
     ) => {{
-        use $crate::device::$($module)::+ as kernel;
+        use $crate::device::$($module)::+ as __kernel;
         #[allow(dead_code, reason = "a host without a simulator compiles no kernel")]
         const $config: $crate::config::$config_type = $value;
         const HOST: Option<&$crate::simt::HostKernel> = $crate::simt::kernel!(
-            $name, params: kernel::Params<$($type),*>, kernel::info::<$($type),*>($config) => {
-                kernel::$run::<$($type,)* $($($constant),*)?>(params, $config)
+            $name, params: __kernel::Params<$($type),*>, __kernel::info::<$($type),*>($config) => {
+                __kernel::$run::<$($type,)* $($($constant),*)?>(params, $config)
             }
         );
         // SAFETY: the kernel was just made from the module of its parameters, under this name.
-        unsafe { $crate::instance::Instance::<kernel::Params<$($type),*>>::new($name, $library, HOST) }
+        unsafe { $crate::instance::Instance::<__kernel::Params<$($type),*>>::new($name, $library, HOST) }
     }};
 }
