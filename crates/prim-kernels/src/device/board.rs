@@ -5,6 +5,10 @@ use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 use simt::Global;
 
+/// So many mailboxes keep each of their words side by side. Every waiting wave polls the same few
+/// rows, and this way a poll touches the fewest cache lines.
+pub(super) const ROW: usize = 32;
+
 /// A ticket counter, and words in which blocks post values.
 ///
 /// A posted word carries 32 bits of a value and the launch's stamp, so one relaxed load tells both
@@ -29,7 +33,7 @@ impl Board {
 
     /// The words that a board needs to hold `mailboxes` values of type `T`.
     pub const fn words<T>(mailboxes: usize) -> usize {
-        Self::COUNTER_WORDS + mailboxes * Mailboxes::<T>::WORDS
+        Self::COUNTER_WORDS + mailboxes.next_multiple_of(ROW) * Mailboxes::<T>::WORDS
     }
 
     /// The next of the numbers `0..tickets`. A launch must draw all of them, or none.
@@ -59,6 +63,12 @@ pub struct Mailboxes<T> {
 
 impl<T> Mailboxes<T> {
     const WORDS: usize = size_of::<T>().div_ceil(4);
+
+    /// Where a mailbox keeps its `piece`th word.
+    #[inline(always)]
+    const fn word(mailbox: usize, piece: usize) -> usize {
+        Board::COUNTER_WORDS + (mailbox / ROW * Self::WORDS + piece) * ROW + mailbox % ROW
+    }
 }
 
 /// A value, with room to be read as whole 32-bit pieces.
@@ -76,7 +86,7 @@ impl<T: Plain> Mailboxes<T> {
             // SAFETY: `Pieces<T>` is `WORDS` aligned words; `T` has no padding, and the rest is zero.
             let piece = unsafe { pieces.as_ptr().cast::<u32>().add(at).read() };
             let word = u64::from(self.board.stamp) << 32 | u64::from(piece);
-            self.board.words.store(Board::words::<T>(mailbox) + at, word);
+            self.board.words.store(Self::word(mailbox, at), word);
         }
     }
 
@@ -86,7 +96,7 @@ impl<T: Plain> Mailboxes<T> {
         let mut pieces = MaybeUninit::<Pieces<T>>::uninit();
         let mut arrived = true;
         for at in 0..Self::WORDS {
-            let word = self.board.words.load(Board::words::<T>(mailbox) + at);
+            let word = self.board.words.load(Self::word(mailbox, at));
             arrived &= (word >> 32) as u32 == self.board.stamp;
             // SAFETY: `Pieces<T>` is `WORDS` aligned words.
             unsafe { pieces.as_mut_ptr().cast::<u32>().add(at).write(word as u32) };

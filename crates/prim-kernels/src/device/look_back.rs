@@ -11,6 +11,7 @@
 //! Float sums therefore give the same bits on every run, and one round of loads reaches back over
 //! a thousand tiles, which is more than a GPU holds at once.
 
+use super::board::ROW;
 use super::{Board, Mailboxes};
 use crate::operator::Operator;
 use simt::wave;
@@ -28,7 +29,8 @@ pub struct LookBack<Op: Operator> {
 impl<Op: Operator> LookBack<Op> {
     /// The words that the board needs for `tiles` tiles.
     pub const fn board_words(tiles: usize) -> usize {
-        Board::words::<Op::Total>(tiles + 2 * tiles.div_ceil(wave::MIN_LANES))
+        let groups = tiles.div_ceil(wave::MIN_LANES);
+        Board::words::<Op::Total>(tiles.next_multiple_of(ROW) + 2 * groups.next_multiple_of(ROW))
     }
 
     /// A look-back over `tiles` tiles, which waits `pause` nanoseconds before each poll.
@@ -54,28 +56,41 @@ impl<Op: Operator> LookBack<Op> {
         }
     }
 
+    /// After the tiles' mailboxes, rows of group totals and of running totals take turns.
     #[inline(always)]
     fn group_total(self, group: usize) -> usize {
-        self.tiles + 2 * group
+        self.tiles.next_multiple_of(ROW) + group + group / ROW * ROW
     }
 
     #[inline(always)]
     fn running_total(self, group: usize) -> usize {
-        self.tiles + 2 * group + 1
+        self.group_total(group) + ROW
     }
 
     /// Posts the `total` of `tile`, and returns that of all earlier tiles. One whole wave must call
     /// it with the same arguments, and every lane gets the result.
     #[inline(always)]
     pub fn prefix(self, tile: usize, total: Op::Total) -> Option<Op::Total> {
+        self.post(tile, total);
+        self.await_prefix(tile, total)
+    }
+
+    /// The first half of [`prefix`](Self::prefix), for a wave that has other work before it waits.
+    #[inline(always)]
+    pub fn post(self, tile: usize, total: Op::Total) {
+        self.fence();
+        if wave::lane() == 0 {
+            self.mailboxes.post(tile, total);
+        }
+    }
+
+    /// The second half.
+    #[inline(always)]
+    pub fn await_prefix(self, tile: usize, total: Op::Total) -> Option<Op::Total> {
         let Self { operator, mailboxes, .. } = self;
         let lane = wave::lane();
         let (group, place) = (tile / wave::lanes(), tile % wave::lanes());
         let posts_for_group = place == wave::lanes() - 1 && lane == place;
-        self.fence();
-        if lane == 0 {
-            mailboxes.post(tile, total);
-        }
         if tile == 0 {
             return None;
         }

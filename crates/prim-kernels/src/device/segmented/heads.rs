@@ -79,13 +79,13 @@ impl HeadBits {
             Heads::Segments(segments) => self.mark_segments(segments.cut(len), items),
             Heads::Flags(flags) => {
                 Words::new(flags).prefetch(items.clone(), ahead);
-                self.mark_where(flags, items, |_, flag| flag != 0);
+                self.mark_where::<_, 4>(flags, items, |_, flag| flag != 0);
             }
             Heads::Keys(keys) => {
                 keys.bits.prefetch(items.clone(), ahead);
                 with_width!(keys.bits, B => {
                     let equality = keys.equality::<B>();
-                    self.mark_where(keys.bits.typed(), items, |a, b| !equality.equal(a, b));
+                    self.mark_where::<B, { if size_of::<B>() < 8 { 4 } else { 2 } }>(keys.bits.typed(), items, |a, b| !equality.equal(a, b));
                 });
             }
         }
@@ -119,9 +119,10 @@ impl HeadBits {
         self.ended.read(0)..self.ended.read(1)
     }
 
-    /// Marks the items for which `is_head` holds of their predecessor and themselves.
+    /// Marks the items for which `is_head` holds of their predecessor and themselves. A thread has
+    /// `BATCH` loads in flight.
     #[inline(always)]
-    fn mark_where<T: Copy>(
+    fn mark_where<T: Copy, const BATCH: usize>(
         self,
         source: Global<T>,
         items: Range<usize>,
@@ -132,15 +133,26 @@ impl HeadBits {
 
         // A thread takes eight at a time, and so has a byte to itself.
         let in_vectors = if tile.is_vector_aligned() { tile.len() / 32 * 32 } else { 0 };
-        for_each_index(in_vectors / 8, |byte| {
-            let (mut before, eight) = (previous(8 * byte), tile.read_array::<8>(8 * byte));
-            let mut bits = 0;
-            for at in 0..8 {
-                bits |= u32::from(is_head(before, eight[at])) << at;
-                before = eight[at];
+        let (bytes, threads) = (in_vectors / 8, simt::block_threads());
+        let mut first = simt::thread_index();
+        while first < bytes {
+            // Past the end it repeats its first, so that no branch keeps the loads apart.
+            let byte =
+                |step| Some(first + step * threads).filter(|&at| at < bytes).unwrap_or(first);
+            let batch: [_; BATCH] = core::array::from_fn(|step| {
+                (previous(8 * byte(step)), tile.read_array::<8>(8 * byte(step)))
+            });
+            for step in 0..BATCH {
+                let (mut before, eight) = batch[step];
+                let mut bits = 0;
+                for at in 0..8 {
+                    bits |= u32::from(is_head(before, eight[at])) << at;
+                    before = eight[at];
+                }
+                self.words.cast::<u8>().write(byte(step), bits as u8);
             }
-            self.words.cast::<u8>().write(byte, bits as u8);
-        });
+            first += BATCH * threads;
+        }
         for_each_index(tile.len() - in_vectors, |at| {
             let place = in_vectors + at;
             if is_head(previous(place), tile.read(place)) {

@@ -13,7 +13,7 @@ use crate::block::{self, Broadcast, Tile, for_each_index};
 use crate::config::{ScanConfig, lanes};
 use crate::operator::Operator;
 use core::marker::PhantomData;
-use simt::{Arena, Fault, Global, KernelInfo, Shared};
+use simt::{Arena, Fault, Global, KernelInfo, Shared, wave};
 
 /// What to write for each item of one class. Any of it may be empty.
 #[derive(Clone, Copy)]
@@ -132,15 +132,35 @@ pub fn run<M: Marker, const LANES: usize>(params: &Params<M>, config: ScanConfig
     };
     let marks = params.marker.mark(chunk, input);
 
-    // List each class's places.
-    let scanned =
-        storage.scan.scan(marks[0].count_ones() | marks[1].count_ones() << 16, |a, b| a + b);
+    // Count the marks, and tell later tiles at once. Heads have no second mark, and in its place
+    // find where the last one is.
+    let second = match marks[0].checked_ilog2().filter(|_| M::HEADS) {
+        Some(last) => chunk.start() as u32 + last,
+        None => marks[1].count_ones(),
+    };
+    let scanned = storage.scan.scan(marks[0].count_ones() | second << 16, |a, b| match M::HEADS {
+        true if b != 0 => (a & 0xffff) + b,
+        _ => a + b,
+    });
     let split = |both: u32| [(both & 0xffff) as usize, (both >> 16) as usize];
     let (before, counts) = (split(scanned.before.unwrap_or(0)), split(scanned.total));
+    let tally = Tally::pack([
+        counts[0],
+        counts[1] + if M::HEADS && counts[0] != 0 { tile_start } else { 0 },
+    ]);
+    let tallies = Tallies::<M>(PhantomData);
+    let in_place = params.outputs[0].items.as_ptr() == input.as_ptr();
+    let look_back =
+        LookBack::new(tallies, params.board, tiles, config.pause as u32).ordering(in_place);
+    if wave::index() == 0 {
+        look_back.post(tile, tally);
+    }
+
+    // List each class's places.
     let marked = counts[0] + counts[1];
     storage.list(marks[0], chunk.start(), before[0]);
     storage.list(marks[1], chunk.start(), counts[0] + before[1]);
-    if params.outputs[2].is_wanted() {
+    if !M::HEADS && params.outputs[2].is_wanted() {
         let present = ((1u64 << chunk.present()) - 1) as u32;
         let next = marked + chunk.start() - before[0] - before[1];
         storage.list(present & !(marks[0] | marks[1]), chunk.start(), next);
@@ -148,19 +168,10 @@ pub fn run<M: Marker, const LANES: usize>(params: &Params<M>, config: ScanConfig
 
     // Learn how many came before.
     let position = |entry: usize| tile_start + usize::from(storage.places.read(entry));
-    let mut tally = counts;
-    if M::HEADS {
-        simt::barrier();
-        tally[1] = if counts[0] == 0 { 0 } else { position(counts[0] - 1) };
-    }
-    let tallies = Tallies::<M>(PhantomData);
-    let in_place = params.outputs[0].items.as_ptr() == input.as_ptr();
-    let look_back =
-        LookBack::new(tallies, params.board, tiles, config.pause as u32).ordering(in_place);
-    let earlier = storage.earlier.from_first_wave(|| {
-        look_back.prefix(tile, Tally::pack(tally)).unwrap_or(Tally::pack([0; 2]))
-    });
-    let through = tallies.combine(earlier, Tally::pack(tally)).unpack();
+    let earlier = storage
+        .earlier
+        .from_first_wave(|| look_back.await_prefix(tile, tally).unwrap_or(Tally::pack([0; 2])));
+    let through = tallies.combine(earlier, tally).unpack();
     let earlier = earlier.unpack();
 
     // Write each class.
