@@ -26,5 +26,5 @@ const fn marking<T>(table: &[Entry<ScanConfig>]) -> ScanConfig {
         .or_measured(table, Items::of(size_of::<T>()))
         .with_overrides(option_env!("PRIM_SELECT"));
     // A thread's marks fit one word.
-    config.at_most_vectors(32 / super::lanes::<T>()).fitted_to::<T>()
+    config.at_most_vectors(63 / super::lanes::<T>()).fitted_to::<T>()
 }

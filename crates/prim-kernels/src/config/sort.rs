@@ -15,8 +15,8 @@ config! {
         window,
         /// How many tiles ahead to prefetch; 0 for no prefetching.
         prefetch_tiles,
-        /// 1 to rank by atomics and check the result, which takes two more bytes an item for floats
-        /// and pairs. It pays only where the hardware serves lanes in order.
+        /// 1 to rank by atomics and check the result, which takes two more bytes for each float
+        /// key. It pays only where the hardware serves lanes in order.
         atomic_ranks,
         /// Inputs with fewer items than this for each compute unit take the small shape. Only that
         /// shape's value counts, up to [`MOST_SMALL_ITEMS`](Self::MOST_SMALL_ITEMS).

@@ -19,7 +19,7 @@ pub trait Marker: Copy + Send + Sync + 'static {
         self,
         chunk: Chunk<Self::Item, LANES>,
         input: Global<Self::Item>,
-    ) -> [u32; 2];
+    ) -> [u64; 2];
 }
 
 /// Two numbers, of which the second may be left out.
@@ -54,23 +54,24 @@ impl Tally for [u64; 2] {
 
 /// One bit for each item of `chunk` that passes `test`, which sees them in order.
 #[inline(always)]
-fn mask<T: Copy, const LANES: usize>(chunk: Chunk<T, LANES>, test: impl FnMut(T) -> bool) -> u32 {
+fn mask<T: Copy, const LANES: usize>(chunk: Chunk<T, LANES>, test: impl FnMut(T) -> bool) -> u64 {
     struct Bits<F> {
         test: F,
         start: usize,
-        mask: u32,
+        mask: u64,
     }
     impl<T: Copy, F: FnMut(T) -> bool> Visitor<T> for Bits<F> {
         #[inline(always)]
         fn visit<const N: usize>(&mut self, items: [T; N], first: usize) {
             for at in 0..N {
-                self.mask |= u32::from((self.test)(items[at])) << (first - self.start + at);
+                self.mask |= u64::from((self.test)(items[at])) << (first - self.start + at);
             }
         }
     }
     let mut bits = Bits { test, start: chunk.tile_start + chunk.start(), mask: 0 };
     chunk.visit(&mut bits);
-    bits.mask
+    // Saying which bits can be set leaves short chunks with 32-bit arithmetic.
+    bits.mask & u64::MAX >> (64 - chunk.vectors * LANES)
 }
 
 /// Marks the items that pass.
@@ -87,7 +88,7 @@ impl<P: Predicate> Marker for Passing<P> {
         self,
         chunk: Chunk<P::Item, LANES>,
         _: Global<P::Item>,
-    ) -> [u32; 2] {
+    ) -> [u64; 2] {
         [mask(chunk, |item| self.0.test(item)), 0]
     }
 }
@@ -107,7 +108,7 @@ impl<P: Predicate> Marker for PassingEither<P> {
         self,
         chunk: Chunk<P::Item, LANES>,
         _: Global<P::Item>,
-    ) -> [u32; 2] {
+    ) -> [u64; 2] {
         let first = mask(chunk, |item| self.0.test(item));
         [first, mask(chunk, |item| self.1.test(item)) & !first]
     }
@@ -143,7 +144,7 @@ impl<E: Equality> Marker for Heads<E> {
         self,
         chunk: Chunk<E::Item, LANES>,
         input: Global<E::Item>,
-    ) -> [u32; 2] {
+    ) -> [u64; 2] {
         let mut earlier = item_at(chunk, input, (chunk.tile_start + chunk.start()).wrapping_sub(1));
         [
             mask(chunk, |item| {
@@ -168,13 +169,13 @@ impl<E: Equality> Marker for LongRunEnds<E> {
         self,
         chunk: Chunk<E::Item, LANES>,
         input: Global<E::Item>,
-    ) -> [u32; 2] {
+    ) -> [u64; 2] {
         let Some(last) = chunk.present().checked_sub(1) else { return [0; 2] };
         let [heads, _] = Heads(self.0).mark(chunk, input);
         let end = chunk.start() + last;
         let later = item_at(chunk, input, chunk.tile_start + end + 1);
         let ends_run = later.is_none_or(|later| !self.0.equal(chunk.tile.read(end), later));
-        let tails = heads >> 1 | u32::from(ends_run) << last;
+        let tails = heads >> 1 | u64::from(ends_run) << last;
         [heads & !tails, tails & !heads]
     }
 }

@@ -86,8 +86,9 @@ impl<M: Marker> Storage<M> {
     #[inline(always)]
     const fn new(arena: &mut Arena, config: ScanConfig) -> Self {
         let per_thread = config.vectors * lanes::<M::Item>();
-        assert!(per_thread <= 32, "a thread's marks must fit a word");
+        assert!(per_thread < 64, "a thread's marks must fit a word");
         let len = config.threads * per_thread;
+        assert!(len < 1 << u16::BITS, "a tile's counts must fit 16 bits");
         Self {
             tile: Tile::new(arena, len),
             places: arena.take(len),
@@ -99,12 +100,16 @@ impl<M: Marker> Storage<M> {
 
     /// Lists the places of one thread's `marks`, from entry `next` on.
     #[inline(always)]
-    fn list(&self, mut marks: u32, chunk_start: usize, mut next: usize) {
-        while marks != 0 {
-            self.places.write(next, (chunk_start as u32 + marks.trailing_zeros()) as u16);
-            marks &= marks - 1;
-            next += 1;
-        }
+    fn list(&self, marks: u64, chunk_start: usize, mut next: usize) {
+        let mut list_half = |mut marks: u32, start: u32| {
+            while marks != 0 {
+                self.places.write(next, (start + marks.trailing_zeros()) as u16);
+                marks &= marks - 1;
+                next += 1;
+            }
+        };
+        list_half(marks as u32, chunk_start as u32);
+        list_half((marks >> u32::BITS) as u32, chunk_start as u32 + u32::BITS);
     }
 }
 
@@ -161,7 +166,7 @@ pub fn run<M: Marker, const LANES: usize>(params: &Params<M>, config: ScanConfig
     storage.list(marks[0], chunk.start(), before[0]);
     storage.list(marks[1], chunk.start(), counts[0] + before[1]);
     if !M::HEADS && params.outputs[2].is_wanted() {
-        let present = ((1u64 << chunk.present()) - 1) as u32;
+        let present = (1 << chunk.present()) - 1;
         let next = marked + chunk.start() - before[0] - before[1];
         storage.list(present & !(marks[0] | marks[1]), chunk.start(), next);
     }

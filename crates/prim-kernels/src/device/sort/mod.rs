@@ -9,6 +9,7 @@ mod digit_look_back;
 mod origins;
 mod plan;
 pub mod scatter;
+mod tile;
 
 pub use plan::{Buffers, Job};
 

@@ -1,4 +1,5 @@
-//! Proof that a tile was ranked stably: within each digit's run, the items' first places increase.
+//! Where a tile's items came from. Values follow their keys by it, and it shows whether the tile was
+//! ranked stably: then places increase within each digit's run.
 
 use crate::block::Bucket;
 use simt::{Arena, Shared};
@@ -20,6 +21,17 @@ impl Origins {
     #[inline(always)]
     pub(super) fn record(self, rank: usize, place: usize) {
         self.0.write(rank, place as u16);
+    }
+
+    /// Whether none are kept.
+    #[inline(always)]
+    pub(super) fn is_empty(self) -> bool {
+        self.0.is_empty()
+    }
+
+    #[inline(always)]
+    pub(super) fn place(self, rank: usize) -> usize {
+        self.0.read(rank).into()
     }
 
     /// This thread's share of how often places decrease within a run. Shares wrap, and add up to 0
