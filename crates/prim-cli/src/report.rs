@@ -32,13 +32,7 @@ impl Options {
 
     pub(crate) fn print(&self, device: &Device, lines: &[impl Line]) -> Result<()> {
         if self.json {
-            let report = serde_json::json!({
-                "version": 1,
-                "device": device.to_string(),
-                "device_name": device.name(),
-                "rows": lines,
-            });
-            return Ok(writeln!(stdout(), "{report:#}")?);
+            return Ok(writeln!(stdout(), "{}", json(device, lines))?);
         }
         let rows: Vec<_> = lines.iter().map(Line::cells).collect();
         let widest = rows.iter().max_by_key(|cells| cells.len()).into_iter().flatten();
@@ -50,6 +44,16 @@ impl Options {
         }
         Ok(writeln!(stdout(), "{device} ({})\n\n{}", device.name(), table.trim_fmt())?)
     }
+}
+
+pub(crate) fn json(device: &Device, lines: &[impl Line]) -> String {
+    let report = serde_json::json!({
+        "version": 1,
+        "device": device.to_string(),
+        "device_name": device.name(),
+        "rows": lines,
+    });
+    format!("{report:#}")
 }
 
 /// A bar on stderr, if that is a terminal, which goes when it is dropped.

@@ -1,6 +1,7 @@
 //! `prim bench`.
 
 mod benchmark;
+mod chart;
 mod peer;
 mod rows;
 
@@ -17,7 +18,8 @@ use offload::{Backend, Buffer, Device, Queue};
 use peer::Peer;
 use rows::{ROWS, Row};
 use serde::Serialize;
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 const COPY: &str = "copy";
@@ -38,6 +40,10 @@ pub(crate) struct Arguments {
     /// Also time this shared library, built from peer/cub.cu. Its code runs in this process
     #[arg(long, value_name = "LIBRARY")]
     peer: Option<PathBuf>,
+
+    /// Also write the comparison to this folder, as bench.json and the chart bench.svg
+    #[arg(long, value_name = "DIR", requires = "peer")]
+    save: Option<PathBuf>,
 }
 
 #[derive(Serialize)]
@@ -61,7 +67,8 @@ struct PeerMeasurement {
     scratch_bytes: usize,
 }
 
-pub(crate) fn run(device: &Device, Arguments { report, size, peer }: &Arguments) -> Result<()> {
+pub(crate) fn run(device: &Device, arguments: &Arguments) -> Result<()> {
+    let Arguments { report, size, peer, save } = arguments;
     let names = || [COPY].into_iter().chain(ROWS.iter().map(|row| row.name));
     let chosen: Vec<_> = names().filter(|name| report.selects(name)).collect();
     ensure!(
@@ -74,6 +81,9 @@ pub(crate) fn run(device: &Device, Arguments { report, size, peer }: &Arguments)
         Peer::load(path).with_context(|| format!("cannot load the peer {}", path.display()))
     });
     let peer = peer.transpose()?;
+    if let Some(folder) = save {
+        fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+    }
     let sizes = if size.is_empty() { &vec![default_size(device)] } else { size };
 
     let (queue, mut lines) = (device.queue()?, Vec::new());
@@ -94,7 +104,17 @@ pub(crate) fn run(device: &Device, Arguments { report, size, peer }: &Arguments)
         report.print(device, &lines)?;
     }
     ensure!(failures.is_empty(), "{}", failures.join("\n"));
+    if let Some(folder) = save {
+        replace(&folder.join("bench.json"), report::json(device, &lines))?;
+        replace(&folder.join("bench.svg"), chart::draw(device.name(), &lines).to_string())?;
+    }
     Ok(())
+}
+
+fn replace(path: &Path, text: String) -> Result<()> {
+    let partial = path.with_extension("partial");
+    let written = fs::write(&partial, text + "\n").and_then(|()| fs::rename(&partial, path));
+    written.with_context(|| format!("cannot write {}", path.display()))
 }
 
 fn parse_size(text: &str) -> Result<usize, &'static str> {
@@ -104,6 +124,10 @@ fn parse_size(text: &str) -> Result<usize, &'static str> {
     };
     let size = size.filter(|&size| (1..=1 << 32).contains(&(size as u64)));
     size.ok_or("a size is a number from 1 to 2^32, written as 1000000 or 2^24")
+}
+
+fn items_label(items: usize) -> String {
+    if items.is_power_of_two() { format!("2^{}", items.ilog2()) } else { items.to_string() }
 }
 
 fn default_size(device: &Device) -> usize {
@@ -204,13 +228,9 @@ impl Line for Measurement {
         let microseconds = |seconds: f64| format!("{:.1}", seconds * 1e6);
         let size = |bytes: usize| BinaryBytes(bytes as u64).to_string();
         let billions_a_second = |count: usize| count as f64 / self.seconds / 1e9;
-        let items = match self.items.is_power_of_two() {
-            true => format!("2^{}", self.items.ilog2()),
-            false => self.items.to_string(),
-        };
         let mut cells = vec![
             ("".into(), self.name.into()),
-            ("items".into(), items),
+            ("items".into(), items_label(self.items)),
             ("µs".into(), microseconds(self.seconds)),
             ("G items/s".into(), format!("{:.3}", billions_a_second(self.items))),
             ("GB/s".into(), format!("{:.1}", billions_a_second(self.bytes))),
