@@ -50,7 +50,13 @@ pub(super) const SORT: Algorithm = Algorithm {
         use Payload::{ThreeU8, ThreeU32, U16};
         let payloads = [U16, ThreeU8, Payload::U32, Payload::U64, ThreeU32].map(Some);
         let sort = |payload| job(Form::Sort(random_order(scalar, rng), payload), numbered(rng));
-        [None; 2].into_iter().chain(payloads).map(sort).collect()
+        let mut forms: Vec<_> = [None; 2].into_iter().chain(payloads).map(sort).collect();
+        // On both sides of the longest that one lane sorts.
+        let most = rng.usize(15..18);
+        let cuts = [Cuts::Size(most), Cuts::InnerOffsets(Lengths::Between(0, most))];
+        let order = Order { descending: rng.bool(), bits: None };
+        forms.push(job(Form::Sort(order, None), cuts[rng.usize(..2)]));
+        forms
     },
     patterns: |_, _, _| {
         vec![Pattern::RANDOM, Pattern::RANDOM, Bits(0x0301), Awkward(2), Constant(-3), Ramp]

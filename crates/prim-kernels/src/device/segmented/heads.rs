@@ -24,7 +24,7 @@ pub enum Heads {
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Keys {
-    pub(super) bits: Words,
+    bits: Words,
     /// 0 for integers.
     infinity: u64,
 }

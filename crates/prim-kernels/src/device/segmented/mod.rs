@@ -11,4 +11,4 @@ mod words;
 
 pub use heads::{Heads, Keys};
 pub use offsets::{Segments, partition_point};
-pub use words::Words;
+use words::Words;

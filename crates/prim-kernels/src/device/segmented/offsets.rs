@@ -35,6 +35,12 @@ impl Segments {
         self.offsets.len()
     }
 
+    /// The size that they share, or 0.
+    #[inline(always)]
+    pub(super) fn size(self) -> usize {
+        self.size
+    }
+
     /// No segment has more items than this.
     pub(super) fn longest(self) -> usize {
         if self.size == 0 { self.len } else { self.size }
@@ -71,9 +77,10 @@ impl Segments {
     }
 
     /// Checks this thread's share of the offsets, and says whether those are in order and in bounds.
-    /// It calls `empty` for the segments that have no item among the first `len`.
+    /// `visit` gets each segment, and how many of the first `len` items it has; but it may miss
+    /// segments of one size that have all their items.
     #[inline(always)]
-    pub(super) fn check(self, len: usize, empty: impl Fn(usize)) -> bool {
+    pub(super) fn check(self, len: usize, mut visit: impl FnMut(usize, usize)) -> bool {
         if self.size != 0 && len == self.len {
             return true;
         }
@@ -87,8 +94,8 @@ impl Segments {
             let segment = first + at;
             let (start, end) = (self.given(segment), self.given(self.count.min(segment + 1)));
             is_sound &= self.size != 0 || start <= end && end <= self.len;
-            if segment < self.count && start.min(len) == end.min(len) {
-                empty(segment);
+            if segment < self.count {
+                visit(segment, end.min(len).wrapping_sub(start.min(len)));
             }
         });
         is_sound

@@ -22,7 +22,7 @@ pub(super) use with_width;
 /// Unsigned integers of 1, 2, 4 or 8 bytes.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct Words {
+pub(super) struct Words {
     bytes: Global<u8>,
     /// The logarithm of the width.
     pub(super) shift: u32,
@@ -30,11 +30,11 @@ pub struct Words {
 
 impl Words {
     /// No words.
-    pub const EMPTY: Self = Self { bytes: Global::EMPTY, shift: 0 };
+    pub(super) const EMPTY: Self = Self { bytes: Global::EMPTY, shift: 0 };
 
     /// `items`, cut into the widest words that their alignment allows.
     #[inline(always)]
-    pub fn new<T>(items: Global<T>) -> Self {
+    pub(super) fn new<T>(items: Global<T>) -> Self {
         Self::of_width(items.cast(), align_of::<T>().min(8))
     }
 
@@ -45,14 +45,8 @@ impl Words {
 
     /// How many there are.
     #[inline(always)]
-    pub const fn len(self) -> usize {
+    pub(super) const fn len(self) -> usize {
         self.bytes.len() >> self.shift
-    }
-
-    /// Whether there are none.
-    #[inline(always)]
-    pub const fn is_empty(self) -> bool {
-        self.bytes.is_empty()
     }
 
     /// The words, as a type of their width.

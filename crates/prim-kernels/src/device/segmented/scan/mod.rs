@@ -188,7 +188,7 @@ pub fn run<Op: Operator, const LANES: usize>(params: &Params<Op>, config: ScanCo
             let keep = |segment, last| output.write(segment, results.read(last));
             segments.cut(len).for_each_end(storage.heads.ending(), items, keep);
         }
-        Heads::Keys(keys) => {
+        Heads::Keys(_) => {
             // A head brings its own run's key, and ends the run before.
             let keep = |run: usize, total| {
                 if run < output.len() {
@@ -196,17 +196,27 @@ pub fn run<Op: Operator, const LANES: usize>(params: &Params<Op>, config: ScanCo
                 }
             };
             let (first, count) = (prefix.heads as usize, scanned.total.heads as usize);
-            storage.runs.for_each_head(heads, chunk.start(), before.heads, count, |rank, place| {
-                params.runs.keep_key(first + rank, keys, tile_start + place);
-                if place > 0 {
-                    keep(first + rank - 1, results.read(place - 1));
-                } else if let Some(total) = prefix.total {
-                    keep(first - 1, operator.finish(total));
-                }
-            });
+            storage.runs.for_each_round(
+                heads,
+                chunk.start(),
+                before.heads,
+                count,
+                |rank, places| {
+                    let (first, place) = (first + rank, |at| usize::from(places.read(at)));
+                    let fitting = places.len().min(output.len().saturating_sub(first));
+                    params.runs.keys.copy(fitting, |at| Some((tile_start + place(at), first + at)));
+                    block::for_each_index(places.len(), |at| {
+                        if place(at) > 0 {
+                            keep(first + at - 1, results.read(place(at) - 1));
+                        } else if let Some(total) = prefix.total {
+                            keep(first - 1, operator.finish(total));
+                        }
+                    });
+                },
+            );
             if tile == tiles - 1 && thread == 0 {
                 keep(first + count - 1, results.read(source.len() - 1));
-                params.runs.finish(first + count, params.length);
+                params.runs.finish(first + count, output.len(), params.length);
             }
         }
         Heads::Flags(_) => {}
@@ -219,12 +229,12 @@ fn prepare<Op: Operator>(params: &Params<Op>, len: usize) -> core::ops::Range<us
     let Heads::Segments(segments) = params.heads else {
         let is_first = simt::block_index() == 0 && simt::thread_index() == 0;
         if len == 0 && is_first && !params.runs.count.is_empty() {
-            params.runs.finish(0, params.length);
+            params.runs.finish(0, 0, params.length);
         }
         return 0..len;
     };
-    let is_sound = segments.check(len, |segment| {
-        if params.keep == Keep::TotalsOrEmpty {
+    let is_sound = segments.check(len, |segment, items| {
+        if items == 0 && params.keep == Keep::TotalsOrEmpty {
             params.output.write(segment, params.empty);
         }
     });

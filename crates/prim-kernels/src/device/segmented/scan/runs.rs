@@ -1,36 +1,26 @@
 //! The end of a reduction by key, where runs are numbered by counting heads.
 
-use crate::block::for_each_index;
-use crate::device::Length;
-use crate::device::segmented::words::with_width;
-use crate::device::segmented::{Keys, Words};
+use crate::device::{Length, Rows};
 use simt::{Arena, Fault, Global, Shared};
 
 /// The outputs of a reduction by key, besides its totals.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Runs {
-    /// Each run's first key. As long as the totals, and as wide as the keys.
-    pub keys: Words,
+    /// From all the keys to each run's first, with as much room as the totals have.
+    pub keys: Rows,
     /// One word, for the number of runs that were kept.
     pub count: Global<u64>,
 }
 
 impl Runs {
     /// For every other job.
-    pub const NONE: Self = Self { keys: Words::EMPTY, count: Global::EMPTY };
+    pub const NONE: Self = Self { keys: Rows::NONE, count: Global::EMPTY };
 
     #[inline(always)]
-    pub(super) fn keep_key(self, run: usize, keys: Keys, head: usize) {
-        if run < self.keys.len() {
-            with_width!(keys.bits, B => self.keys.typed::<B>().write(run, keys.bits.typed().read(head)));
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn finish(self, runs: usize, length: Length) {
-        self.count.write(0, runs.min(self.keys.len()) as u64);
-        if runs > self.keys.len() {
+    pub(super) fn finish(self, runs: usize, room: usize, length: Length) {
+        self.count.write(0, runs.min(room) as u64);
+        if runs > room {
             length.report(Fault::OutputTooShort);
         }
     }
@@ -50,16 +40,16 @@ impl RunWriter {
         Self { places: arena.take(8 * threads) }
     }
 
-    /// Calls `visit` with the rank and the place of each of the tile's `count` heads. This thread's
-    /// `heads` are bits from `first_place` on, and start at `rank`. Has barriers.
+    /// Lists the tile's `count` heads in rounds, and gives `visit` each round's first rank and its
+    /// places. This thread's `heads` are bits from `first_place` on, and start at `rank`. Has barriers.
     #[inline(always)]
-    pub(super) fn for_each_head(
+    pub(super) fn for_each_round(
         self,
         mut heads: u64,
         first_place: usize,
         mut rank: u32,
         count: usize,
-        visit: impl Fn(usize, usize),
+        visit: impl Fn(usize, Shared<u16>),
     ) {
         let mut done = 0;
         while done < count {
@@ -70,7 +60,7 @@ impl RunWriter {
                 (heads, rank) = (heads & (heads - 1), rank + 1);
             }
             simt::barrier();
-            for_each_index(round, |at| visit(done + at, self.places.read(at).into()));
+            visit(done, self.places.slice(0, round));
             simt::barrier();
             done += round;
         }

@@ -32,6 +32,17 @@ impl Column {
         Self { source, target, spare, units: (size_of::<T>() >> source.shift) as u32 }
     }
 
+    #[inline(always)]
+    pub(super) fn is_none(self) -> bool {
+        self.units == 0
+    }
+
+    /// The source and the target, as a type of their width.
+    #[inline(always)]
+    pub(super) fn ends<U>(self) -> (Global<U>, Global<U>) {
+        (self.source.typed(), self.target.typed())
+    }
+
     /// How many keys a call covers.
     #[inline(always)]
     pub(super) fn covered(self, length: Length) -> usize {

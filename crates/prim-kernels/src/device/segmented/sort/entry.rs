@@ -80,6 +80,17 @@ impl<K: Bits> AnyOrder<K> {
         }
     }
 
+    /// Whether [`integer_key`](Self::integer_key) is the key, and also the item of a key.
+    #[inline(always)]
+    pub(super) fn is_own_inverse(self) -> bool {
+        !self.is_float && self.counted == K::MAX
+    }
+
+    #[inline(always)]
+    pub(super) fn integer_key(self, item: K) -> K {
+        self.integer.key(item)
+    }
+
     #[inline(always)]
     pub(super) fn key(self, item: K) -> K {
         let item = item << self.shift;

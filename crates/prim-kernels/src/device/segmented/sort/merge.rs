@@ -35,7 +35,7 @@ impl<E> Storage<E> {
 #[inline(always)]
 pub fn run<E: Entry, const ITEMS: usize>(params: &Params<E>, config: SegmentedSortConfig) {
     let summary = params.summary.read(0);
-    if summary & BAD_OFFSETS != 0 || summary >> params.pass == 0 {
+    if summary & BAD_OFFSETS != 0 || summary >> params.pass & 1 == 0 {
         return;
     }
     let storage = Storage::<E>::new(&mut Arena::new(), config);

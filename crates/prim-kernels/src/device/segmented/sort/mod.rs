@@ -10,6 +10,7 @@ mod entry;
 pub mod merge;
 pub mod plan;
 pub mod tiles;
+mod tiny;
 
 pub use column::Column;
 pub use entry::{AnyOrder, Entry};
@@ -32,7 +33,7 @@ pub struct Params<E: Entry> {
     pub length: Length,
     /// Made for all the keys.
     pub segments: Segments,
-    /// One word, zero at the start: a bit for each pass that is needed, and one for bad offsets.
+    /// One word, zero at the start: a bit for each pass that is needed, and two for the offsets.
     pub summary: Global<u64>,
     /// One more than there are tiles.
     pub edges: Global<Edge>,
@@ -43,6 +44,7 @@ pub struct Params<E: Entry> {
 }
 
 const BAD_OFFSETS: u64 = 1 << 63;
+const NOT_ALL_TINY: u64 = 1 << 62;
 
 /// How far an edge may move. Segments of up to this many items never need a merge pass.
 const SLACK: usize = 128;

@@ -2,9 +2,10 @@
 
 pub use super::Params;
 
-use super::{BAD_OFFSETS, Edge, Entry, SLACK, Tiling};
+use super::tiny::TINY;
+use super::{BAD_OFFSETS, Edge, Entry, NOT_ALL_TINY, SLACK, Tiling};
 use crate::config::SegmentedSortConfig;
-use simt::{Arena, Fault, KernelInfo};
+use simt::{Arena, Fault, KernelInfo, wave};
 
 /// This kernel's shape. Any grid works.
 pub const fn info<E: Entry>(config: SegmentedSortConfig) -> KernelInfo {
@@ -15,8 +16,10 @@ pub const fn info<E: Entry>(config: SegmentedSortConfig) -> KernelInfo {
 #[inline(always)]
 pub fn run<E: Entry>(params: &Params<E>, config: SegmentedSortConfig) {
     let tiling = Tiling::new(params, config);
-    let mut summary = 0;
-    if !params.segments.check(params.segments.len, |_| ()) {
+    let mut all_tiny = params.segments.size() <= TINY;
+    let is_sound = params.segments.check(params.segments.len, |_, items| all_tiny &= items <= TINY);
+    let mut summary = if wave::any(!all_tiny) && wave::lane() == 0 { NOT_ALL_TINY } else { 0 };
+    if !is_sound {
         params.length.report(Fault::BadOffsets);
         summary = BAD_OFFSETS;
     }

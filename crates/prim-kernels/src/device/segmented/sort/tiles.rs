@@ -3,7 +3,8 @@
 pub use super::Params;
 
 use super::column::{Origin, Side, striped};
-use super::{BAD_OFFSETS, Entry, Tiling};
+use super::tiny::{self, TINY};
+use super::{BAD_OFFSETS, Entry, NOT_ALL_TINY, Tiling};
 use crate::block::{self, MergeSort};
 use crate::config::SegmentedSortConfig;
 use crate::device::segmented::heads::HeadBits;
@@ -17,9 +18,16 @@ const STEP: usize = 4;
 
 /// This kernel's shape. The grid needs a block for each tile.
 pub const fn info<E: Entry>(config: SegmentedSortConfig) -> KernelInfo {
-    let mut arena = Arena::new();
+    let (mut arena, mut instead) = (Arena::new(), Arena::new());
     Storage::<E>::new(&mut arena, config);
+    tiny_room::<E::Key>(&mut instead, config);
+    arena.overlay(instead);
     super::shape(config, arena)
+}
+
+#[inline(always)]
+const fn tiny_room<K>(arena: &mut Arena, config: SegmentedSortConfig) -> Shared<K> {
+    arena.take(config.threads * TINY)
 }
 
 struct Storage<E> {
@@ -53,7 +61,11 @@ pub fn run<E: Entry, const ITEMS: usize>(params: &Params<E>, config: SegmentedSo
     let storage = Storage::<E>::new(&mut Arena::new(), config);
     let (tiling, tile, entries) =
         (Tiling::new(params, config), simt::block_index(), storage.entries);
-    if tile >= tiling.tiles() || params.summary.read(0) & BAD_OFFSETS != 0 {
+    let summary = params.summary.read(0);
+    if summary & (BAD_OFFSETS | NOT_ALL_TINY) == 0 && tiny::suits(params) {
+        return tiny::sort(params, tiling.segments, tiny_room(&mut Arena::new(), config));
+    }
+    if tile >= tiling.tiles() || summary & BAD_OFFSETS != 0 {
         return;
     }
     let edges = [params.edges.read(tile), params.edges.read(tile + 1)];
