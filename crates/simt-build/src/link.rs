@@ -87,6 +87,13 @@ impl<'a> Linker<'a> {
         module.link(&self.library)?;
         module.internalize(|name| name == entry.name);
         module.run_passes("default<O3>", &machine)?;
+        if self.target.vendor == Vendor::Amd && module.functions().any(|f| f.has_stack_variables())
+        {
+            // Rust's "this reference is not null" is not folded for AMD's stack, where null is not
+            // address 0. It then counts as a use of the address, and keeps the variable in memory.
+            module.forget_assumptions();
+            module.run_passes("default<O3>", &machine)?;
+        }
         check_self_contained(&module, &entry.name)?;
 
         let (code, usage) = match self.target.vendor {

@@ -42,11 +42,10 @@ pub(super) fn clippy(sh: &Shell) -> Result<()> {
 
 pub(super) fn kernels(sh: &Shell) -> Result<()> {
     setup::rust_src(sh)?;
-    let built_in = ["kernels", "--deny-stack", "--no-ptxas", "--arch", TARGETS];
-    Kernels::try_parse_from(built_in)?.run()?;
-    let examples = crate::workspace_root().join("crates/examples");
-    let arguments = built_in.map(OsString::from).into_iter();
-    Kernels::try_parse_from(arguments.chain(["--crate".into(), examples.into()]))?.run()
+    let common = ["kernels", "--no-ptxas", "--arch", TARGETS].map(OsString::from);
+    let build = |more: &[OsString]| Kernels::try_parse_from([&common[..], more].concat())?.run();
+    build(&["--deny-stack".into()])?;
+    build(&["--crate".into(), crate::workspace_root().join("crates/examples").into()])
 }
 
 /// Only ptxas sees spills.

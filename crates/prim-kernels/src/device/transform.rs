@@ -90,8 +90,8 @@ pub fn run<F: Zip, const GROUP: usize, const GROUPS: usize>(
     crate::block::for_each_index(len.saturating_sub(start).min(tile_items), |at| {
         let (index, partner) = (start + at, (start + at).wrapping_add(shift));
         if partner < len {
-            let ([left], right) =
-                (read(left, index), only.unwrap_or_else(|| read::<_, 1>(right, partner)[0]));
+            let ([left], [right]) =
+                (read(left, index), read(right, if only.is_some() { 0 } else { partner }));
             output.write(index, function.zip(left, right, index));
         } else {
             output.write(index, left.cast().read(index));

@@ -86,6 +86,8 @@ api! {
     GetFirstInstruction(Ref) -> Ref;
     IsACallInst(Ref) -> Ref;
     IsAPHINode(Ref) -> Ref;
+    IsAAllocaInst(Ref) -> Ref;
+    InstructionEraseFromParent(Ref);
     GetNumOperands(Ref) -> c_int;
     GetOperand(Ref, c_uint) -> Ref;
     SetOperand(Ref, c_uint, Ref);

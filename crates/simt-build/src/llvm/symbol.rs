@@ -70,6 +70,19 @@ impl Module<'_> {
         Some(words.map(u32::from_le_bytes))
     }
 
+    /// Deletes every call of `llvm.assume`.
+    pub(crate) fn forget_assumptions(&mut self) {
+        let llvm = self.context.llvm;
+        let Some(assume) = self.functions().find(|f| f.name() == "llvm.assume") else { return };
+        // SAFETY: an intrinsic's every user is a call, and this one's have no result. The list is
+        // read to its end before it changes.
+        unsafe {
+            let uses = list(assume.raw, llvm.GetFirstUse, llvm.GetNextUse);
+            let calls: Vec<_> = uses.map(|it| (llvm.GetUser)(it)).collect();
+            calls.into_iter().for_each(|call| (llvm.InstructionEraseFromParent)(call));
+        }
+    }
+
     /// Hides every definition but those to `keep`, so that the optimiser may drop it.
     pub(crate) fn internalize(&self, keep: impl Fn(&str) -> bool) {
         for symbol in self.functions().chain(self.variables()).filter(Symbol::is_defined) {
@@ -155,6 +168,11 @@ impl Symbol<'_> {
                 }
             }
         }
+    }
+
+    pub(crate) fn has_stack_variables(&self) -> bool {
+        // SAFETY: an instruction is a value.
+        self.instructions().any(|it| unsafe { !(self.llvm().IsAAllocaInst)(it).is_null() })
     }
 
     pub(crate) fn calls_through_a_pointer(&self) -> bool {
