@@ -55,6 +55,7 @@ impl Site {
         repo.commit("Shrink", &[(TABLE, &format!("{SMALL_IMAGES}[[image]]{}", runtime.unwrap()))]);
 
         let dir = repo.dir();
+        // With no driver named, buildah complains, but takes overlay wherever that works.
         let store = format!("graphroot = '{dir}/store'\nrunroot = '{dir}/run'");
         repo.write("storage.conf", format!("[storage]\n{store}"));
         let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
@@ -104,12 +105,17 @@ impl Site {
                         "debootstrap --variant=minbase --arch={options} {suite} {arch}"
                     ))
                     .text();
-                    for unused in
-                        ["var/cache/apt", "var/lib/apt/lists", "usr/share/doc", "usr/share/locale"]
-                    {
-                        fs::remove_dir_all(self.repo.path(arch).join(unused)).unwrap();
+                    // In a container, debootstrap leaves `proc` as a link to itself.
+                    for name in [
+                        "proc",
+                        "var/cache/apt",
+                        "var/lib/apt/lists",
+                        "usr/share/doc",
+                        "usr/share/locale",
+                    ] {
+                        let folder = self.repo.path(arch).join(name);
+                        fs::remove_dir_all(&folder).and_then(|()| fs::create_dir(&folder)).unwrap();
                     }
-                    fs::create_dir_all(self.repo.path(arch).join("var/lib/apt/lists")).unwrap();
                 });
             }
         });
@@ -243,10 +249,9 @@ fn the_runtime_image_runs_on_both_platforms(site: &Site) {
         assert_eq!(run("/bin/ls /opt/ironstone/lib/ironstone"), "prim-gfx942.pack");
         if arch == "amd64" || env::var_os(ARM64_COMMANDS).is_some() {
             assert_contains(&run("/opt/ironstone/bin/device-info"), &["cpu"]);
-            assert_contains(
-                &run("/opt/ironstone/bin/prim check --effort quick"),
-                &["sort", "scan"],
-            );
+            // The smoke test has checked every primitive; this is about the copy that came back.
+            let check = run("/opt/ironstone/bin/prim check --effort quick --filter ^s.*u32");
+            assert_contains(&check, &["sort", "scan"]);
         } else {
             assert_eq!(run("/bin/uname --machine"), "aarch64");
         }
