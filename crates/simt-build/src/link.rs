@@ -87,12 +87,8 @@ impl<'a> Linker<'a> {
         module.link(&self.library)?;
         module.internalize(|name| name == entry.name);
         module.run_passes("default<O3>", &machine)?;
-        if self.target.vendor == Vendor::Amd && module.functions().any(|f| f.has_stack_variables())
-        {
-            // Rust's "this reference is not null" is not folded for AMD's stack, where null is not
-            // address 0. It then counts as a use of the address, and keeps the variable in memory.
-            module.forget_assumptions();
-            module.run_passes("default<O3>", &machine)?;
+        if self.target.vendor == Vendor::Amd {
+            clear_stack(&mut module, &machine)?;
         }
         check_self_contained(&module, &entry.name)?;
 
@@ -163,6 +159,21 @@ fn check_shape(info: KernelInfo, max_shared_bytes: u32) -> Result<(), KernelFaul
         if !(least..=most).contains(&value) {
             return Err(KernelFault::OutOfRange { what, value, least, most });
         }
+    }
+    Ok(())
+}
+
+/// LLVM does not fold Rust's "this reference is not null" for AMD's stack, where null is not address 0.
+/// The assumption then counts as a use of the address, and keeps the variable out of registers.
+fn clear_stack(module: &mut Module, machine: &Machine) -> Result<(), Error> {
+    // Freeing a closure brings out the same assumption about what it borrows.
+    const MAX_DEPTH: usize = 4;
+    for _ in 0..MAX_DEPTH {
+        if !module.functions().any(|function| function.has_stack_variables()) {
+            break;
+        }
+        module.forget_assumptions();
+        module.run_passes("default<O3>", machine)?;
     }
     Ok(())
 }
