@@ -5,7 +5,7 @@ use dnn_plugin::{DataType, Graph, Override, Storage, Uid};
 use offload::Queue;
 
 use crate::argument::Role;
-use crate::handle::Overrides;
+use crate::handle::{Overrides, Turn};
 use crate::select::Split;
 use crate::{Argument, Error, Plan, Result, lock};
 
@@ -84,6 +84,7 @@ impl Plan {
             .transpose()?;
         let pooled = scratch.as_mut().map(|scratch| scratch.as_slice_mut().as_mut_ptr().cast());
         let workspace: Opaque = given.or(pooled).unwrap_or_default();
+        let mut turn = Turn::default();
         for (index, (step, context)) in steps.iter_mut().zip(&plan.contexts).enumerate() {
             for (buffer, source) in step.buffers.iter_mut().zip(&step.sources) {
                 buffer.ptr = match *source {
@@ -92,12 +93,11 @@ impl Plan {
                 };
             }
             let own = workspace.wrapping_byte_add(plan.intermediates);
+            let overrides = shapes.map(|shapes| &shapes.overrides[index]);
             // SAFETY: `bind` has checked every buffer's queue and extent at these shapes, and has
             // outputs by exclusive borrow. Intermediates that are live together do not overlap, only
             // shrink under overrides, and end where the engine's own workspace starts.
-            unsafe {
-                context.execute(own, &step.buffers, shapes.map(|shapes| &shapes.overrides[index]))
-            }?;
+            unsafe { context.execute(&mut turn, own, &step.buffers, overrides) }?;
         }
         Ok(())
     }

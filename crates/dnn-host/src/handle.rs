@@ -3,7 +3,7 @@
 //! "The ABI" below is the promise made when the plugin was loaded. Every call holds the handle's
 //! lock, since hipDNN's plugins need not be thread-safe.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use dnn_plugin::abi::{Data, DeviceBuffer, Opaque, Status, copy_string};
 use dnn_plugin::{EngineConfig, EngineDetails, Graph, Knob, Override};
@@ -34,6 +34,7 @@ impl Plugin {
         Error::Plugin { plugin: self.name.clone(), action, status, message }
     }
 
+    #[inline]
     fn check(&self, action: &'static str, status: Status) -> Result<()> {
         if status == Status::SUCCESS {
             Ok(())
@@ -151,6 +152,20 @@ impl Drop for Handle {
     }
 }
 
+/// The lock of the handle that executed last. Taking it again for each of a plan's parts would be
+/// a large share of what the host adds to an execution.
+#[derive(Default)]
+pub(crate) struct Turn<'a>(Option<(&'a Handle, MutexGuard<'a, Raw>)>);
+
+impl<'a> Turn<'a> {
+    #[inline]
+    fn at(&mut self, handle: &'a Handle) -> Opaque {
+        // The last lock is let go first, since plans may take theirs in different orders.
+        self.0.take_if(|(held, _)| !std::ptr::eq(*held, handle));
+        self.0.get_or_insert_with(|| (handle, lock(&handle.raw))).1.0
+    }
+}
+
 /// A graph that an engine has prepared.
 #[derive(Debug)]
 pub(crate) struct Context {
@@ -188,13 +203,14 @@ impl Context {
     /// it, and `workspace` holds its bytes. All are on the queue, and none that is written overlaps
     /// another.
     #[inline]
-    pub(crate) unsafe fn execute(
-        &self,
+    pub(crate) unsafe fn execute<'a>(
+        &'a self,
+        turn: &mut Turn<'a>,
         workspace: Opaque,
         buffers: &[DeviceBuffer],
         overrides: Option<&Overrides>,
     ) -> Result<()> {
-        let (plugin, handle) = (&*self.handle.plugin, lock(&self.handle.raw));
+        let (plugin, handle) = (&*self.handle.plugin, turn.at(&self.handle));
         let (first, count) = (buffers.as_ptr(), buffers.len() as u32);
         // SAFETY: the ABI, and the caller's promise.
         let status = unsafe {
@@ -202,9 +218,9 @@ impl Context {
                 overrides.filter(|overrides| !overrides.uids.is_empty()),
                 plugin.api.execute_with_overrides,
             ) {
-                (None, _) => (plugin.api.execute)(handle.0, self.raw.0, workspace, first, count),
+                (None, _) => (plugin.api.execute)(handle, self.raw.0, workspace, first, count),
                 (Some(Overrides { uids, ranks, dims, strides, .. }), Some(execute)) => execute(
-                    handle.0,
+                    handle,
                     self.raw.0,
                     workspace,
                     first,

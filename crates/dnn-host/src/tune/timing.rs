@@ -7,7 +7,7 @@ use dnn_plugin::{Graph, Storage, Tensor};
 use offload::{Buffer, Queue};
 
 use crate::Result;
-use crate::handle::Context;
+use crate::handle::{Context, Turn};
 
 /// How often a candidate runs, after one run to warm up.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -119,9 +119,10 @@ impl Bench {
             },
         }));
         let mut workspace = self.queue.scratch(context.workspace)?;
+        let own = workspace.as_slice_mut().as_mut_ptr().cast();
         let start = self.queue.record()?;
         // SAFETY: each argument has a buffer of its own, of its full extent, on the context's queue.
-        unsafe { context.execute(workspace.as_slice_mut().as_mut_ptr().cast(), &buffers, None) }?;
+        unsafe { context.execute(&mut Turn::default(), own, &buffers, None) }?;
         Ok(self.queue.record()?.elapsed_since(&start)?)
     }
 }

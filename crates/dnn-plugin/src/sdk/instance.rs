@@ -34,6 +34,7 @@ impl<E: Engine> Instance<E> {
         Self { engine: None, stream: std::ptr::null_mut() }
     }
 
+    #[inline]
     fn engine(&mut self) -> Result<&mut E> {
         match &mut self.engine {
             Some(engine) => Ok(engine),
@@ -73,6 +74,7 @@ impl<E: Engine> Instance<E> {
 
     /// # Safety
     /// `buffers` and `workspace` are as the ABI demands, for the shapes that `overrides` give.
+    #[inline]
     pub(super) unsafe fn execute(
         &mut self,
         context: &mut Context<E>,
@@ -81,20 +83,20 @@ impl<E: Engine> Instance<E> {
         overrides: Vec<Override>,
     ) -> Result<()> {
         let (stream, workspace_bytes) = (self.stream, context.workspace);
-        let Planned { graph, plan } = self.planned(context, overrides)?;
+        let Planned { graph, plan } = match overrides.is_empty() {
+            true => &mut context.declared,
+            false => self.overridden(context, overrides)?,
+        };
         let execution =
             Execution { device: E::DEVICE, stream, graph, buffers, workspace, workspace_bytes };
         self.engine()?.execute(plan, execution)
     }
 
-    fn planned<'a>(
+    fn overridden<'a>(
         &mut self,
         context: &'a mut Context<E>,
         overrides: Vec<Override>,
     ) -> Result<&'a mut Planned<E>> {
-        if overrides.is_empty() {
-            return Ok(&mut context.declared);
-        }
         let planned = match context.overridden.iter().position(|(kept, _)| *kept == overrides) {
             Some(position) => context.overridden.remove(position).1,
             None => self.plan_again(context, &overrides)?,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Args;
-use dnn_host::{Argument, Graph, Host, Plan, Storage, Tensor, Uid};
+use dnn_host::{Argument, Graph, Host, Override, Plan, Storage, Tensor, Uid};
 use offload::Queue;
 use safetensors::SafeTensors;
 
@@ -51,7 +51,7 @@ impl Run {
         let session = self.target.session(host)?;
         let plan = session.plan(&graph, &self.target.options(host)?)?;
         plan.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
-        let results = execute(&plan, session.queue(), &inputs)?;
+        let results = execute(&plan, session.queue(), &inputs, &[])?;
 
         for (path, (tensor, draft)) in &outputs {
             arrays::write_npy(draft, &results[&tensor.uid], tensor)
@@ -134,7 +134,12 @@ fn find<'a>(graph: &'a Graph, name: &str, is_output: bool) -> Result<&'a Tensor>
 }
 
 /// Runs a plan and returns its outputs, each of which starts as in `contents` or else as zeros.
-pub(crate) fn execute(plan: &Plan, queue: &Queue, contents: &Contents) -> Result<Contents> {
+pub(crate) fn execute(
+    plan: &Plan,
+    queue: &Queue,
+    contents: &Contents,
+    overrides: &[Override],
+) -> Result<Contents> {
     let graph = plan.graph();
     let (mut buffers, mut arguments) = (Vec::new(), Vec::new());
     for tensor in graph.arguments() {
@@ -150,7 +155,7 @@ pub(crate) fn execute(plan: &Plan, queue: &Queue, contents: &Contents) -> Result
         Some(_) => Argument::output(*uid, buffer),
         None => Argument::input(*uid, buffer),
     }));
-    plan.execute(&mut arguments)?;
+    plan.execute_with_overrides(&mut arguments, overrides)?;
     let outputs = buffers.iter().filter(|(uid, _)| graph.writer(*uid).is_some());
     outputs.map(|(uid, buffer)| Ok((*uid, queue.download(buffer)?))).collect()
 }

@@ -1,8 +1,8 @@
 //! The graphs that `check` runs: every operation, at awkward sizes and in several layouts.
 
 use dnn_host::{
-    Attention, ConvolutionMode, DataType, Diagonal, Graph, GraphBuilder, GraphError, Op, Padding,
-    Pointwise, PointwiseMode, PoolingMode, ReductionMode, Uid, Window, strides_in_order,
+    Attention, ConvolutionMode, DataType, Diagonal, Graph, GraphBuilder, GraphError, Op, Override,
+    Padding, Pointwise, PointwiseMode, PoolingMode, ReductionMode, Uid, Window, strides_in_order,
 };
 
 type Result<T> = std::result::Result<T, GraphError>;
@@ -101,7 +101,17 @@ const EVERY: &[Layout] = &[Packed, ChannelsLast, Scattered];
 
 pub(super) fn all(data_type: DataType) -> Result<Vec<Graph>> {
     let mut cases = Cases { data_type, graphs: Vec::new() };
-    for group in [pointwise, chains, matmul, convolution, norms, reduction, pooling, attention] {
+    for group in [
+        pointwise,
+        chains,
+        matmul,
+        convolution,
+        norms,
+        reduction,
+        pooling,
+        attention,
+        smaller_batches,
+    ] {
         group(&mut cases)?;
     }
     Ok(cases.graphs)
@@ -399,4 +409,37 @@ fn attention(cases: &mut Cases) -> Result<()> {
         })?;
     }
     Ok(())
+}
+
+/// The leading dimension that marks a tensor as a batch, in a graph that enables overrides.
+const DECLARED_BATCH: usize = 7;
+
+/// The shapes that a case executes at, where they are not those that it declares.
+pub(super) fn overrides(graph: &Graph) -> Vec<Override> {
+    let batches = graph
+        .arguments()
+        .filter(|tensor| graph.is_overridable() && tensor.dims[0] == DECLARED_BATCH);
+    Vec::from_iter(batches.map(|tensor| Override {
+        uid: tensor.uid,
+        dims: [&[3], &tensor.dims[1..]].concat(),
+        strides: tensor.strides.clone(),
+    }))
+}
+
+fn smaller_batches(cases: &mut Cases) -> Result<()> {
+    cases.add("overrides/convolution and pooling", EVERY, |case| {
+        case.builder.enable_overrides();
+        let shapes = [[DECLARED_BATCH, 8, 6, 5], [8, 8, 3, 3], [1, 8, 1, 1]];
+        let [x, w, bias] = shapes.map(|dims| case.any(&dims));
+        let y = case.builder.convolution(x, w, Window::new(&[1, 1], &[1, 1]))?;
+        let y = case.apply(PointwiseMode::Add, &[y, bias])?;
+        case.builder.pool(y, PoolingMode::Max, &[2, 2], Window::new(&[2, 2], &[0, 0]))
+    })?;
+    cases.add("overrides/matmul and layernorm", &[Packed, Scattered], |case| {
+        case.builder.enable_overrides();
+        let (x, weight) = (case.any(&[DECLARED_BATCH, 24]), case.any(&[24, 16]));
+        let (scale, bias) = (case.any(&[16]), case.any(&[16]));
+        let product = case.builder.matmul(x, weight)?;
+        case.builder.layernorm(product, scale, bias, 0.01)
+    })
 }

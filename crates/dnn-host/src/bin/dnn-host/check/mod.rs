@@ -97,7 +97,11 @@ fn tolerance(data_type: DataType) -> f64 {
 }
 
 /// The worst error of any element, relative to its true size plus its tensor's typical size.
-fn error(session: &Session, graph: &Graph, options: &PlanOptions) -> Result<f64> {
+fn error(session: &Session, declared: &Graph, options: &PlanOptions) -> Result<f64> {
+    let (plan, overrides) = (session.plan(declared, options)?, cases::overrides(declared));
+    let shaped =
+        declared.is_overridable().then(|| declared.with_overrides(&overrides)).transpose()?;
+    let graph = shaped.as_ref().unwrap_or(declared);
     let mut random = fastrand::Rng::with_seed(7);
     let mut contents = Contents::new();
     for tensor in graph.arguments() {
@@ -115,7 +119,7 @@ fn error(session: &Session, graph: &Graph, options: &PlanOptions) -> Result<f64>
     });
 
     let mut worst = 0.0f64;
-    for (uid, mut bytes) in execute(&session.plan(graph, options)?, session.queue(), &contents)? {
+    for (uid, mut bytes) in execute(&plan, session.queue(), &contents, &overrides)? {
         let (tensor, expected) = (&graph[uid], &expected[&uid]);
         let squares = expected.iter().filter(|value| value.is_finite()).map(|value| value * value);
         let typical = (squares.sum::<f64>() / expected.len() as f64).sqrt();
