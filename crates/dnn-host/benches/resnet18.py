@@ -14,7 +14,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy
@@ -78,15 +77,12 @@ def main() -> None:
     parser.add_argument("--precision", nargs="+", choices=TYPES, default=["f32"])
     parser.add_argument("--batch", nargs="+", type=int, default=[1, 32])
     parser.add_argument("--keep-batchnorm", action="store_true", help="for the example")
-    parser.add_argument(
-        "--tuning-jobs", type=int, default=1, help="rows to tune at once"
-    )
+    parser.add_argument("--tuned", help="a folder of results, instead of tuning anew")
     options = parser.parse_args()
 
     model = timm.create_model("resnet18").eval()
     model.load_state_dict(load_file(options.weights))
     models = [model, fuse(model)]
-    rows = list(itertools.product(options.precision, options.batch))
     mismatched = False
     with tempfile.TemporaryDirectory() as folder, torch.inference_mode():
 
@@ -106,14 +102,12 @@ def main() -> None:
             ]
             command += ["--channels-last"] if precision != "f32" else []
             command += ["--keep-batchnorm"] if options.keep_batchnorm else []
-            environment = os.environ | {"IRONSTONE_DNN_CACHE": folder}
+            command += [] if options.tuned else ["--tune"]
+            environment = os.environ | {"IRONSTONE_DNN_CACHE": options.tuned or folder}
             return subprocess.check_output(command, env=environment, text=True)
 
-        with ThreadPoolExecutor(options.tuning_jobs) as pool:
-            list(pool.map(lambda row: example(row[0], row[1], "--tune"), rows))
-
         print("precision batch   ours ms  torch ms   best ms  ours/best  logit error")
-        for precision, batch in rows:
+        for precision, batch in itertools.product(options.precision, options.batch):
             saved = f"{folder}/input.npy"
             ours = json.loads(
                 example(precision, batch, "--bench", "--save-input", saved)

@@ -128,7 +128,14 @@ impl Descriptor {
         self.load(name, Type::CUDNN_TYPE_INT64, &mut value).map(|_| value[0])
     }
 
-    /// Enumerators as numbers, since a newer cuDNN may have more of them than cudarc knows.
+    /// An enumerator as a number, since a newer cuDNN may have more of them than cudarc knows.
+    /// cuDNN refuses to give a single attribute to a caller that has room for more.
+    pub(super) fn code(&self, name: Name, kind: Type) -> Result<u32> {
+        let mut code = [0u32];
+        self.load(name, kind, &mut code).map(|_| code[0])
+    }
+
+    /// A list of enumerators, as numbers.
     pub(super) fn codes(&self, name: Name, kind: Type) -> Result<Vec<u32>> {
         let mut codes = [0u32; 32];
         self.load(name, kind, &mut codes).map(|count| codes[..count].into())

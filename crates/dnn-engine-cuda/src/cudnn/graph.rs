@@ -255,9 +255,8 @@ impl Algorithm {
             CUDNN_BACKEND_KNOB_CHOICE_DESCRIPTOR,
             32,
         )? {
-            let kind = knob.codes(CUDNN_ATTR_KNOB_CHOICE_KNOB_TYPE, CUDNN_TYPE_KNOB_TYPE)?;
             knobs.push((
-                kind.first().copied().unwrap_or(0),
+                knob.code(CUDNN_ATTR_KNOB_CHOICE_KNOB_TYPE, CUDNN_TYPE_KNOB_TYPE)?,
                 knob.integer(CUDNN_ATTR_KNOB_CHOICE_KNOB_VALUE)?,
             ));
         }

@@ -1,18 +1,18 @@
 //! Chains of pointwise functions, each compiled by cuDNN into one kernel.
 //!
 //! That kernel walks a dense `[batch, rows, columns]` shape, and broadcasts only an operation's
-//! second operand.
+//! second operand. The batch is always 1 here: cuDNN 9.19 accepts an operand that is broadcast along
+//! it, but then reads past that operand's end.
 
 use dnn_plugin::{DataType, Node, Op, PointwiseMode, Uid};
 
 use super::Lowering;
 use super::program::{Program, Term};
 use crate::Result;
-use crate::view::{View, merged};
+use crate::view::View;
 
-/// A launch grid's limits on the batch, and on columns in tiles of 16 or more.
-const MOST_BATCHES: usize = 65_535;
-const MOST_COLUMNS: usize = 16 * MOST_BATCHES;
+/// A launch grid's limit on columns, in tiles of 16 or more.
+const MOST_COLUMNS: usize = 16 * 65_535;
 
 /// An instruction's input, as the kernel has it.
 #[derive(Clone, Copy, Debug)]
@@ -104,17 +104,7 @@ impl Lowering<'_> {
         }
 
         let result = arguments.push_mut(self.staging(out, out.float_type(), &order)?).clone();
-        let shapes = match kernel_shapes(&arguments, dims, &order) {
-            Some(shapes) => shapes,
-            None => {
-                for view in
-                    arguments.iter_mut().filter(|view| view.dims != *dims && view.elements() > 1)
-                {
-                    *view = self.expand(view, dims, &order)?;
-                }
-                flat_shapes(&arguments, out.elements())
-            }
-        };
+        let shapes = self.matrices(arguments, out)?;
         self.kernel(&instructions, &shapes, |graph, tensors| {
             let (mut results, last) = (Vec::new(), shapes.len() - 1);
             for (function, inputs) in &instructions {
@@ -134,23 +124,41 @@ impl Lowering<'_> {
         })?;
         self.deliver(&result, out)
     }
+
+    /// Each argument as a matrix with the shape of `out`, or as one row, column or element of it.
+    /// Whichever is none of these is expanded until it is.
+    fn matrices(&mut self, mut arguments: Vec<View>, out: &View) -> Result<Vec<View>> {
+        let (dims, order) = (&out.dims, out.order());
+        let Some(axes) = column_axes(&arguments, dims, &order) else {
+            for view in
+                arguments.iter_mut().filter(|view| view.dims != *dims && view.elements() > 1)
+            {
+                *view = self.expand(view, dims, &order)?;
+            }
+            return Ok(flat_shapes(&arguments, out.elements()));
+        };
+        let matrix = |view: View| {
+            let columns: usize = axes.iter().map(|&axis| view.dims[axis]).product();
+            let mut full = dims.clone();
+            axes.iter().for_each(|&axis| full[axis] = view.dims[axis]);
+            let is_whole = view.elements() == columns || view.dims == full;
+            let view = if is_whole { view } else { self.expand(&view, &full, &order)? };
+            Ok(view.reshaped(&[1, view.elements() / columns, columns]))
+        };
+        arguments.into_iter().map(matrix).collect()
+    }
 }
 
-/// The arguments in three dimensions, if their broadcasts take two or three that fit a launch.
-fn kernel_shapes(arguments: &[View], dims: &[usize], order: &[usize]) -> Option<Vec<View>> {
-    let axes = merged(dims, order, &Vec::from_iter(arguments.iter().map(View::steps)));
-    let fits = match &axes[..] {
-        [_, columns] => columns.len <= MOST_COLUMNS,
-        [batch, _, columns] => batch.len <= MOST_BATCHES && columns.len <= MOST_COLUMNS,
-        _ => false,
+/// The innermost axes along which each argument either runs on or is broadcast, if those are neither
+/// all of the axes nor too long for a launch.
+fn column_axes(arguments: &[View], dims: &[usize], order: &[usize]) -> Option<Vec<usize>> {
+    let axes = Vec::from_iter(order.iter().copied().filter(|&axis| dims[axis] > 1));
+    let is_alike = |&a: &usize, &b: &usize| {
+        arguments.iter().all(|view| (view.dims[a] == 1) == (view.dims[b] == 1))
     };
-    let shape = |(index, view): (usize, &View)| {
-        let dims = Vec::from_iter(
-            axes.iter().map(|axis| if axis.steps[index] == 0 { 1 } else { axis.len }),
-        );
-        view.reshaped(&dims).raised(0, 3)
-    };
-    fits.then(|| arguments.iter().enumerate().map(shape).collect())
+    let columns = axes.chunk_by(is_alike).next_back()?;
+    let len: usize = columns.iter().map(|&axis| dims[axis]).product();
+    (columns.len() < axes.len() && len <= MOST_COLUMNS).then(|| columns.into())
 }
 
 /// Arguments of `len` elements, or one, folded into rows: the kernel's tiles are two-dimensional.

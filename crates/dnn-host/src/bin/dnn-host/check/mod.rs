@@ -4,6 +4,7 @@ mod cases;
 mod reference;
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Result, ensure};
 use clap::Args;
@@ -42,35 +43,38 @@ impl Check {
         }
         ensure!(!cases.is_empty(), "no case has `{}` in its name", self.filter);
 
-        // A GPU engine compiles a kernel for most cases, so each thread has a session.
-        let bar = ProgressBar::new(cases.len() as u64);
-        let share = cases.len().div_ceil(rayon::current_num_threads());
-        let errors = cases.par_chunks(share).map(|cases| {
-            let session = self.target.session(host)?;
-            let outcomes = cases.iter().map(|(graph, _)| error(&session, graph, &options));
-            Ok(Vec::from_iter(outcomes.inspect(|_| bar.inc(1))))
-        });
-        let errors: Vec<_> = errors.collect::<Result<_>>()?;
+        // A GPU engine compiles a kernel for most cases, so each thread has a session. Failures are
+        // printed as they happen, so that a run that is cut short still shows them.
+        let (bar, next) = (ProgressBar::new(cases.len() as u64), AtomicUsize::new(0));
+        let work = |_| -> Result<Vec<_>> {
+            let (session, mut outcomes) = (self.target.session(host)?, Vec::new());
+            while let Some((graph, data_type)) = cases.get(next.fetch_add(1, Ordering::Relaxed)) {
+                let outcome = error(&session, graph, &options).and_then(|error| {
+                    let most = tolerance(*data_type);
+                    ensure!(error <= most, "an error of {error:.1e}, over {most:.0e}");
+                    Ok(error)
+                });
+                if let Err(cause) = &outcome {
+                    bar.suspend(|| print(format_args!("{}: {cause:#}", graph.name())))?;
+                }
+                outcomes.push((graph.name(), outcome.ok()));
+                bar.inc(1);
+            }
+            Ok(outcomes)
+        };
+        let threads = 0..rayon::current_num_threads().min(cases.len());
+        let outcomes: Vec<_> = threads.into_par_iter().map(work).collect::<Result<_>>()?;
         bar.finish_and_clear();
 
         let (mut groups, mut failures) = (BTreeMap::<_, (usize, usize, f64)>::new(), 0);
-        for ((graph, data_type), error) in cases.iter().zip(errors.into_iter().flatten()) {
-            let group = graph.name().rsplit_once('/').map_or("", |(group, _)| group);
+        for (name, error) in outcomes.into_iter().flatten() {
+            let group = name.rsplit_once('/').map_or("", |(group, _)| group);
             let (count, passed, worst) = groups.entry(group).or_default();
             *count += 1;
             match error {
-                Ok(error) if error <= tolerance(*data_type) => {
-                    (*passed, *worst) = (*passed + 1, worst.max(error));
-                    continue;
-                }
-                Ok(error) => print(format_args!(
-                    "{}: an error of {error:.1e}, over {:.0e}",
-                    graph.name(),
-                    tolerance(*data_type)
-                ))?,
-                Err(error) => print(format_args!("{}: {error:#}", graph.name()))?,
+                Some(error) => (*passed, *worst) = (*passed + 1, worst.max(error)),
+                None => failures += 1,
             }
-            failures += 1;
         }
         let mut summary = table(&["group", "cases", "passed", "worst error"]);
         for (group, (count, passed, worst)) in groups {
