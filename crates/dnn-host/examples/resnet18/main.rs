@@ -70,7 +70,9 @@ fn main() -> Result<()> {
         Precision::F16 => DataType::F16,
         Precision::Bf16 => DataType::Bf16,
     };
-    let network = Network::new(SafeTensors::deserialize(&file)?, data_type, &options);
+    let weights = SafeTensors::deserialize(&file)
+        .with_context(|| format!("{} is not a safetensors file", options.weights.display()))?;
+    let network = Network::new(weights, data_type, &options);
     let (graph, inputs, logits) = network.build(pixels.repeat(options.batch))?;
     if let Some(path) = &options.save_input {
         npyz::to_file_1d(path, pixels)?;
