@@ -22,4 +22,4 @@ jobs:
         with:
           persist-credentials: false
       - uses: ./.github/actions/ci-tools
-      - run: .ci/run fmt shell c python web dockerfiles workflows clippy gpu-clippy doc
+      - run: .ci/run fmt tables shell c python web dockerfiles workflows clippy gpu-clippy doc
