@@ -155,9 +155,10 @@ macro_rules! __export_kernel {
             #[unsafe(export_name = concat!("simt_body_", $name))]
             extern "C" fn __simt_body($params: &$type) {
                 // rustc generates no code for a branch that a constant rules out.
-                const IS_WANTED: bool = option_env!("SIMT_ONLY").is_none()
-                    || option_env!(concat!("SIMT_ONLY_", $name)).is_some();
-                if IS_WANTED $body
+                if const {
+                    option_env!("SIMT_ONLY").is_none()
+                        || option_env!(concat!("SIMT_ONLY_", $name)).is_some()
+                } $body
             }
         };
     };

@@ -29,7 +29,9 @@ impl Vet {
             anyhow::ensure!(results.gpu()? == gpu, "{} is not from {gpu}", path.display());
         }
         let compiler = Compiler::new(&self.folders, gpu::target(&gpu.arch)?, false)?;
-        let spaces = space::read(&self.folders.spaces)?;
+        let mut spaces = space::read(&self.folders.spaces)?;
+        // The timed kernels' source may have changed since.
+        spaces.iter_mut().for_each(|space| space.siblings.extend(space.kernels.clone()));
         let winners = Winners::read(&self.folders.winners)?;
         let mut contests = results::read(&self.files, &compiler.templates)?;
 
@@ -40,8 +42,7 @@ impl Vet {
                     let is_its = |s: &&space::Space| {
                         (&s.algorithm, &s.class) == (&event.algorithm, &event.class)
                     };
-                    let space =
-                        spaces.iter().find(is_its).filter(|space| !space.siblings.is_empty())?;
+                    let space = spaces.iter().find(is_its)?;
                     let standings = contests[&event].standings();
                     let winner =
                         standings.winner(winners.current(&event)).filter(|w| !w.is_default)?;

@@ -51,7 +51,7 @@ const TUNED: &[Tuned<ScanConfig>] = &[
     Tuned {
         target: "sm_90",
         max_bytes: 1,
-        config: ScanConfig { threads: 256, vectors: 5, min_blocks: 3, ..SM_90 },
+        config: ScanConfig { threads: 256, vectors: 5, min_blocks: 2, ..SM_90 },
     },
     Tuned {
         target: "sm_90",

@@ -5,7 +5,7 @@ use crate::operator::Operator;
 
 /// Worked out from the plain scan's shape and the size of workgroup memory, and not measured.
 const SM_90: ScanConfig =
-    ScanConfig { threads: 128, vectors: 15, min_blocks: 6, pause: 200, prefetch_tiles: 64 };
+    ScanConfig { threads: 128, vectors: 15, min_blocks: 5, pause: 200, prefetch_tiles: 64 };
 
 const TUNED: &[Tuned<ScanConfig>] = &[
     Tuned {

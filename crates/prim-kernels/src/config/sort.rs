@@ -44,7 +44,7 @@ const TUNED: &[Tuned<SortConfig>] = &[
     Tuned {
         target: "sm_90",
         max_bytes: 4,
-        config: SortConfig { window: 2, prefetch_tiles: 32, ..SM_90 },
+        config: SortConfig { items: 34, window: 2, prefetch_tiles: 32, ..SM_90 },
     },
     Tuned { target: "sm_90", max_bytes: 8, config: SortConfig { items: 16, ..SM_90 } },
     Tuned { target: "sm_90", max_bytes: 12, config: SortConfig { items: 11, ..SM_90 } },
