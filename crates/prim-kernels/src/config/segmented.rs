@@ -3,9 +3,8 @@
 use super::{Items, ScanConfig, SweepConfig, Tuned, config, lanes, lookup, tables};
 use crate::operator::Operator;
 
-/// Worked out from the plain scan's shape and the size of workgroup memory, and not measured.
 const SM_90: ScanConfig =
-    ScanConfig { threads: 128, vectors: 15, min_blocks: 5, pause: 200, prefetch_tiles: 64 };
+    ScanConfig { threads: 128, vectors: 15, min_blocks: 4, pause: 200, prefetch_tiles: 64 };
 
 const TUNED: &[Tuned<ScanConfig>] = &[
     Tuned {
@@ -55,7 +54,7 @@ config! {
 pub const fn segmented_sort(entry_bytes: usize) -> SegmentedSortConfig {
     SegmentedSortConfig {
         threads: 256,
-        items: if entry_bytes <= 8 { 11 } else { 7 },
+        items: if entry_bytes <= 8 { 9 } else { 7 },
         min_blocks: 3,
     }
     .or_measured(tables::segmented_sort::TABLE, Items::of(entry_bytes / 2))

@@ -48,7 +48,7 @@ const TUNED: &[Tuned<SortConfig>] = &[
     },
     Tuned { target: "sm_90", max_bytes: 8, config: SortConfig { items: 16, ..SM_90 } },
     Tuned { target: "sm_90", max_bytes: 12, config: SortConfig { items: 11, ..SM_90 } },
-    Tuned { target: "sm_90", max_bytes: 16, config: SortConfig { items: 8, ..SM_90 } },
+    Tuned { target: "sm_90", max_bytes: 16, config: SortConfig { items: 7, ..SM_90 } },
 ];
 
 const fn default(key_bytes: usize, value_bytes: usize) -> SortConfig {
