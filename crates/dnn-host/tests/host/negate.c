@@ -62,59 +62,42 @@ static int parse(const Data *data, Context *context) {
 }
 
 int hipdnnPluginGetName(const char **name) { return *name = "negate", OK; }
-int hipdnnPluginGetVersion(const char **version) {
-  return *version = "1.0.0", OK;
-}
+int hipdnnPluginGetVersion(const char **version) { return *version = "1.0.0", OK; }
 int hipdnnPluginGetType(int *type) { return *type = 1, OK; }
-void hipdnnPluginGetLastErrorString(const char **message) {
-  *message = "bad argument";
-}
-int ironstoneEnginePluginGetDevice(int *device) {
-  return *device = DEVICE_CPU, OK;
-}
-int hipdnnEnginePluginCreate(const void **handle) {
-  return *handle = "no state", OK;
-}
+void hipdnnPluginGetLastErrorString(const char **message) { *message = "bad argument"; }
+int ironstoneEnginePluginGetDevice(int *device) { return *device = DEVICE_CPU, OK; }
+int hipdnnEnginePluginCreate(const void **handle) { return *handle = "no state", OK; }
 int hipdnnEnginePluginDestroy(void *handle) { return OK; }
 int hipdnnEnginePluginSetStream(void *handle, void *stream) { return OK; }
 
-int hipdnnEnginePluginGetAllEngineIds(int64_t *ids, uint32_t capacity,
-                                      uint32_t *count) {
+int hipdnnEnginePluginGetAllEngineIds(int64_t *ids, uint32_t capacity, uint32_t *count) {
   if (capacity)
     *ids = ENGINE;
   return *count = 1, OK;
 }
 
-int hipdnnEnginePluginGetApplicableEngineIds(void *handle, const Data *graph,
-                                             int64_t *ids, uint32_t capacity,
-                                             uint32_t *count) {
+int hipdnnEnginePluginGetApplicableEngineIds(void *handle, const Data *graph, int64_t *ids,
+                                             uint32_t capacity, uint32_t *count) {
   Context context;
   *count = 0;
-  return parse(graph, &context)
-             ? hipdnnEnginePluginGetAllEngineIds(ids, capacity, count)
-             : OK;
+  return parse(graph, &context) ? hipdnnEnginePluginGetAllEngineIds(ids, capacity, count) : OK;
 }
 
-int hipdnnEnginePluginGetEngineDetails(void *handle, int64_t id,
-                                       const Data *graph, Data *details) {
+int hipdnnEnginePluginGetEngineDetails(void *handle, int64_t id, const Data *graph, Data *details) {
   /* The root's offset, a vtable of one slot, and a table that holds the
    * engine's ID. */
-  static const uint8_t wire[24] = {12, 0, 0, 0, 6, 0, 12, 0,     4,
-                                   0,  0, 0, 8, 0, 0, 0,  ENGINE};
+  static const uint8_t wire[24] = {12, 0, 0, 0, 6, 0, 12, 0, 4, 0, 0, 0, 8, 0, 0, 0, ENGINE};
   return *details = (Data){wire, sizeof wire}, OK;
 }
 
-int hipdnnEnginePluginDestroyEngineDetails(void *handle, Data *details) {
-  return OK;
-}
+int hipdnnEnginePluginDestroyEngineDetails(void *handle, Data *details) { return OK; }
 
-int hipdnnEnginePluginGetWorkspaceSize(void *handle, const Data *config,
-                                       const Data *graph, size_t *size) {
+int hipdnnEnginePluginGetWorkspaceSize(void *handle, const Data *config, const Data *graph,
+                                       size_t *size) {
   return *size = 0, OK;
 }
 
-int hipdnnEnginePluginCreateExecutionContext(void *handle, const Data *config,
-                                             const Data *graph,
+int hipdnnEnginePluginCreateExecutionContext(void *handle, const Data *config, const Data *graph,
                                              Context **context) {
   Context parsed;
   int64_t engine = number(field(follow(config->ptr), 0), 8);
@@ -128,15 +111,13 @@ int hipdnnEnginePluginDestroyExecutionContext(void *handle, Context *context) {
   return free(context), OK;
 }
 
-int hipdnnEnginePluginGetWorkspaceSizeFromExecutionContext(void *handle,
-                                                           Context *context,
+int hipdnnEnginePluginGetWorkspaceSizeFromExecutionContext(void *handle, Context *context,
                                                            size_t *size) {
   return *size = 0, OK;
 }
 
-int hipdnnEnginePluginExecuteOpGraph(void *handle, const Context *context,
-                                     void *workspace, const Buffer *buffers,
-                                     uint32_t count) {
+int hipdnnEnginePluginExecuteOpGraph(void *handle, const Context *context, void *workspace,
+                                     const Buffer *buffers, uint32_t count) {
   float *in = NULL, *out = NULL;
   for (uint32_t index = 0; index < count; index++) {
     if (buffers[index].uid == context->in)

@@ -11,7 +11,9 @@ for _ in range(laps):
     if dtype.kind == "f":
         keys = 2 * random.random(length, dtype) - 1
     else:
-        keys = random.integers(np.iinfo(dtype).max, size=length, dtype=dtype, endpoint=True)
+        keys = random.integers(
+            np.iinfo(dtype).max, size=length, dtype=dtype, endpoint=True
+        )
     start = time.perf_counter()
     keys.sort()
     print(time.perf_counter() - start)

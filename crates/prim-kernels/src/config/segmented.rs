@@ -52,13 +52,9 @@ config! {
 
 /// The shape for entries of `entry_bytes`, half of which are the key. Its variable is `PRIM_SEGMENTED_SORT`.
 pub const fn segmented_sort(entry_bytes: usize) -> SegmentedSortConfig {
-    SegmentedSortConfig {
-        threads: 256,
-        items: if entry_bytes <= 8 { 9 } else { 7 },
-        min_blocks: 3,
-    }
-    .or_measured(tables::segmented_sort::TABLE, Items::of(entry_bytes / 2))
-    .with_overrides(option_env!("PRIM_SEGMENTED_SORT"))
+    SegmentedSortConfig { threads: 256, items: if entry_bytes <= 8 { 9 } else { 7 }, min_blocks: 3 }
+        .or_measured(tables::segmented_sort::TABLE, Items::of(entry_bytes / 2))
+        .with_overrides(option_env!("PRIM_SEGMENTED_SORT"))
 }
 
 /// The shape of a batched copy.
