@@ -3,6 +3,7 @@
 mod gpu;
 mod host;
 mod linters;
+mod packaged;
 mod setup;
 
 use anyhow::{Result, ensure};
@@ -46,7 +47,7 @@ const STEPS: &[Step] = &[
     full("ignored-tests", host::ignored_tests),
     full("images", host::images),
     full("liboffload", crate::dist::check_against_llvm),
-    full("packaged", gpu::packaged),
+    full("packaged", packaged::check),
 ];
 
 /// Format, lint, test, document, and build the kernels

@@ -1,0 +1,3 @@
+fn main() {
+    simt_build::embed_crate(&[&prim_kernels::SOURCES]);
+}
