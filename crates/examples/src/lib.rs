@@ -7,6 +7,10 @@ pub mod affine;
 pub mod points;
 pub mod sessions;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;
+
 prim_kernels::instances! {
     scan compose: affine::Compose;
 

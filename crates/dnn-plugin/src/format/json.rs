@@ -11,11 +11,15 @@ use crate::{DataType, Graph, GraphError, Node, Storage, Tensor, Uid};
 
 type Result<T> = std::result::Result<T, String>;
 
+/// Our one addition to hipDNN's keys. A file without it has this version.
+const FORMAT_VERSION: i64 = 1;
+
 impl Graph {
     /// The graph as hipDNN writes it. JSON has no infinity, so such a value becomes a string.
     pub fn to_json(&self) -> String {
         let [compute, intermediate, io] = DefaultTypes::describing(self).map(|each| each.name());
         let mut root = json!({
+            "format_version": FORMAT_VERSION,
             "name": self.name(),
             "compute_data_type": compute,
             "intermediate_data_type": intermediate,
@@ -170,6 +174,9 @@ fn data_type(object: &Json, key: &str) -> Result<Option<DataType>> {
 }
 
 fn read_header(root: &Json) -> Result<(Header, DefaultTypes)> {
+    if let Some(version) = integer(root, "format_version")?.filter(|&it| it != FORMAT_VERSION) {
+        return Err(format!("`format_version` is {version}, but only {FORMAT_VERSION} is known"));
+    }
     let header = Header {
         name: text(root, "name")?,
         preferred_engine: integer(root, "preferred_engine_id")?,

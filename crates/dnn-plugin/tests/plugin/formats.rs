@@ -105,6 +105,11 @@ fn both_formats_keep_everything() {
 }
 
 #[test]
+fn a_graph_saved_in_the_first_format_still_opens() {
+    assert_eq!(Graph::from_json(include_str!("graph-v1.json")).unwrap(), everything().unwrap());
+}
+
+#[test]
 fn json_has_hipdnns_keys() {
     let json: Value = everything().unwrap().to_json().parse().unwrap();
     let expected = json!({
@@ -140,6 +145,7 @@ fn what_is_wrong_or_unsupported_is_refused_by_name() {
             json!("RopeAttributes"),
             "node `attend`: the operation `RopeAttributes` is not supported",
         ),
+        ("", "format_version", json!(2), "`format_version` is 2, but only 1 is known"),
         ("/nodes/1", "type", json!("Typo"), "the operation `Typo` is not supported"),
         ("/nodes/1/inputs", "seed_tensor_uid", json!(0), "`seed_tensor_uid` of 0 is not supported"),
         ("/nodes/1/attributes", "dropout_probability", json!(0.5), "`dropout_probability` of 0.5"),

@@ -14,7 +14,17 @@ fn sample() -> Vec<u8> {
 
 #[test]
 fn reads_what_was_written() {
-    let pack = Pack::parse(sample()).unwrap();
+    assert_is_the_sample(Pack::parse(sample()).unwrap());
+}
+
+#[test]
+fn a_pack_in_the_first_format_still_opens() {
+    assert_is_the_sample(
+        Pack::parse(include_bytes!("../../tests/sample-v1.pack").to_vec()).unwrap(),
+    );
+}
+
+fn assert_is_the_sample(pack: Pack) {
     assert_eq!((pack.program(), pack.target(), pack.abi()), ("demo", "gfx942", 3));
     let [fill, sort] = pack.kernels() else { panic!("{pack:?}") };
     assert_eq!((&*fill.name, fill.info, fill.usage), ("fill", INFO, Usage::default()));
