@@ -58,27 +58,23 @@ const _: () = {
         const PRIVATE: Option<Instance<private::Params<Self>>> = None;
     }
 
-    /// Samples of eight bytes, and their bins, take twice the registers.
-    const fn in_flight<B>(items: usize) -> usize {
-        items.div_ceil(size_of::<B>().div_ceil(4))
-    }
-
+    // Samples that take two registers, as do their bins, are loaded half as many at a time.
     macro_rules! wider_channels {
-        ($($bits:ty: $width:literal),*) => {$(
+        ($($bits:ty: $width:literal in $registers:literal),*) => {$(
             impl HasChannels for $bits {
                 const CHANNELS: Instance<channels::Params<Self>> = crate::__instance!(
                     None, concat!("histogram_channels_", $width), histogram::channels<$bits>,
                     const CONFIG: HistogramConfig = crate::config::histogram($width / 8),
                     // It loads single samples, of which more must be in flight.
-                    run<{ in_flight::<$bits>(2 * CONFIG.vectors) }>
+                    run<{ (2 * CONFIG.vectors).div_ceil($registers) }>
                 );
                 const PRIVATE: Option<Instance<private::Params<Self>>> = Some(crate::__instance!(
                     None, concat!("histogram_private_", $width), histogram::private<$bits>,
                     const CONFIG: HistogramConfig = crate::config::histogram($width / 8),
-                    run<{ in_flight::<$bits>(CONFIG.private_items) }>
+                    run<{ CONFIG.private_items.div_ceil($registers) }>
                 ));
             }
         )*};
     }
-    wider_channels!(u16: 16, u32: 32, u64: 64);
+    wider_channels!(u16: 16 in 1, u32: 32 in 1, u64: 64 in 2);
 };
