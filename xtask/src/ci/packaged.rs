@@ -31,9 +31,9 @@ pub(super) fn check(sh: &Shell) -> Result<()> {
     sh.write_file("Cargo.toml", sh.read_file("Cargo.toml")? + &patches)?;
 
     cmd!(sh, "cargo fmt --package consumer --check").run()?;
-    cmd!(sh, "cargo clippy --offline --no-deps -- -D warnings").run()?;
+    cmd!(sh, "cargo clippy --no-deps -- -D warnings").run()?;
     let binaries = COMMANDS.map(|(name, _)| format!("--bin={name}"));
-    cmd!(sh, "cargo build --offline --workspace --bin=consumer {binaries...}").run()?;
+    cmd!(sh, "cargo build --workspace --bin=consumer {binaries...}").run()?;
     for (name, arguments) in COMMANDS.into_iter().chain([("consumer", "")]) {
         sh.cmd(target.join("debug").join(name)).args(arguments.split_whitespace()).run()?;
     }
