@@ -6,4 +6,88 @@ use crate::config::HistogramConfig;
 use crate::config::measured::Entry;
 
 pub(in crate::config) const TABLE: &[Entry<HistogramConfig>] = &[
+    // Based on u8 on nvidia_h100_80gb_hbm3 (sm_90): 2478.721 G items/s ± 0.06%, 1.084 times the default
+    Entry {
+        gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
+        targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
+        bytes: [1, 1],
+        value_bytes: [0, 0],
+        float: None,
+        channels: Some([1, 1]),
+        config: Some(HistogramConfig {
+            threads: 512,
+            vectors: 8,
+            min_blocks: 1,
+            max_blocks: 0,
+            counters: 49152,
+            shared_bins: 49152,
+            copies: 32,
+            private_bins: 0,
+            private_threads: 1024,
+            private_items: 4,
+        }),
+    },
+    // Based on u16 on nvidia_h100_80gb_hbm3 (sm_90): 676.368 G items/s ± 0.06%, 1.000 times the default
+    Entry {
+        gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
+        targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
+        bytes: [2, 2],
+        value_bytes: [0, 0],
+        float: None,
+        channels: Some([1, 1]),
+        config: Some(HistogramConfig {
+            threads: 1024,
+            vectors: 4,
+            min_blocks: 1,
+            max_blocks: 0,
+            counters: 49152,
+            shared_bins: 49152,
+            copies: 32,
+            private_bins: 0,
+            private_threads: 1024,
+            private_items: 4,
+        }),
+    },
+    // Based on i32 on nvidia_h100_80gb_hbm3 (sm_90): 509.519 G items/s ± 0.05%, 1.000 times the default
+    Entry {
+        gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
+        targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
+        bytes: [4, 4],
+        value_bytes: [0, 0],
+        float: None,
+        channels: Some([1, 1]),
+        config: Some(HistogramConfig {
+            threads: 1024,
+            vectors: 4,
+            min_blocks: 1,
+            max_blocks: 0,
+            counters: 49152,
+            shared_bins: 49152,
+            copies: 32,
+            private_bins: 0,
+            private_threads: 1024,
+            private_items: 4,
+        }),
+    },
+    // Based on u64 on nvidia_h100_80gb_hbm3 (sm_90): 292.343 G items/s ± 0.04%, 1.000 times the default
+    Entry {
+        gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
+        targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
+        bytes: [8, 8],
+        value_bytes: [0, 0],
+        float: None,
+        channels: Some([1, 1]),
+        config: Some(HistogramConfig {
+            threads: 1024,
+            vectors: 4,
+            min_blocks: 1,
+            max_blocks: 0,
+            counters: 49152,
+            shared_bins: 49152,
+            copies: 32,
+            private_bins: 0,
+            private_threads: 1024,
+            private_items: 4,
+        }),
+    },
 ];
