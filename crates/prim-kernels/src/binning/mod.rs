@@ -16,6 +16,13 @@ pub trait Binning: Copy {
     /// The sample's bin, which is below the number of bins, or `None` to drop it.
     fn bin(self, sample: Self::Sample) -> Option<u32>;
 
+    /// Whether [`bin`](Self::bin) takes far longer than a sample takes to load. A GPU's fast loop
+    /// asks first, and is compiled without that case.
+    #[inline(always)]
+    fn is_laborious(self) -> bool {
+        false
+    }
+
     /// Whether every sample's bin is known to be its bits, read as an unsigned number.
     fn is_identity(self) -> bool {
         false
@@ -105,16 +112,20 @@ impl<B: Bits> Binning for IntegerBins<B> {
     #[inline(always)]
     fn bin(self, sample: B) -> Option<u32> {
         let offset = sample.wrapping_sub(self.first);
-        if offset > self.span {
-            return None;
-        }
+        let is_counted = offset <= self.span;
         let offset = u128::from(offset.into());
-        let mut bin = ((offset * self.slope.get() + self.intercept.get()) >> 64) as u32;
-        if self.needs_check {
+        let point = offset.wrapping_mul(self.slope.get()).wrapping_add(self.intercept.get());
+        let mut bin = (point >> 64) as u32;
+        if self.needs_check && is_counted {
             let position = offset * u128::from(self.bins) + self.skipped.get();
             bin -= u32::from(position < u128::from(bin) * self.width.get());
         }
-        Some(bin)
+        is_counted.then_some(bin)
+    }
+
+    #[inline(always)]
+    fn is_laborious(self) -> bool {
+        self.needs_check
     }
 
     fn is_identity(self) -> bool {
@@ -163,5 +174,10 @@ impl<R: Real> Binning for RealBins<R> {
         // Rounding can misplace a sample by less than half a bin, so only the nearest edge is in doubt.
         let nearest = (((sample - self.low) * self.scale + 0.5) as u32).min(self.last);
         Some(nearest - u32::from(sample < f64::from(nearest) * self.step + self.low))
+    }
+
+    #[inline(always)]
+    fn is_laborious(self) -> bool {
+        size_of::<R>() < 4
     }
 }

@@ -29,23 +29,33 @@ pub fn sweep<T: Copy, V: Visitor<T>, const LANES: usize, const VECTORS: usize>(
     let body = items.slice(head, vectors * LANES);
     let aligned = can_align || body.is_vector_aligned();
 
-    let mut first = simt::block_index() * threads * VECTORS + thread;
-    while first < vectors {
-        // Loads past the end repeat the first, so that none has to be conditional.
-        let start = |step| {
-            LANES * if first + step * threads < vectors { first + step * threads } else { first }
-        };
-        let batch: [[T; LANES]; VECTORS] = if aligned {
-            core::array::from_fn(|step| body.read_array(start(step)))
+    let read = |vector: usize| -> [T; LANES] {
+        if aligned {
+            body.read_array(vector * LANES)
         } else {
-            core::array::from_fn(|step| core::array::from_fn(|lane| body.read(start(step) + lane)))
-        };
+            core::array::from_fn(|lane| body.read(vector * LANES + lane))
+        }
+    };
+
+    // Whole batches have no conditions, under which a compiler might put off a load.
+    let mut first = simt::block_index() * threads * VECTORS + thread;
+    while first + (VECTORS - 1) * threads < vectors {
+        let batch: [_; VECTORS] = core::array::from_fn(|step| read(first + step * threads));
         for step in 0..VECTORS {
+            visitor.visit(batch[step], head + (first + step * threads) * LANES);
+        }
+        first += blocks * threads * VECTORS;
+    }
+
+    // One block may have part of a batch. Its loads past the end repeat the last vector.
+    if first < vectors {
+        let batch: [_; VECTORS] =
+            core::array::from_fn(|step| read((first + step * threads).min(vectors - 1)));
+        for step in 0..VECTORS - 1 {
             if first + step * threads < vectors {
                 visitor.visit(batch[step], head + (first + step * threads) * LANES);
             }
         }
-        first += blocks * threads * VECTORS;
     }
 
     // Less than a vector is left at each end.

@@ -74,13 +74,23 @@ pub fn run<B: Binning, const LANES: usize, const VECTORS: usize>(
         return runs.flush();
     }
 
-    let copies = worthwhile_copies(samples.len(), counts.len()).min(config.copies);
-    let table = table::<B::Sample>(&mut Arena::new(), config, 1).with_bins(counts.len(), copies);
+    // Dropped samples go to a spare bin. With no branch, the arithmetic of several samples overlaps.
+    let (bins, storage) = (counts.len(), table::<B::Sample>(&mut Arena::new(), config, 1));
+    let has_spare = bins < storage.bins();
+    let copies = worthwhile_copies(samples.len(), bins).min(config.copies);
+    let table = storage.with_bins(bins + usize::from(has_spare), copies);
     table.clear();
     params.clearing.ensure(1, |_| counts);
-    for_each_bin::<_, LANES, VECTORS>(samples, binning, |bin| table.count(bin));
+    if has_spare && !binning.is_laborious() {
+        let mut count = Each(|sample| table.count(binning.bin(sample).unwrap_or(bins as u32)));
+        sweep::<_, _, LANES, VECTORS>(samples, simt::grid_blocks(), &mut count);
+    } else {
+        for_each_bin::<_, LANES, 2>(samples, binning, |bin| table.count(bin));
+    }
     table.for_each_count(|bin, count| {
-        counts.fetch_add(bin, count.into());
+        if bin < bins {
+            counts.fetch_add(bin, count.into());
+        }
     });
 }
 
