@@ -6,7 +6,7 @@ use crate::config::DigitCountConfig;
 use crate::config::measured::Entry;
 
 pub(in crate::config) const TABLE: &[Entry<DigitCountConfig>] = &[
-    // Based on u32 on nvidia_h100_80gb_hbm3 (sm_90): 104.994 G items/s ± 0.08%, 1.000 times the default
+    // Based on u32 on nvidia_h100_80gb_hbm3 (sm_90): 105.116 G items/s ± 0.08%, 1.000 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -21,7 +21,7 @@ pub(in crate::config) const TABLE: &[Entry<DigitCountConfig>] = &[
             counters: 49152,
         }),
     },
-    // Based on u64 on nvidia_h100_80gb_hbm3 (sm_90): 38.216 G items/s ± 0.09%, 1.000 times the default
+    // Based on u64 on nvidia_h100_80gb_hbm3 (sm_90): 38.259 G items/s ± 0.09%, 1.000 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],

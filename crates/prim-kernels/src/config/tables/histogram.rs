@@ -6,7 +6,7 @@ use crate::config::HistogramConfig;
 use crate::config::measured::Entry;
 
 pub(in crate::config) const TABLE: &[Entry<HistogramConfig>] = &[
-    // Based on u8 on nvidia_h100_80gb_hbm3 (sm_90): 2478.721 G items/s ± 0.06%, 1.084 times the default
+    // Based on u8 on nvidia_h100_80gb_hbm3 (sm_90): 2606.963 G items/s ± 0.04%, 1.028 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -27,7 +27,7 @@ pub(in crate::config) const TABLE: &[Entry<HistogramConfig>] = &[
             private_items: 4,
         }),
     },
-    // Based on u16 on nvidia_h100_80gb_hbm3 (sm_90): 676.368 G items/s ± 0.06%, 1.000 times the default
+    // Based on u16 on nvidia_h100_80gb_hbm3 (sm_90): 925.918 G items/s ± 0.07%, 1.024 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -37,7 +37,7 @@ pub(in crate::config) const TABLE: &[Entry<HistogramConfig>] = &[
         channels: Some([1, 1]),
         config: Some(HistogramConfig {
             threads: 1024,
-            vectors: 4,
+            vectors: 8,
             min_blocks: 1,
             max_blocks: 0,
             counters: 49152,
@@ -48,7 +48,7 @@ pub(in crate::config) const TABLE: &[Entry<HistogramConfig>] = &[
             private_items: 4,
         }),
     },
-    // Based on i32 on nvidia_h100_80gb_hbm3 (sm_90): 509.519 G items/s ± 0.05%, 1.000 times the default
+    // Based on i32 on nvidia_h100_80gb_hbm3 (sm_90): 568.183 G items/s ± 0.06%, 1.000 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -69,7 +69,7 @@ pub(in crate::config) const TABLE: &[Entry<HistogramConfig>] = &[
             private_items: 4,
         }),
     },
-    // Based on u64 on nvidia_h100_80gb_hbm3 (sm_90): 292.343 G items/s ± 0.04%, 1.000 times the default
+    // Based on u64 on nvidia_h100_80gb_hbm3 (sm_90): 318.036 G items/s ± 0.05%, 1.025 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -79,7 +79,7 @@ pub(in crate::config) const TABLE: &[Entry<HistogramConfig>] = &[
         channels: Some([1, 1]),
         config: Some(HistogramConfig {
             threads: 1024,
-            vectors: 4,
+            vectors: 8,
             min_blocks: 1,
             max_blocks: 0,
             counters: 49152,

@@ -6,7 +6,7 @@ use crate::config::SweepConfig;
 use crate::config::measured::Entry;
 
 pub(in crate::config) const TABLE: &[Entry<SweepConfig>] = &[
-    // Based on u8 on nvidia_h100_80gb_hbm3 (sm_90): 2914.735 G items/s ± 0.07%, 1.014 times the default
+    // Based on u8 on nvidia_h100_80gb_hbm3 (sm_90): 2974.051 G items/s ± 0.04%, 1.000 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -15,12 +15,12 @@ pub(in crate::config) const TABLE: &[Entry<SweepConfig>] = &[
         float: None,
         channels: None,
         config: Some(SweepConfig {
-            threads: 256,
+            threads: 512,
             vectors: 4,
-            min_blocks: 0,
+            min_blocks: 2,
         }),
     },
-    // Based on u16 on nvidia_h100_80gb_hbm3 (sm_90): 1532.334 G items/s ± 0.08%, 1.000 times the default
+    // Based on u16 on nvidia_h100_80gb_hbm3 (sm_90): 1528.369 G items/s ± 0.02%, 1.000 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -34,7 +34,7 @@ pub(in crate::config) const TABLE: &[Entry<SweepConfig>] = &[
             min_blocks: 2,
         }),
     },
-    // Based on u32 on nvidia_h100_80gb_hbm3 (sm_90): 774.000 G items/s ± 0.07%, 1.000 times the default
+    // Based on u32 on nvidia_h100_80gb_hbm3 (sm_90): 773.286 G items/s ± 0.08%, 1.000 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -48,7 +48,7 @@ pub(in crate::config) const TABLE: &[Entry<SweepConfig>] = &[
             min_blocks: 2,
         }),
     },
-    // Based on u64 on nvidia_h100_80gb_hbm3 (sm_90): 385.914 G items/s ± 0.05%, 1.000 times the default
+    // Based on u64 on nvidia_h100_80gb_hbm3 (sm_90): 386.483 G items/s ± 0.05%, 1.000 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],

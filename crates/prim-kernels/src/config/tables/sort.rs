@@ -60,6 +60,24 @@ pub(in crate::config) const TABLE: &[Entry<SortConfig>] = &[
             small_items: 0,
         }),
     },
+    // Based on u64_with_u32 on nvidia_h100_80gb_hbm3 (sm_90): 11.758 G items/s ± 0.04%, 1.216 times the default
+    Entry {
+        gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
+        targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
+        bytes: [8, 8],
+        value_bytes: [4, 4],
+        float: Some(false),
+        channels: None,
+        config: Some(SortConfig {
+            threads: 512,
+            items: 32,
+            min_blocks: 1,
+            window: 4,
+            prefetch_tiles: 24,
+            atomic_ranks: 1,
+            small_items: 0,
+        }),
+    },
     // Based on u32_with_u32 on nvidia_h100_80gb_hbm3 (sm_90): 44.122 G items/s ± 0.10%, 1.138 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
@@ -93,24 +111,6 @@ pub(in crate::config) const TABLE: &[Entry<SortConfig>] = &[
             window: 4,
             prefetch_tiles: 24,
             atomic_ranks: 1,
-            small_items: 0,
-        }),
-    },
-    // Based on u64_with_u32 on nvidia_h100_80gb_hbm3 (sm_90): 10.026 G items/s ± 0.05%, 1.018 times the default
-    Entry {
-        gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
-        targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
-        bytes: [8, 8],
-        value_bytes: [4, 4],
-        float: None,
-        channels: None,
-        config: Some(SortConfig {
-            threads: 512,
-            items: 12,
-            min_blocks: 2,
-            window: 2,
-            prefetch_tiles: 32,
-            atomic_ranks: 0,
             small_items: 0,
         }),
     },
