@@ -125,3 +125,17 @@ fn bad_shapes() -> prim::Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn dropped_samples_stay_out_of_a_full_table() -> prim::Result<()> {
+    // A simulator's table has 8192 counters.
+    for (queue, bins) in queues().iter().flat_map(|queue| [8191i32, 8192, 8193].map(|n| (queue, n)))
+    {
+        let samples = queue.upload(&Vec::from_iter(-100..bins + 100))?;
+        let mut counts = queue.alloc(bins as usize)?;
+        prim::histogram_even(queue, &samples, &mut counts, 0..bins.into())?;
+        let is_flat = queue.download(&counts)?.iter().all(|&count| count == 1);
+        assert!(is_flat, "{bins} bins on {}", queue.device());
+    }
+    Ok(())
+}
