@@ -58,23 +58,23 @@ const _: () = {
         const PRIVATE: Option<Instance<private::Params<Self>>> = None;
     }
 
-    // Samples that take two registers, as do their bins, are loaded half as many at a time.
+    // Samples of 64 bits take two registers, as do their bins, so half as many are loaded at a time.
     macro_rules! wider_channels {
-        ($($bits:ty: $width:literal in $registers:literal),*) => {$(
+        ($($bits:ty: $width:literal),*) => {$(
             impl HasChannels for $bits {
                 const CHANNELS: Instance<channels::Params<Self>> = crate::__instance!(
                     None, concat!("histogram_channels_", $width), histogram::channels<$bits>,
                     const CONFIG: HistogramConfig = crate::config::histogram($width / 8),
                     // It loads single samples, of which more must be in flight.
-                    run<{ (2 * CONFIG.vectors).div_ceil($registers) }>
+                    run<{ (2 * CONFIG.vectors).div_ceil(usize::div_ceil($width, 32)) }>
                 );
                 const PRIVATE: Option<Instance<private::Params<Self>>> = Some(crate::__instance!(
                     None, concat!("histogram_private_", $width), histogram::private<$bits>,
                     const CONFIG: HistogramConfig = crate::config::histogram($width / 8),
-                    run<{ CONFIG.private_items.div_ceil($registers) }>
+                    run<{ CONFIG.private_items.div_ceil(usize::div_ceil($width, 32)) }>
                 ));
             }
         )*};
     }
-    wider_channels!(u16: 16 in 1, u32: 32 in 1, u64: 64 in 2);
+    wider_channels!(u16: 16, u32: 32, u64: 64);
 };
