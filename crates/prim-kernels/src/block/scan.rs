@@ -126,11 +126,15 @@ impl<T: Copy> Scan<T> {
 
         let mut total = self.wave_totals.read(0);
         let mut earlier_waves = total;
-        for wave in 1..waves {
-            if wave == own_wave {
+        // Constant bounds, so that all the reads are in flight together.
+        for wave in 1..super::waves() {
+            if wave as u32 == own_wave as u32 {
                 earlier_waves = total;
             }
-            total = combine(total, self.wave_totals.read(wave));
+            let next = self.wave_totals.read((wave as u32).min(waves as u32 - 1) as usize);
+            if (wave as u32) < waves as u32 {
+                total = combine(total, next);
+            }
         }
         if own_wave > 0 {
             before = Some(before.map_or(earlier_waves, |lanes| combine(earlier_waves, lanes)));

@@ -40,11 +40,11 @@ impl Board {
     #[inline(always)]
     pub fn draw_ticket(self, tickets: usize) -> usize {
         let counter = self.words.cast::<u32>();
-        let ticket = counter.fetch_add(0, 1) as usize;
-        if ticket == tickets - 1 {
+        let ticket = counter.fetch_add(0, 1);
+        if ticket + 1 == tickets as u32 {
             counter.store(0, 0);
         }
-        ticket
+        ticket as usize
     }
 
     /// The board's words, as mailboxes for values of type `T`.
@@ -75,6 +75,24 @@ impl<T> Mailboxes<T> {
 #[repr(C, align(4))]
 struct Pieces<T>(T);
 
+/// What a mailbox held: the pieces of a value, and the stamp of each. No byte is unset.
+pub(super) struct Reading<T> {
+    pieces: MaybeUninit<Pieces<T>>,
+    stamps: MaybeUninit<Pieces<T>>,
+}
+
+impl<T: Plain> Reading<T> {
+    pub(super) const NOTHING: Self =
+        Self { pieces: MaybeUninit::zeroed(), stamps: MaybeUninit::zeroed() };
+
+    /// It means nothing unless the reading is complete.
+    #[inline(always)]
+    pub(super) fn value(&self) -> T {
+        // SAFETY: every byte is set, and any bytes are a valid `T`.
+        unsafe { self.pieces.assume_init_ref() }.0
+    }
+}
+
 impl<T: Plain> Mailboxes<T> {
     /// Posts a value.
     #[inline(always)]
@@ -90,19 +108,39 @@ impl<T: Plain> Mailboxes<T> {
         }
     }
 
+    /// Starts reading a mailbox. Nothing waits for the loads until the reading is looked at.
+    #[inline(always)]
+    pub(super) fn read(self, mailbox: usize) -> Reading<T> {
+        let mut reading = Reading::NOTHING;
+        let words = self.board.words.skip(Self::word(mailbox, 0));
+        for at in 0..Self::WORDS {
+            let word = words.load(at * ROW);
+            // SAFETY: `Pieces<T>` is `WORDS` aligned words.
+            unsafe {
+                reading.pieces.as_mut_ptr().cast::<u32>().add(at).write(word as u32);
+                reading.stamps.as_mut_ptr().cast::<u32>().add(at).write((word >> 32) as u32);
+            }
+        }
+        reading
+    }
+
+    /// Whether all of the value had arrived.
+    #[inline(always)]
+    pub(super) fn is_complete(self, reading: &Reading<T>) -> bool {
+        let mut is_complete = true;
+        for at in 0..Self::WORDS {
+            // SAFETY: `Pieces<T>` is `WORDS` aligned words, and a reading has them all set.
+            is_complete &=
+                unsafe { reading.stamps.as_ptr().cast::<u32>().add(at).read() } == self.board.stamp;
+        }
+        is_complete
+    }
+
     /// The value, if all of it has arrived.
     #[inline(always)]
     pub fn poll(self, mailbox: usize) -> Option<T> {
-        let mut pieces = MaybeUninit::<Pieces<T>>::uninit();
-        let mut arrived = true;
-        for at in 0..Self::WORDS {
-            let word = self.board.words.load(Self::word(mailbox, at));
-            arrived &= (word >> 32) as u32 == self.board.stamp;
-            // SAFETY: `Pieces<T>` is `WORDS` aligned words.
-            unsafe { pieces.as_mut_ptr().cast::<u32>().add(at).write(word as u32) };
-        }
-        // SAFETY: the loop wrote every byte, and any bytes are a valid `T`.
-        arrived.then_some(unsafe { pieces.assume_init() }.0)
+        let reading = self.read(mailbox);
+        self.is_complete(&reading).then_some(reading.value())
     }
 
     /// The value, once it arrives. Whoever posts it must already be running.

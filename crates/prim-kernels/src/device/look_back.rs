@@ -11,9 +11,11 @@
 //! Float sums therefore give the same bits on every run, and one round of loads reaches back over
 //! a thousand tiles, which is more than a GPU holds at once.
 
-use super::board::ROW;
+use super::board::{ROW, Reading};
 use super::{Board, Mailboxes};
+use crate::Plain;
 use crate::operator::Operator;
+use crate::wave::Group;
 use simt::wave;
 
 /// One tile's view of the look-back.
@@ -56,15 +58,12 @@ impl<Op: Operator> LookBack<Op> {
         }
     }
 
-    /// After the tiles' mailboxes, rows of group totals and of running totals take turns.
+    /// After the tiles' mailboxes, rows of group totals and of running totals take turns. So a group's
+    /// running total is a [`ROW`] after this.
     #[inline(always)]
-    fn group_total(self, group: usize) -> usize {
-        self.tiles.next_multiple_of(ROW) + group + group / ROW * ROW
-    }
-
-    #[inline(always)]
-    fn running_total(self, group: usize) -> usize {
-        self.group_total(group) + ROW
+    fn group_total(self, group: u32) -> usize {
+        const WIDTH: u32 = ROW as u32;
+        ((self.tiles as u32).next_multiple_of(WIDTH) + group + group / WIDTH * WIDTH) as usize
     }
 
     /// Posts the `total` of `tile`, and returns that of all earlier tiles. One whole wave must call
@@ -85,87 +84,97 @@ impl<Op: Operator> LookBack<Op> {
     }
 
     /// The second half.
+    ///
+    /// Every later tile waits on this one wave's instructions, so it keeps values and their presence
+    /// apart: shuffling `Option`s takes three times as many.
     #[inline(always)]
     pub fn await_prefix(self, tile: usize, total: Op::Total) -> Option<Op::Total> {
         let Self { operator, mailboxes, .. } = self;
-        let lane = wave::lane();
-        let (group, place) = (tile / wave::lanes(), tile % wave::lanes());
-        let posts_for_group = place == wave::lanes() - 1 && lane == place;
+        let (lane, lanes) = (wave::lane() as u32, wave::lanes() as u32);
+        let (group, place) = (tile as u32 / lanes, tile as u32 % lanes);
+        let posts_for_group = place == lanes - 1 && lane == place;
         if tile == 0 {
             return None;
         }
 
         // Lane `l` watches tile `l` of this group, and the group `l + 1` before this one.
-        let mut neighbour = (lane >= place).then_some(total);
-        let mut earlier = Watched::default();
-        let (mut scanned, mut groups) = (None, None);
-        let scanned = loop {
-            simt::pause(self.pause);
-            if neighbour.is_none() {
-                neighbour = mailboxes.poll(tile - place + lane);
+        let (mut neighbour, mut lacks_neighbour) = (Reading::NOTHING, lane < place);
+        let mut earlier =
+            Watched::new(self.group_total(group.saturating_sub(lane + 1)), lane < group);
+        let (mut scanned, mut is_scanned) = (total, false);
+        let mut nearest = None;
+        while !is_scanned || group > 0 && nearest.is_none() {
+            if self.pause != 0 {
+                simt::pause(self.pause);
             }
-            if lane < group && groups.is_none() && !earlier.settled {
-                earlier.total = mailboxes.poll(self.group_total(group - 1 - lane));
-                earlier.running = mailboxes.poll(self.running_total(group - 1 - lane));
+            if lacks_neighbour {
+                neighbour = mailboxes.read((group * lanes + lane) as usize);
             }
+            earlier.poll(mailboxes);
 
-            if scanned.is_none() && wave::all(neighbour.is_some()) {
-                let own = neighbour.filter(|_| lane <= place);
-                scanned = crate::wave::inclusive_scan(own, |a, b| operator.merge(a, b));
+            lacks_neighbour &= !mailboxes.is_complete(&neighbour);
+            if !is_scanned && !wave::any(lacks_neighbour) {
+                let own = if lane < place { neighbour.value() } else { total };
+                let combine = |a, b| operator.combine(a, b);
+                scanned = Group::WAVE.inclusive_scan_first(own, place as usize + 1, combine);
+                is_scanned = true;
                 self.fence();
-                if let Some(group_total) = scanned.filter(|_| posts_for_group) {
-                    mailboxes.post(self.group_total(group), group_total);
+                if posts_for_group {
+                    mailboxes.post(self.group_total(group), scanned);
                 }
             }
-            if group > 0 && groups.is_none() {
-                groups = earlier.fold(operator);
-            }
-            if let Some(scanned) = scanned.filter(|_| group == 0 || groups.is_some()) {
-                break scanned;
-            }
-        };
+            nearest = earlier.settle(mailboxes);
+        }
 
+        let groups = nearest.map(|nearest| earlier.fold(nearest, operator));
         self.fence();
         if posts_for_group {
-            mailboxes.post(self.running_total(group), operator.extend(groups, scanned));
+            mailboxes.post(self.group_total(group) + ROW, operator.extend(groups, scanned));
         }
-        let in_group = wave::shuffle(scanned, place.wrapping_sub(1));
-        operator.merge(groups, (place > 0).then_some(in_group))
+        let in_group = wave::shuffle(scanned, place.wrapping_sub(1) as usize);
+        if place == 0 { groups } else { Some(operator.extend(groups, in_group)) }
     }
 }
 
 /// What one lane knows of one earlier group.
 struct Watched<T> {
-    total: Option<T>,
-    running: Option<T>,
-    /// Polling again would not help; every waiting block polls the same few cache lines.
-    settled: bool,
+    mailbox: usize,
+    total: Reading<T>,
+    running: Reading<T>,
+    /// Whether polling again could help. Every waiting block polls the same few cache lines.
+    is_wanted: bool,
 }
 
-impl<T> Default for Watched<T> {
+impl<T: Plain> Watched<T> {
     #[inline(always)]
-    fn default() -> Self {
-        Self { total: None, running: None, settled: false }
+    fn new(mailbox: usize, is_wanted: bool) -> Self {
+        Self { mailbox, total: Reading::NOTHING, running: Reading::NOTHING, is_wanted }
     }
-}
 
-impl<T: Copy> Watched<T> {
-    /// The total of all earlier groups, if the lanes together know enough.
     #[inline(always)]
-    fn fold(&mut self, operator: impl Operator<Total = T>) -> Option<T> {
-        let with_running = wave::ballot(self.running.is_some());
-        if with_running == 0 {
-            return None;
+    fn poll(&mut self, mailboxes: Mailboxes<T>) {
+        if self.is_wanted {
+            self.total = mailboxes.read(self.mailbox);
+            self.running = mailboxes.read(self.mailbox + ROW);
         }
-        let nearest = with_running.trailing_zeros() as usize;
-        let known = self.running.or(self.total);
-        self.settled = known.is_some() || wave::lane() > nearest;
-        if !wave::all(self.settled) {
-            return None;
-        }
-        let mut total = None;
-        for lane in (0..nearest + 1).rev() {
-            total = operator.merge(total, wave::shuffle(known, lane));
+    }
+
+    /// The nearest lane with a running total, if all nearer ones have their groups' totals.
+    #[inline(always)]
+    fn settle(&mut self, mailboxes: Mailboxes<T>) -> Option<u32> {
+        let with_running = wave::ballot(mailboxes.is_complete(&self.running));
+        let nearest = with_running.trailing_zeros();
+        let is_lacking = (wave::lane() as u32) < nearest && !mailboxes.is_complete(&self.total);
+        self.is_wanted &= with_running == 0 || is_lacking;
+        (!wave::any(self.is_wanted) && with_running != 0).then_some(nearest)
+    }
+
+    /// The total of all earlier groups.
+    #[inline(always)]
+    fn fold(&self, nearest: u32, operator: impl Operator<Total = T>) -> T {
+        let mut total = wave::shuffle(self.running.value(), nearest as usize);
+        for lane in (0..nearest).rev() {
+            total = operator.combine(total, wave::shuffle(self.total.value(), lane as usize));
         }
         total
     }
