@@ -65,14 +65,15 @@ fn count<B: HasChannels, P: Copy>(
     let blocks = counting_blocks(&kernel, len, limits.max_blocks);
     // SAFETY: each channel's bins were made for its counts, and the rows for the samples.
     let launch = |clearing| unsafe { kernel.launch(queue, blocks, &params(clearing)) };
+    // Once memory is busy, the wave that waits for the clearing falls far behind.
+    let is_brief =
+        strategy == Strategy::Shared && bins <= Clearing::MAX_BINS && kernel.tiles(len) <= blocks;
     match call.scratch {
         Source::Measure(_) => Ok(()),
         // A board in the caller's scratch would itself need clearing.
-        Source::Pool if strategy == Strategy::Shared && bins <= Clearing::MAX_BINS => {
-            super::with_board(call, Clearing::BOARD_WORDS, |board| {
-                launch(Clearing::ByFirstBlock(board))
-            })
-        }
+        Source::Pool if is_brief => super::with_board(call, Clearing::BOARD_WORDS, |board| {
+            launch(Clearing::ByFirstBlock(board))
+        }),
         _ => zero(queue, outputs).and_then(|()| launch(Clearing::Done)),
     }
 }
