@@ -9,6 +9,14 @@ use prim_kernels::device::{Indices, Rows};
 use prim_kernels::instance::{HasOrder, Instance, MergeKernels};
 use simt::Global;
 
+/// With fewer items than this for each compute unit, even bare keys are sorted sooner by the kernels
+/// for pairs, whose threads take fewer items each.
+const SHORT_SORT: usize = 3072;
+/// Part of a tile is done sooner, which pays while there is a compute unit for each.
+const TINY_PARTS: usize = 3;
+/// The search for cuts takes as long as this many rounds of the blocks that run at once.
+const UNCUT_ROUNDS: usize = 4;
+
 /// What moves with the keys. Its type is erased, so that one dispatch serves all.
 #[derive(Clone, Copy)]
 pub(crate) struct Cargo {
@@ -81,14 +89,14 @@ pub(crate) fn merge_sort<C: HasOrder>(
     comparator: C,
 ) -> Result<()> {
     let (queue, length) = (call.queue, super::length(&call)?);
-    let kernels = cargo.kernels::<C>();
+    let (len, keep, units) = (source.len(), target.len(), queue.device().compute_units() as usize);
+    let kernels = if len < SHORT_SORT * units { C::PAIRS } else { cargo.kernels::<C>() };
     let sorter = Kernel::load(queue.device(), kernels.sort_tiles)?;
-    let (len, keep) = (source.len(), target.len());
     let merger = Merger::load(queue, kernels.join, len)?;
     let (tile_items, tiles, ways) = (merger.tile_items, merger.tiles, ways(merger.cuts != 0));
     // Longer runs save a pass, unless they leave compute units idle.
-    let is_spread = tiles <= queue.device().compute_units() as usize;
-    let run_tiles = if is_spread { 1 } else { sorter.tile_items() / tile_items };
+    let run_tiles = if merger.is_tiny { TINY_PARTS + 1 } else { tiles.div_ceil(units) };
+    let run_tiles = run_tiles.min(sorter.tile_items() / tile_items);
     let runs = tiles.div_ceil(run_tiles);
     let passes = runs.next_power_of_two().ilog2().div_ceil(ways.ilog2());
 
@@ -156,6 +164,7 @@ struct Merger<C: HasOrder> {
     join: Kernel<join::Params<C>>,
     tile_items: usize,
     tiles: usize,
+    is_tiny: bool,
     /// One for each tile, or none if the blocks of `join` find their own.
     cuts: usize,
 }
@@ -164,12 +173,11 @@ impl<C: HasOrder> Merger<C> {
     fn load(queue: &Queue, join: Instance<join::Params<C>>, len: usize) -> Result<Self> {
         let device = queue.device();
         let (cut, join) = (Kernel::load(device, C::CUT)?, Kernel::load(device, join)?);
-        // Half a tile is done sooner, which pays while there is a compute unit for each.
-        let is_tiny = 2 * join.tiles(len) <= device.compute_units() as usize;
-        let tile_items = if is_tiny { join.tile_items() / 2 } else { join.tile_items() };
+        let is_tiny = TINY_PARTS * join.tiles(len) <= device.compute_units() as usize;
+        let tile_items = if is_tiny { join.tile_items() / TINY_PARTS } else { join.tile_items() };
         let tiles = len.div_ceil(tile_items).max(1);
-        let all_run_at_once = join.tiles(len) == join.sweep_blocks(len);
-        Ok(Self { cut, join, tile_items, tiles, cuts: if all_run_at_once { 0 } else { tiles } })
+        let cuts = if join.tiles(len) <= UNCUT_ROUNDS * join.sweep_blocks(len) { 0 } else { tiles };
+        Ok(Self { cut, join, tile_items, tiles, is_tiny, cuts })
     }
 
     /// # Safety
