@@ -64,10 +64,7 @@ impl Compiler {
             .map(|order| Entry::trial(self.target, order.algorithm, order.class, order.config));
         let mut source = self.source.clone();
         for (name, text) in tables::render(&self.templates, entries.collect())? {
-            // Other algorithms keep their winners, which a workload may also run.
-            if orders.iter().any(|order| name == format!("{}.rs", order.algorithm)) {
-                source = source.file(Path::new("config/tables").join(name), text);
-            }
+            source = source.file(Path::new("config/tables").join(name), text);
         }
         let kernels = orders.iter().flat_map(|order| order.kernels);
         let program =

@@ -74,8 +74,8 @@ impl Kernels {
         unsafe { prim::with_kernels(Rc::new(substitute), calls) }
     }
 
-    pub(super) fn asked(&self) -> BTreeSet<String> {
-        self.asked.borrow().clone()
+    pub(super) fn served_any(&self, names: &[Name]) -> bool {
+        names.iter().any(|name| self.asked.borrow().contains(&**name))
     }
 }
 
@@ -129,9 +129,11 @@ impl Course {
         })
     }
 
-    pub(super) fn check(&mut self, kernels: &Kernels) -> Result<()> {
+    /// Checks short inputs, and the full ones too if those reach none of the kernels `on_trial`.
+    pub(super) fn check(&mut self, kernels: &Kernels, on_trial: &[Name]) -> Result<()> {
         let check = |leg: &mut Leg| leg.checked.check().context(leg.name.clone());
-        kernels.serve(|| self.legs.iter_mut().try_for_each(check))
+        kernels.serve(|| self.legs.iter_mut().try_for_each(check))?;
+        if kernels.served_any(on_trial) { Ok(()) } else { self.check_in_full(kernels) }
     }
 
     /// Checks the very work that is timed.
@@ -213,10 +215,10 @@ mod tests {
         for space in spaces {
             let kernels = Kernels::default();
             Course::new(&queue, &space.workloads, 256)?
-                .check(&kernels)
+                .check(&kernels, &space.kernels)
                 .context(space.to_string())?;
             let declared = space.kernels.iter().chain(&space.needs).map(|name| name.to_string());
-            let (declared, asked) = (BTreeSet::from_iter(declared), kernels.asked());
+            let (declared, asked) = (BTreeSet::from_iter(declared), kernels.asked.take());
             assert!(asked.is_subset(&declared), "{space} loads {asked:?}");
             templates.check(&space.algorithm, &space.grid.candidates(None, 1)[0])?;
         }

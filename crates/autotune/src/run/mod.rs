@@ -165,7 +165,7 @@ impl Session<'_> {
         let needs = Kernels::default().with(&self.queue, self.folder, *pack, &heat.needs)?;
         let kernels = needs.with(&self.queue, self.folder, *pack, &heat.kernels)?;
         let mut course = Course::new(&self.queue, &heat.workloads, self.most_items)?;
-        course.check(&kernels).context("the default fails its check")?;
+        course.check(&kernels, &heat.kernels).context("the default fails its check")?;
 
         let (mut runners, mut records) = (vec![Runner { candidate: default, kernels }], Vec::new());
         for candidate in others {
@@ -176,9 +176,8 @@ impl Session<'_> {
         }
 
         course.warm_up(&runners[0].kernels)?;
-        let asked = runners[0].kernels.asked();
         ensure!(
-            heat.kernels.iter().any(|name| asked.contains(&**name)),
+            runners[0].kernels.served_any(&heat.kernels),
             "its workloads use none of its kernels"
         );
         let is_incumbent =
@@ -235,7 +234,7 @@ impl Session<'_> {
         // A hang leaves no chance to note it afterwards.
         self.results.suspects.push(name.clone());
         self.save()?;
-        let checked = course.check(&kernels);
+        let checked = course.check(&kernels, &heat.kernels);
         if let Err(error) = self.queue.synchronize() {
             self.results.suspects.push(name.clone());
             self.save()?;

@@ -7,6 +7,7 @@ use crate::pattern::Pattern::{self, Awkward, Bits, Constant, Fractions, Ramp, Wh
 use crate::scalar::Number::{Float, Integer};
 use crate::scalar::Scalar;
 use fastrand::Rng;
+use prim_kernels::config::SortConfig;
 
 pub(super) struct Algorithm {
     /// As `prim::tile_sizes` knows it.
@@ -61,10 +62,11 @@ pub(super) const ALGORITHMS: &[Algorithm] = &[
             let few_bits = [Bits(0x0301), Bits(0x8000_ff00_00ff_0080), Constant(-3)];
             [&[Pattern::RANDOM; 3][..], &few_bits, &[Awkward(2), Ramp]].concat()
         },
-        // Small tiles serve until large ones would keep half of the compute units busy.
+        // Small tiles serve until medium ones would keep half of the compute units busy.
         long_lengths: |tile, compute_units| {
-            let switch = tile * compute_units / 2;
-            vec![switch - 1, switch, (switch + 2 * tile).next_multiple_of(tile) + 1]
+            let (medium, large) =
+                (tile * compute_units / 2, SortConfig::LARGE_ITEMS * compute_units);
+            vec![medium - 1, medium + 2 * tile + 1, large.next_multiple_of(tile) + 1]
         },
         // Each of four buckets passes 2^30.
         huge: &[(Job::Sort(Order::ASCENDING), Bits(0x81))],

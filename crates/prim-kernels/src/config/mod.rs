@@ -26,7 +26,7 @@ pub use scan::{ScanConfig, scan};
 pub use search::{SearchConfig, bounds, find, nth};
 pub use segmented::{SegmentedSortConfig, batched_copy, segmented, segmented_sort};
 pub use select::{runs, select};
-pub use sort::{SortConfig, small_sort, sort};
+pub use sort::{SortConfig, medium_sort, small_sort, sort};
 pub use transform::{gather, transform};
 
 use measured::Items;

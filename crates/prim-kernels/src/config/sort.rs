@@ -19,14 +19,14 @@ config! {
         /// key. It pays only where the hardware serves lanes in order.
         atomic_ranks,
         /// Inputs with fewer items than this for each compute unit take the small shape. Only that
-        /// shape's value counts, up to [`MOST_SMALL_ITEMS`](Self::MOST_SMALL_ITEMS).
+        /// shape's value counts, up to [`LARGE_ITEMS`](Self::LARGE_ITEMS).
         small_items,
     }
 }
 
 impl SortConfig {
-    /// With this many items for each compute unit, the small shape's kernel is not even loaded.
-    pub const MOST_SMALL_ITEMS: usize = 1 << 16;
+    /// Inputs with this many items for each compute unit take the [large shape](sort).
+    pub const LARGE_ITEMS: usize = 1 << 16;
 }
 
 const SM_90: SortConfig = SortConfig {
@@ -51,7 +51,9 @@ const TUNED: &[Tuned<SortConfig>] = &[
     Tuned { target: "sm_90", max_bytes: 16, config: SortConfig { items: 7, ..SM_90 } },
 ];
 
-const fn default(key_bytes: usize, value_bytes: usize) -> SortConfig {
+/// The shape for inputs that are neither small nor large. The long tiles that win on large inputs
+/// would divide these unevenly among the compute units, so it is the default, and has no table.
+pub const fn medium_sort(key_bytes: usize, value_bytes: usize) -> SortConfig {
     // In a pair, a narrow key still takes a whole register.
     let bytes =
         if value_bytes == 0 { key_bytes } else { key_bytes.next_multiple_of(4) + value_bytes };
@@ -68,16 +70,16 @@ const fn default(key_bytes: usize, value_bytes: usize) -> SortConfig {
     lookup(TUNED, bytes, default)
 }
 
-/// The shape for keys and values of these sizes. Its variable is `PRIM_SORT`.
+/// The shape for many keys and values of these sizes. Its variable is `PRIM_SORT`.
 pub const fn sort(key_bytes: usize, float: bool, value_bytes: usize) -> SortConfig {
-    default(key_bytes, value_bytes)
+    medium_sort(key_bytes, value_bytes)
         .or_measured(tables::sort::TABLE, Items { float, value_bytes, ..Items::of(key_bytes) })
         .with_overrides(option_env!("PRIM_SORT"))
 }
 
 /// The shape for inputs that would leave compute units idle. Its variable is `PRIM_SMALL_SORT`.
 pub const fn small_sort(key_bytes: usize, value_bytes: usize) -> SortConfig {
-    let large = default(key_bytes, value_bytes);
+    let medium = medium_sort(key_bytes, value_bytes);
     SortConfig {
         threads: 256,
         items: 6,
@@ -85,7 +87,7 @@ pub const fn small_sort(key_bytes: usize, value_bytes: usize) -> SortConfig {
         window: 16,
         prefetch_tiles: 0,
         atomic_ranks: 0,
-        small_items: large.threads * large.items / 2,
+        small_items: medium.threads * medium.items / 2,
     }
     .or_measured(tables::small_sort::TABLE, Items { value_bytes, ..Items::of(key_bytes) })
     .with_overrides(option_env!("PRIM_SMALL_SORT"))

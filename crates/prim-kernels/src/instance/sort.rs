@@ -9,7 +9,9 @@ use crate::order::KeyOrder;
 pub trait HasScatter<V: Value>: KeyOrder {
     /// The pass for large inputs.
     const SCATTER: Instance<scatter::Params<Self, V>>;
-    /// The pass with small tiles.
+    /// The pass for those between.
+    const MEDIUM_SCATTER: Instance<scatter::Params<Self, V>>;
+    /// The pass for small inputs.
     const SMALL_SCATTER: Instance<scatter::Params<Self, V>>;
 }
 
@@ -42,6 +44,12 @@ const _: () = {
                     $order,
                     $value,
                     config::sort(size_of::<$key>(), !<$order>::ONE_TO_ONE, size_of::<$value>())
+                );
+                const MEDIUM_SCATTER: Instance<scatter::Params<Self, $value>> = scatter!(
+                    concat!($name, "_medium"),
+                    $order,
+                    $value,
+                    config::medium_sort(size_of::<$key>(), size_of::<$value>())
                 );
                 const SMALL_SCATTER: Instance<scatter::Params<Self, $value>> = scatter!(
                     concat!($name, "_small"),

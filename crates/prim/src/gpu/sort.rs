@@ -122,13 +122,14 @@ fn pass_for<O: HasScatter<V>, V: Value>(
     len: usize,
 ) -> Result<Kernel<scatter::Params<O, V>>> {
     let unit_items = len / device.compute_units() as usize;
-    if unit_items < SortConfig::MOST_SMALL_ITEMS {
-        let small = Kernel::load(device, O::SMALL_SCATTER)?;
-        if unit_items < scatter::small_items(&small.info()) {
-            return Ok(small);
-        }
+    if unit_items >= SortConfig::LARGE_ITEMS {
+        return Kernel::load(device, O::SCATTER);
     }
-    Kernel::load(device, O::SCATTER)
+    let small = Kernel::load(device, O::SMALL_SCATTER)?;
+    if unit_items < scatter::small_items(&small.info()) {
+        return Ok(small);
+    }
+    Kernel::load(device, O::MEDIUM_SCATTER)
 }
 
 /// The kernels and scratch of one sort.
