@@ -22,6 +22,12 @@ pub trait Plain: Copy + Send + Sync + 'static {
 #[cfg(any(target_arch = "nvptx64", target_arch = "amdgpu"))]
 impl<T: Copy + Send + Sync + 'static> Plain for T {}
 
+/// A stand-in for an item that does not exist. No operator is asked about it.
+#[inline(always)]
+pub(crate) fn zeroed<T: Plain>() -> T {
+    T::zeroed()
+}
+
 /// Declares structs that buffers can hold: `Copy`, `#[repr(C)]` and [`Plain`].
 ///
 /// ```

@@ -13,6 +13,13 @@ pub trait Predicate: Copy + Send + Sync + 'static {
 
     /// Whether the item passes.
     fn test(self, item: Self::Item) -> bool;
+
+    /// Runs `work` with this test, or with one that is the same and compiles to less.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn specialized<R>(self, work: impl Fn(Self) -> R) -> R {
+        work(self)
+    }
 }
 
 /// Says whether neighbouring items belong to one run. It may carry state, like a [`Predicate`].
@@ -22,6 +29,13 @@ pub trait Equality: Copy + Send + Sync + 'static {
 
     /// Whether `later` continues the run of `earlier`, the item just before it.
     fn equal(self, earlier: Self::Item, later: Self::Item) -> bool;
+
+    /// Runs `work` with this equality, or with one that is the same and compiles to less.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn specialized<R>(self, work: impl Fn(Self) -> R) -> R {
+        work(self)
+    }
 }
 
 /// Any comparison with a number, of any encoding, as a test for a range of bit patterns.
@@ -88,6 +102,15 @@ impl<B: Bits> Predicate for InRange<B> {
         let place = item ^ (item.spread_sign() & self.magnitude);
         (place.wrapping_sub(self.first) <= self.span) != self.inverted
     }
+
+    #[inline(always)]
+    fn specialized<R>(self, work: impl Fn(Self) -> R) -> R {
+        if self.magnitude == B::ZERO {
+            work(Self { magnitude: B::ZERO, ..self })
+        } else {
+            work(self)
+        }
+    }
 }
 
 /// The equality of the sort order, for any encoding: both zeros are equal, and so are all NaNs.
@@ -99,14 +122,23 @@ pub struct SameNumber<B> {
 }
 
 impl<B: Bits> SameNumber<B> {
+    const INTEGERS: Self = Self { magnitude: B::MAX, infinity: B::MAX };
+
     /// The equality of numbers of this encoding.
     pub fn new(encoding: Encoding) -> Self {
         match encoding {
             Encoding::Float { infinity } => {
                 Self { magnitude: !B::SIGN, infinity: B::truncate(infinity) }
             }
-            _ => Self { magnitude: B::MAX, infinity: B::MAX },
+            _ => Self::INTEGERS,
         }
+    }
+
+    /// Whether other bits may be equal to this item's.
+    #[inline(always)]
+    pub(crate) fn has_twins(self, item: B) -> bool {
+        let magnitude = item & self.magnitude;
+        magnitude > self.infinity || magnitude == B::ZERO
     }
 
     /// The bits that stand for all items equal to this one.
@@ -126,5 +158,10 @@ impl<B: Bits> Equality for SameNumber<B> {
     #[inline(always)]
     fn equal(self, earlier: B, later: B) -> bool {
         self.canonical(earlier) == self.canonical(later)
+    }
+
+    #[inline(always)]
+    fn specialized<R>(self, work: impl Fn(Self) -> R) -> R {
+        if self.magnitude == B::MAX { work(Self::INTEGERS) } else { work(self) }
     }
 }

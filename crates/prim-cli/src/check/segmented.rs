@@ -124,8 +124,9 @@ fn items(job: &Job, scalar: Scalar, len: usize) -> Vec<Pattern> {
     patterns
 }
 
-fn past_a_look_back_group(tile: usize, _: usize) -> Vec<usize> {
-    vec![33 * tile + 1]
+/// Up to three small tiles for each compute unit, an input is short.
+fn past_a_look_back_group(tile: usize, compute_units: usize) -> Vec<usize> {
+    vec![33 * tile + 1, (3 * compute_units * tile).min(1 << 23) + 1]
 }
 
 /// The bytes that each output must start with, given those that it had `before`.

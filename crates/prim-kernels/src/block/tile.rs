@@ -26,6 +26,17 @@ impl<T: Copy> Tile<T> {
         self.load_while(source, || ());
     }
 
+    /// [`load`](Self::load), with zeros after the items, so that reading them needs no tests.
+    #[inline(always)]
+    pub(crate) fn load_padded(self, source: Global<T>)
+    where
+        T: crate::Plain,
+    {
+        let rest = self.items.slice(source.len(), self.items.len() - source.len());
+        for_each_index(rest.len(), |at| rest.write(at, T::zeroed()));
+        self.load(source);
+    }
+
     /// [`load`](Self::load), doing `work` while the items are on their way.
     #[inline(always)]
     pub fn load_while(self, source: Global<T>, work: impl FnOnce()) {

@@ -4,7 +4,7 @@ use super::{Items, ScanConfig, SweepConfig, Tuned, config, lanes, lookup, tables
 use crate::operator::Operator;
 
 const SM_90: ScanConfig =
-    ScanConfig { threads: 128, vectors: 15, min_blocks: 4, pause: 200, prefetch_tiles: 64 };
+    ScanConfig { threads: 128, vectors: 15, min_blocks: 4, pause: 200, prefetch_tiles: 0 };
 
 const TUNED: &[Tuned<ScanConfig>] = &[
     Tuned {

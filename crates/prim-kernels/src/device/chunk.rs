@@ -32,23 +32,29 @@ impl<T: Copy, const LANES: usize> Chunk<T, LANES> {
     /// Visits the items in order.
     #[inline(always)]
     pub fn visit(self, visitor: &mut impl Visitor<T>) {
+        self.visit_expecting(self.vectors, visitor);
+    }
+
+    /// [`visit`](Self::visit) for a share that is chosen at run time, and is at most `vectors`.
+    #[inline(always)]
+    pub(super) fn visit_expecting(self, vectors: usize, visitor: &mut impl Visitor<T>) {
         let start = self.start();
-        let end = start + self.vectors * LANES;
+        let end = self.tile_len.min(start + self.vectors * LANES);
         let mut vector =
             |at| visitor.visit::<LANES>(self.tile.read_array(at), self.tile_start + at);
-        if end <= self.tile_len {
+        if start + vectors * LANES <= end {
             // Constant bounds, so that this unrolls.
-            for step in 0..self.vectors {
+            for step in 0..vectors {
                 vector(start + step * LANES);
             }
             return;
         }
         let mut at = start;
-        while at + LANES <= self.tile_len {
+        while at + LANES <= end {
             vector(at);
             at += LANES;
         }
-        for at in at..self.tile_len {
+        for at in at..end {
             visitor.visit([self.tile.read(at)], self.tile_start + at);
         }
     }

@@ -86,6 +86,12 @@ impl Rows {
         Self { source: source.cast(), target: target.cast(), unit_bytes, units }
     }
 
+    /// Whether there is nothing to copy.
+    #[inline(always)]
+    pub(super) fn is_none(self) -> bool {
+        self.units == 0
+    }
+
     /// Makes `count` copies, at most 2^15, with all threads of the block. `route` gives each one's
     /// positions in the source and in the target, or `None` to skip it.
     #[inline(always)]

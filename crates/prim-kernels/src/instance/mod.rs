@@ -38,7 +38,7 @@ use simt::{HostKernel, Library};
 
 /// Raise this whenever a kernel's parameters, scratch or grid change their meaning, so that programs
 /// refuse packs that were built before.
-pub const ABI: u32 = 2;
+pub const ABI: u32 = 3;
 
 #[cfg(feature = "builtin")]
 simt::export_abi!(ABI);

@@ -1,17 +1,20 @@
 //! Instances of the [`segmented`](crate::device::segmented) kernels.
 
 use super::Instance;
-use crate::device::segmented::{scan, sort};
+use crate::device::segmented::{reduce, scan, sort};
 use crate::operator::Operator;
 
 /// An operator that can reduce segments on a GPU.
 pub trait HasSegmentedReduce: Operator {
     /// Its kernel.
-    const SEGMENTED: Instance<scan::Params<Self>>;
+    const SEGMENTED_REDUCE: Instance<reduce::Params<Self>>;
 }
 
-/// An operator that can also scan them, with the same kernel.
-pub trait HasSegmentedScan: HasSegmentedReduce {}
+/// An operator that can also scan them.
+pub trait HasSegmentedScan: HasSegmentedReduce {
+    /// Its kernel.
+    const SEGMENTED_SCAN: Instance<scan::Params<Self>>;
+}
 
 /// An entry that can sort segments on a GPU.
 pub trait HasSegmentedSort: sort::Entry {
@@ -25,19 +28,27 @@ pub trait HasSegmentedSort: sort::Entry {
 
 #[doc(hidden)]
 #[macro_export]
+macro_rules! __segmented_kernel {
+    ($constant:ident, $module:ident, $library:expr, $name:expr, $operator:ty) => {
+        const $constant: $crate::instance::Instance<
+            $crate::device::segmented::$module::Params<Self>,
+        > = {
+            type __Item = <$operator as $crate::operator::Operator>::Item;
+            $crate::__instance!(
+                $library, concat!($name, "_", stringify!($module)), segmented::$module<$operator>,
+                const CONFIG: ScanConfig = $crate::config::segmented::<$operator>(),
+                run<{ $crate::config::lanes::<__Item>() }>
+            )
+        };
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
 macro_rules! __segmented_reduce {
     ($library:expr, $name:expr, $operator:ty) => {
         impl $crate::instance::HasSegmentedReduce for $operator {
-            const SEGMENTED: $crate::instance::Instance<
-                $crate::device::segmented::scan::Params<Self>,
-            > = {
-                type __Item = <$operator as $crate::operator::Operator>::Item;
-                $crate::__instance!(
-                    $library, $name, segmented::scan<$operator>,
-                    const CONFIG: ScanConfig = $crate::config::segmented::<$operator>(),
-                    run<{ $crate::config::lanes::<__Item>() }>
-                )
-            };
+            $crate::__segmented_kernel!(SEGMENTED_REDUCE, reduce, $library, $name, $operator);
         }
     };
 }
@@ -47,7 +58,9 @@ macro_rules! __segmented_reduce {
 macro_rules! __segmented {
     ($library:expr, $name:expr, $operator:ty) => {
         $crate::instance::segmented_reduce!($library, $name, $operator);
-        impl $crate::instance::HasSegmentedScan for $operator {}
+        impl $crate::instance::HasSegmentedScan for $operator {
+            $crate::__segmented_kernel!(SEGMENTED_SCAN, scan, $library, $name, $operator);
+        }
     };
 }
 #[doc(hidden)]

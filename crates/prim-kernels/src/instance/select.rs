@@ -51,8 +51,8 @@ macro_rules! __marking {
             type __Item = <__Marker as $crate::device::select::Marker>::Item;
             $crate::__instance!(
                 $library, $name, select<__Marker>,
-                const CONFIG: ScanConfig = $crate::config::$config::<__Item>(),
-                run<{ $crate::config::lanes::<__Item>() }>
+                const CONFIG: ScanConfig = $crate::config::$config::<__Marker>(),
+                run<{ $crate::config::lanes::<__Item>() }, { CONFIG.vectors }>
             )
         };
     };

@@ -24,6 +24,7 @@ pub(crate) use merge::{Cargo, merge, merge_sort};
 pub(crate) use nth::radix_select;
 pub(crate) use reduce::reduce;
 pub(crate) use scan::scan;
+pub(crate) use segmented::Segmented;
 pub(crate) use select::Selection;
 pub(crate) use sort::{argsort, sort};
 pub(crate) use transform::{Gather, Transform};
@@ -63,8 +64,11 @@ fn with_board(
 /// The distinct tile sizes, in items, of the kernels that `algorithm` (as `prim check` names it)
 /// uses for items of type `T` on a GPU or simulator. `prim check` tests around them.
 pub fn tile_sizes<T: crate::Element>(device: &Device, algorithm: &str) -> Result<Vec<usize>> {
+    use prim_kernels::device::segmented::Tiling;
     use prim_kernels::device::sort::scatter::NoValue;
-    use prim_kernels::instance::{BATCHED_COPY, HasSegmentedReduce, HasSegmentedSort};
+    use prim_kernels::instance::{
+        BATCHED_COPY, HasSegmentedReduce, HasSegmentedScan, HasSegmentedSort,
+    };
     use prim_kernels::instance::{
         HasComparator, HasFind, HasHistogram, HasMarking, HasNth, HasOrder, HasReduce, HasScan,
         HasScatter, HasSort, HasTransform,
@@ -74,6 +78,11 @@ pub fn tile_sizes<T: crate::Element>(device: &Device, algorithm: &str) -> Result
 
     macro_rules! of {
         ($($instance:expr),*) => { vec![$(Kernel::load(device, $instance)?.tile_items()),*] };
+    }
+    macro_rules! segmented {
+        ($($instance:expr),*) => {
+            [$(Tiling::new(&Kernel::load(device, $instance)?.info(), 1).tile_items),*].concat()
+        };
     }
     let mut sizes = match algorithm {
         _ if device.backend() == Backend::Cpu => Vec::new(),
@@ -85,6 +94,7 @@ pub fn tile_sizes<T: crate::Element>(device: &Device, algorithm: &str) -> Result
         "gather" => of![prim_kernels::instance::GATHER],
         "sort" => of![
             T::Order::COUNT,
+            <T::Order as HasScatter<u32>>::MEDIUM_SCATTER,
             <T::Order as HasScatter<NoValue>>::SMALL_SCATTER,
             <T::Order as HasScatter<NoValue>>::SCATTER,
             <T::Order as HasScatter<u32>>::SCATTER,
@@ -96,9 +106,14 @@ pub fn tile_sizes<T: crate::Element>(device: &Device, algorithm: &str) -> Result
         "bounds" => of![<Comparator<T::Order>>::BOUNDS],
         "top-k" => of![T::Bits::NTH_COUNT, T::Bits::NTH_SPLIT],
         "find" => of![T::Bits::FIND_IN_RANGE],
-        "segmented reduce" | "segmented scan" | "reduce by key" => {
-            of![T::Sum::SEGMENTED, T::WideSum::SEGMENTED, T::Arg::SEGMENTED]
+        "segmented reduce" | "reduce by key" => {
+            segmented![
+                T::Sum::SEGMENTED_REDUCE,
+                T::WideSum::SEGMENTED_REDUCE,
+                T::Arg::SEGMENTED_REDUCE
+            ]
         }
+        "segmented scan" => segmented![T::Sum::SEGMENTED_SCAN, T::WideSum::SEGMENTED_SCAN],
         "segmented sort" if size_of::<T>() == 8 => of![u128::TILES],
         "segmented sort" => of![u64::TILES],
         "batched copy" => {

@@ -6,7 +6,7 @@ use crate::error::expect_len;
 use crate::{Call, Element, Error, Result, cpu, gpu};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use offload::{Slice, SliceMut};
-use prim_kernels::device::{Rows, segmented::scan::Runs};
+use prim_kernels::device::segmented::Runs;
 
 /// Reduces the `values` of each run of equal `keys`.
 ///
@@ -39,16 +39,14 @@ pub fn reduce_by_key<'a, K: Element, T: Pod, Op: SegmentedReduction<T>>(
 ) -> Result<()> {
     let (call, values, unique_keys) = (call.into(), values.into(), unique_keys.into());
     let (queue, totals, count) = (call.queue, totals.into(), count.into());
-    let all_keys = keys.into();
-    let (keys, operator) = (AnyKeys::new(all_keys, values.len())?, operator.kernel());
+    let (keys, operator) = (AnyKeys::new(keys.into(), values.len())?, operator.kernel());
     expect_len("totals", totals.len(), unique_keys.len())?;
     expect_len("count", count.len(), 1)?;
     if !call.is_cpu() {
-        let firsts = Rows::new(queue.global(all_keys)?, queue.global_mut(unique_keys)?);
-        let runs = Runs { keys: firsts, count: queue.global_mut(count)? };
-        let (heads, job) = (keys.global(&call)?, gpu::segmented::Job::ReduceRuns(runs));
-        let (values, totals) = (queue.global(values)?.cast(), queue.global_mut(totals)?.cast());
-        return gpu::segmented::scan(call, values, heads, totals, job, operator);
+        let heads = keys.global(&call)?;
+        let runs = Runs::new(queue.global_mut(unique_keys)?, queue.global_mut(count)?);
+        let (items, totals) = (queue.global(values)?.cast(), queue.global_mut(totals)?.cast());
+        return gpu::Segmented { call, items, heads, operator }.reduce(totals, runs, None);
     }
 
     let (keys, values) = (keys.host(&call)?, &queue.host(values)?[..call.host_len(values.len())?]);

@@ -5,7 +5,7 @@ use crate::error::expect_len;
 use crate::{Call, Operator, Result, cpu, gpu};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use offload::{Slice, SliceMut};
-use prim_kernels::device::segmented::Heads;
+use prim_kernels::device::segmented::{Heads, Runs};
 use prim_kernels::instance::HasSegmentedReduce;
 
 /// An [`Operator`] that can [reduce segments](segmented_reduce) and [runs](crate::reduce_by_key). It
@@ -42,9 +42,8 @@ pub fn segmented_reduce<'a, T: Pod, Op: SegmentedReduction<T>>(
     expect_len("output", output.len(), segments.count(input.len())?)?;
     if !call.is_cpu() {
         let heads = Heads::Segments(segments.global(&call, input.len())?);
-        let (input, output) = (queue.global(input)?.cast(), queue.global_mut(output)?.cast());
-        let job = gpu::segmented::Job::Reduce { empty };
-        return gpu::segmented::scan(call, input, heads, output, job, operator);
+        let (items, output) = (queue.global(input)?.cast(), queue.global_mut(output)?.cast());
+        return gpu::Segmented { call, items, heads, operator }.reduce(output, Runs::NONE, empty);
     }
 
     let (input, output) = (queue.host(input)?, queue.host_mut(output)?);

@@ -138,9 +138,8 @@ pub(super) fn run<T: Pod, Op: SegmentedScanOperator<T>>(
             Heads::Flags(flags) => kernels::Heads::Flags(queue.global(flags)?),
             Heads::Keys(keys) => keys.global(&call)?,
         };
-        let (input, output) = (queue.global(input)?.cast(), queue.global_mut(output)?.cast());
-        let job = gpu::segmented::Job::Scan { initial };
-        return gpu::segmented::scan(call, input, heads, output, job, operator);
+        let (items, output) = (queue.global(input)?.cast(), queue.global_mut(output)?.cast());
+        return gpu::Segmented { call, items, heads, operator }.scan(output, initial);
     }
 
     let (input, output) =

@@ -6,7 +6,7 @@ use crate::config::HistogramConfig;
 use crate::config::measured::Entry;
 
 pub(in crate::config) const TABLE: &[Entry<HistogramConfig>] = &[
-    // Based on u8 on nvidia_h100_80gb_hbm3 (sm_90): 2606.963 G items/s ± 0.04%, 1.028 times the default
+    // Based on u8 on nvidia_h100_80gb_hbm3 (sm_90): 2970.365 G items/s ± 0.04%, 1.012 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -16,10 +16,10 @@ pub(in crate::config) const TABLE: &[Entry<HistogramConfig>] = &[
         channels: Some([1, 1]),
         config: Some(HistogramConfig {
             threads: 512,
-            vectors: 8,
-            min_blocks: 1,
+            vectors: 4,
+            min_blocks: 2,
             max_blocks: 0,
-            counters: 49152,
+            counters: 16384,
             shared_bins: 49152,
             copies: 32,
             private_bins: 0,
@@ -48,7 +48,7 @@ pub(in crate::config) const TABLE: &[Entry<HistogramConfig>] = &[
             private_items: 4,
         }),
     },
-    // Based on i32 on nvidia_h100_80gb_hbm3 (sm_90): 568.183 G items/s ± 0.06%, 1.000 times the default
+    // Based on i32 on nvidia_h100_80gb_hbm3 (sm_90): 637.655 G items/s ± 0.04%, 1.000 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],

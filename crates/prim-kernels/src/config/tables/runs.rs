@@ -6,7 +6,7 @@ use crate::config::ScanConfig;
 use crate::config::measured::Entry;
 
 pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
-    // Based on u32 on nvidia_h100_80gb_hbm3 (sm_90): 346.317 G items/s ± 0.09%, 1.183 times the default
+    // Based on u32 on nvidia_h100_80gb_hbm3 (sm_90): 394.360 G items/s ± 0.14%, 1.181 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -16,13 +16,13 @@ pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
         channels: None,
         config: Some(ScanConfig {
             threads: 384,
-            vectors: 11,
+            vectors: 13,
             min_blocks: 2,
             pause: 200,
-            prefetch_tiles: 64,
+            prefetch_tiles: 32,
         }),
     },
-    // Based on u64 on nvidia_h100_80gb_hbm3 (sm_90): 189.914 G items/s ± 0.10%, 1.198 times the default
+    // Based on u64 on nvidia_h100_80gb_hbm3 (sm_90): 215.740 G items/s ± 0.15%, 1.229 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -32,10 +32,10 @@ pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
         channels: None,
         config: Some(ScanConfig {
             threads: 256,
-            vectors: 17,
+            vectors: 15,
             min_blocks: 3,
             pause: 200,
-            prefetch_tiles: 32,
+            prefetch_tiles: 64,
         }),
     },
 ];

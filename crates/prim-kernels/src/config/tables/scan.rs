@@ -6,7 +6,7 @@ use crate::config::ScanConfig;
 use crate::config::measured::Entry;
 
 pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
-    // Based on f32 on nvidia_h100_80gb_hbm3 (sm_90): 358.717 G items/s ± 0.11%, 1.073 times the default
+    // Based on f32 on nvidia_h100_80gb_hbm3 (sm_90): 359.240 G items/s ± 0.11%, 1.066 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -22,7 +22,7 @@ pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
             prefetch_tiles: 32,
         }),
     },
-    // Based on f64 on nvidia_h100_80gb_hbm3 (sm_90): 174.632 G items/s ± 0.06%, 1.082 times the default
+    // Based on f64 on nvidia_h100_80gb_hbm3 (sm_90): 175.847 G items/s ± 0.13%, 1.078 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -38,7 +38,7 @@ pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
             prefetch_tiles: 64,
         }),
     },
-    // Based on u16 on nvidia_h100_80gb_hbm3 (sm_90): 707.870 G items/s ± 0.09%, 1.141 times the default
+    // Based on u16 on nvidia_h100_80gb_hbm3 (sm_90): 708.049 G items/s ± 0.11%, 1.129 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -54,7 +54,7 @@ pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
             prefetch_tiles: 64,
         }),
     },
-    // Based on u32 on nvidia_h100_80gb_hbm3 (sm_90): 358.488 G items/s ± 0.13%, 1.073 times the default
+    // Based on u32 on nvidia_h100_80gb_hbm3 (sm_90): 359.810 G items/s ± 0.10%, 1.068 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -70,7 +70,7 @@ pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
             prefetch_tiles: 32,
         }),
     },
-    // Based on u64 on nvidia_h100_80gb_hbm3 (sm_90): 174.349 G items/s ± 0.11%, 1.082 times the default
+    // Based on u64 on nvidia_h100_80gb_hbm3 (sm_90): 175.354 G items/s ± 0.09%, 1.075 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -86,7 +86,7 @@ pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
             prefetch_tiles: 32,
         }),
     },
-    // Based on u8 on nvidia_h100_80gb_hbm3 (sm_90): 1304.537 G items/s ± 0.12%, 1.317 times the default
+    // Based on u8 on nvidia_h100_80gb_hbm3 (sm_90): 1311.198 G items/s ± 0.15%, 1.314 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],

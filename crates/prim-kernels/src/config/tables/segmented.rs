@@ -6,7 +6,7 @@ use crate::config::ScanConfig;
 use crate::config::measured::Entry;
 
 pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
-    // Based on u32 on nvidia_h100_80gb_hbm3 (sm_90): 274.491 G items/s ± 0.07%, 1.059 times the default
+    // Based on u32 on nvidia_h100_80gb_hbm3 (sm_90): 330.506 G items/s ± 0.26%, 1.207 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -15,11 +15,11 @@ pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
         float: Some(false),
         channels: None,
         config: Some(ScanConfig {
-            threads: 320,
+            threads: 256,
             vectors: 15,
-            min_blocks: 2,
+            min_blocks: 3,
             pause: 200,
-            prefetch_tiles: 32,
+            prefetch_tiles: 0,
         }),
     },
 ];

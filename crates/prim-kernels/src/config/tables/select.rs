@@ -6,7 +6,7 @@ use crate::config::ScanConfig;
 use crate::config::measured::Entry;
 
 pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
-    // Based on u32 on nvidia_h100_80gb_hbm3 (sm_90): 369.770 G items/s ± 0.12%, 1.124 times the default
+    // Based on u32 on nvidia_h100_80gb_hbm3 (sm_90): 369.069 G items/s ± 0.12%, 1.106 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -15,14 +15,14 @@ pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
         float: None,
         channels: None,
         config: Some(ScanConfig {
-            threads: 512,
-            vectors: 9,
+            threads: 384,
+            vectors: 13,
             min_blocks: 2,
             pause: 200,
-            prefetch_tiles: 64,
+            prefetch_tiles: 32,
         }),
     },
-    // Based on u64 on nvidia_h100_80gb_hbm3 (sm_90): 183.190 G items/s ± 0.11%, 1.173 times the default
+    // Based on u64 on nvidia_h100_80gb_hbm3 (sm_90): 189.460 G items/s ± 0.10%, 1.115 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -31,9 +31,9 @@ pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
         float: None,
         channels: None,
         config: Some(ScanConfig {
-            threads: 256,
-            vectors: 17,
-            min_blocks: 3,
+            threads: 384,
+            vectors: 13,
+            min_blocks: 2,
             pause: 200,
             prefetch_tiles: 32,
         }),

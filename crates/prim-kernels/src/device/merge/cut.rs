@@ -1,7 +1,8 @@
 //! The first launch of a pass: one thread for each tile finds where the tile ends in every run.
 
-use super::{Cut, Share, Span, WAYS, source_of, zeroed};
+use super::{Cut, Share, Span, WAYS, source_of};
 use crate::config::MergeConfig;
+use crate::plain::zeroed;
 use crate::{Comparator, wave};
 use simt::KernelInfo;
 

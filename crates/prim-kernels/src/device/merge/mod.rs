@@ -16,7 +16,7 @@ pub mod sort_tiles;
 mod workspace;
 
 use super::Length;
-use crate::{Comparator, Plain};
+use crate::Comparator;
 use simt::Global;
 
 /// The most runs that a pass merges into one.
@@ -98,10 +98,4 @@ impl<C: Comparator> Pass<C> {
         let len = total.min(self.keep).saturating_sub(start).min(self.tile_items);
         (len != 0).then_some(Share { runs, ranks: Span { start, len } })
     }
-}
-
-/// A stand-in for an item that does not exist. No comparator is asked about it.
-#[inline(always)]
-fn zeroed<T: Plain>() -> T {
-    T::zeroed()
 }

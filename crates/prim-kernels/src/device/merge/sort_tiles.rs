@@ -1,6 +1,5 @@
 //! The first launch of a merge sort: each block sorts a tile in workgroup memory.
 
-use super::zeroed;
 use crate::Comparator;
 use crate::block::{self, MergeSort, Tile};
 use crate::config::MergeConfig;
@@ -83,10 +82,7 @@ fn sort<C: Comparator, L: Copy, const ITEMS: usize>(
 ) -> Shared<L> {
     let sorter = MergeSort::<_, ITEMS, L>::new(&mut Arena::new(), simt::block_threads());
     let (tile, first) = (Tile { items: sorter.keys }, simt::thread_index() * ITEMS);
-    // Filling the rest spares the reads below a test each. The sort ignores it.
-    let rest = tile.items.slice(source.len(), tile.items.len() - source.len());
-    block::for_each_index(rest.len(), |at| rest.write(at, zeroed()));
-    tile.load(source);
+    tile.load_padded(source);
     let mut keys = core::array::from_fn(|item| tile.items.read(first + item));
     let mut labels = core::array::from_fn(|item| label(first + item));
     sorter.sort_pairs(&mut keys, &mut labels, source.len(), move |a, b| comparator.less(a, b));

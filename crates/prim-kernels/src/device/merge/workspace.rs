@@ -1,8 +1,8 @@
 //! A block's keys in workgroup memory, and the merge of two runs that lie anywhere in it.
 
-use super::zeroed;
 use crate::block::{self, Tile};
 use crate::config::MergeConfig;
+use crate::plain::zeroed;
 use crate::{Comparator, Plain};
 use core::ops::Range;
 use simt::{Arena, Global, Shared};

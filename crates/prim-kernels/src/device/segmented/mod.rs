@@ -3,12 +3,19 @@
 //! Blocks take tiles of items, never segments, so the lengths of the segments hardly matter. A tile
 //! first marks its [`Heads`], the items that start a segment, and from there on works with bits.
 
+mod carry;
 mod heads;
+mod keys;
+mod launch;
 mod offsets;
+pub mod reduce;
 pub mod scan;
 pub mod sort;
 mod words;
 
-pub use heads::{Heads, Keys};
+pub use heads::Heads;
+pub use keys::Keys;
+pub use launch::{Input, Tiling};
 pub use offsets::{Segments, partition_point};
+pub use reduce::Runs;
 use words::Words;

@@ -55,15 +55,13 @@ impl Words {
         self.bytes.cast()
     }
 
-    /// Asks the cache for a block's `tile`, and for the one that starts `ahead` words later.
+    /// Asks the cache for the tile that starts `ahead` words after `tile`, unless `ahead` is 0.
     #[inline(always)]
     pub(super) fn prefetch(self, tile: Range<usize>, ahead: usize) {
-        if simt::thread_index() == 0 {
-            let from = |start| self.bytes.slice(start << self.shift, tile.len() << self.shift);
-            from(tile.start).prefetch();
-            if ahead != 0 && tile.end + ahead <= self.len() {
-                from(tile.start + ahead).prefetch();
-            }
+        if ahead != 0 && simt::thread_index() == 0 && tile.end + ahead <= self.len() {
+            self.bytes
+                .slice((tile.start + ahead) << self.shift, tile.len() << self.shift)
+                .prefetch();
         }
     }
 }

@@ -13,6 +13,8 @@ pub trait Marker: Copy + Send + Sync + 'static {
     type Tally: Tally;
     /// Whether the marks are the heads of runs. The second number is then where the last one is.
     const HEADS: bool = false;
+    /// Whether any item can get the second mark.
+    const HAS_SECOND: bool = !Self::HEADS && size_of::<Self::Tally>() > size_of::<u64>();
 
     /// The first and second marks of `chunk`, which is a part of `input`.
     fn mark<const LANES: usize>(
@@ -58,20 +60,34 @@ fn mask<T: Copy, const LANES: usize>(chunk: Chunk<T, LANES>, test: impl FnMut(T)
     struct Bits<F> {
         test: F,
         start: usize,
-        mask: u64,
+        /// In halves, since a GPU has no wider arithmetic.
+        low: u32,
+        high: u32,
     }
     impl<T: Copy, F: FnMut(T) -> bool> Visitor<T> for Bits<F> {
         #[inline(always)]
         fn visit<const N: usize>(&mut self, items: [T; N], first: usize) {
             for at in 0..N {
-                self.mask |= u64::from((self.test)(items[at])) << (first - self.start + at);
+                let place = (first - self.start + at) as u32;
+                let bit = if (self.test)(items[at]) { 1 << (place % u32::BITS) } else { 0 };
+                self.low |= if place < u32::BITS { bit } else { 0 };
+                self.high |= if place < u32::BITS { 0 } else { bit };
             }
         }
     }
-    let mut bits = Bits { test, start: chunk.tile_start + chunk.start(), mask: 0 };
+    let mut bits = Bits { test, start: chunk.tile_start + chunk.start(), low: 0, high: 0 };
     chunk.visit(&mut bits);
     // Saying which bits can be set leaves short chunks with 32-bit arithmetic.
-    bits.mask & u64::MAX >> (64 - chunk.vectors * LANES)
+    (u64::from(bits.high) << u32::BITS | u64::from(bits.low))
+        & u64::MAX >> (64 - chunk.vectors * LANES)
+}
+
+#[inline(always)]
+fn passing<P: Predicate, const LANES: usize>(chunk: Chunk<P::Item, LANES>, predicate: P) -> u64 {
+    predicate.specialized(
+        #[inline(always)]
+        |predicate| mask(chunk, |item| predicate.test(item)),
+    )
 }
 
 /// Marks the items that pass.
@@ -89,7 +105,7 @@ impl<P: Predicate> Marker for Passing<P> {
         chunk: Chunk<P::Item, LANES>,
         _: Global<P::Item>,
     ) -> [u64; 2] {
-        [mask(chunk, |item| self.0.test(item)), 0]
+        [passing(chunk, self.0), 0]
     }
 }
 
@@ -109,8 +125,8 @@ impl<P: Predicate> Marker for PassingEither<P> {
         chunk: Chunk<P::Item, LANES>,
         _: Global<P::Item>,
     ) -> [u64; 2] {
-        let first = mask(chunk, |item| self.0.test(item));
-        [first, mask(chunk, |item| self.1.test(item)) & !first]
+        let first = passing(chunk, self.0);
+        [first, passing(chunk, self.1) & !first]
     }
 }
 
@@ -145,13 +161,17 @@ impl<E: Equality> Marker for Heads<E> {
         chunk: Chunk<E::Item, LANES>,
         input: Global<E::Item>,
     ) -> [u64; 2] {
-        let mut earlier = item_at(chunk, input, (chunk.tile_start + chunk.start()).wrapping_sub(1));
-        [
-            mask(chunk, |item| {
-                earlier.replace(item).is_none_or(|earlier| !self.0.equal(earlier, item))
-            }),
-            0,
-        ]
+        let before = item_at(chunk, input, (chunk.tile_start + chunk.start()).wrapping_sub(1));
+        let heads = self.0.specialized(
+            #[inline(always)]
+            |equality| {
+                let mut earlier = before;
+                mask(chunk, |item| {
+                    earlier.replace(item).is_none_or(|earlier| !equality.equal(earlier, item))
+                })
+            },
+        );
+        [heads, 0]
     }
 }
 

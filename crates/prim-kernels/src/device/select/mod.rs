@@ -1,19 +1,23 @@
 //! Select, partition, unique and run-length encode: one pass with different ends.
 //!
 //! A [`Marker`] sorts a tile's items into *classes*: first mark, second mark, and no mark. The block
-//! lists each class's places in the tile, learns by look-back how many of each came before, and
+//! puts the tile in that order, learns by look-back how many of each came before, and
 //! then writes whatever the caller wants of each class, in order.
 
+mod census;
 mod marker;
+mod staging;
 
 pub use marker::{Heads, LongRunEnds, Marker, Passing, PassingEither, Tally};
 
 use super::{Board, Chunk, Indices, Length, LookBack, Rows, prefetch_tile, tile_of};
-use crate::block::{self, Broadcast, Tile, for_each_index};
+use crate::block::{self, Broadcast, for_each_index};
 use crate::config::{ScanConfig, lanes};
 use crate::operator::Operator;
+use census::{Census, Class};
 use core::marker::PhantomData;
 use simt::{Arena, Fault, Global, KernelInfo, Shared, wave};
+use staging::Staging;
 
 /// What to write for each item of one class. Any of it may be empty.
 #[derive(Clone, Copy)]
@@ -60,6 +64,24 @@ pub struct Params<M: Marker> {
     pub marker: M,
 }
 
+impl<M: Marker> Params<M> {
+    #[inline(always)]
+    fn wants(&self, is_wanted: impl Fn(&Outputs<M::Item>) -> bool) -> bool {
+        is_wanted(&self.outputs[0]) || is_wanted(&self.outputs[1]) || is_wanted(&self.outputs[2])
+    }
+
+    /// A class's outputs and as much of it as they have room for, unless that is nothing.
+    #[inline(always)]
+    fn fit(&self, class: Class) -> Option<(&Outputs<M::Item>, Class)> {
+        let outputs = &self.outputs[class.number];
+        let count = class.count.min(outputs.room.saturating_sub(class.earlier));
+        if count < class.count && simt::thread_index() == 0 {
+            self.length.report(Fault::OutputTooShort);
+        }
+        (count != 0).then_some((outputs, Class { count, ..class }))
+    }
+}
+
 /// The words that the board needs.
 pub const fn board_words<M: Marker>(tiles: usize) -> usize {
     LookBack::<Tallies<M>>::board_words(tiles)
@@ -69,16 +91,13 @@ pub const fn board_words<M: Marker>(tiles: usize) -> usize {
 pub const fn info<M: Marker>(config: ScanConfig) -> KernelInfo {
     let mut arena = Arena::new();
     let storage = Storage::<M>::new(&mut arena, config);
-    config.info(arena, storage.places.len())
+    config.info(arena, storage.staging.items().len())
 }
 
 struct Storage<M: Marker> {
-    tile: Tile<M::Item>,
-    /// The places of the tile's items, class after class.
-    places: Shared<u16>,
-    /// Both counts at once, in 16 bits each.
+    staging: Staging<M::Item>,
     scan: block::Scan<u32>,
-    ticket: Broadcast<usize>,
+    ticket: Broadcast<u32>,
     earlier: Broadcast<M::Tally>,
 }
 
@@ -90,70 +109,46 @@ impl<M: Marker> Storage<M> {
         let len = config.threads * per_thread;
         assert!(len < 1 << u16::BITS, "a tile's counts must fit 16 bits");
         Self {
-            tile: Tile::new(arena, len),
-            places: arena.take(len),
+            staging: Staging::new(arena, len),
             scan: block::Scan::new(arena, config.threads),
             ticket: Broadcast::new(arena),
             earlier: Broadcast::new(arena),
         }
     }
-
-    /// Lists the places of one thread's `marks`, from entry `next` on.
-    #[inline(always)]
-    fn list(&self, marks: u64, chunk_start: usize, mut next: usize) {
-        let mut list_half = |mut marks: u32, start: u32| {
-            while marks != 0 {
-                self.places.write(next, (start + marks.trailing_zeros()) as u16);
-                marks &= marks - 1;
-                next += 1;
-            }
-        };
-        list_half(marks as u32, chunk_start as u32);
-        list_half((marks >> u32::BITS) as u32, chunk_start as u32 + u32::BITS);
-    }
 }
 
 /// The kernel.
 #[inline(always)]
-pub fn run<M: Marker, const LANES: usize>(params: &Params<M>, config: ScanConfig) {
+pub fn run<M: Marker, const LANES: usize, const VECTORS: usize>(
+    params: &Params<M>,
+    config: ScanConfig,
+) {
     let storage = Storage::<M>::new(&mut Arena::new(), config);
-    let tile_items = storage.places.len();
+    let (staging, tile_items) = (storage.staging, storage.staging.items().len());
     let input = params.length.of(params.input);
-    let tiles = input.len().div_ceil(tile_items).max(1);
+    // A grid has under 2^32 blocks, and saying so saves registers.
+    let tiles = input.len().div_ceil(tile_items).max(1) as u32 as usize;
     if simt::block_index() >= tiles {
         return;
     }
 
     // Load a tile and mark it.
-    let tile = storage.ticket.from_first_thread(|| params.board.draw_ticket(tiles));
+    let tile = storage.ticket.from_first_thread(|| params.board.draw_ticket(tiles) as u32) as usize;
     let (source, tile_start) = (tile_of(input, tile, tile_items), tile * tile_items);
     prefetch_tile(input, tile, tile_items, config.prefetch_tiles);
-    storage.tile.load(source);
+    staging.load(source);
     let chunk = Chunk::<_, LANES> {
-        tile: storage.tile.items,
+        tile: staging.items(),
         tile_len: source.len(),
         tile_start,
         vectors: config.vectors,
     };
     let marks = params.marker.mark(chunk, input);
 
-    // Count the marks, and tell later tiles at once. Heads have no second mark, and in its place
-    // find where the last one is.
-    let second = match marks[0].checked_ilog2().filter(|_| M::HEADS) {
-        Some(last) => chunk.start() as u32 + last,
-        None => marks[1].count_ones(),
-    };
-    let scanned = storage.scan.scan(marks[0].count_ones() | second << 16, |a, b| match M::HEADS {
-        true if b != 0 => (a & 0xffff) + b,
-        _ => a + b,
-    });
-    let split = |both: u32| [(both & 0xffff) as usize, (both >> 16) as usize];
-    let (before, counts) = (split(scanned.before.unwrap_or(0)), split(scanned.total));
-    let tally = Tally::pack([
-        counts[0],
-        counts[1] + if M::HEADS && counts[0] != 0 { tile_start } else { 0 },
-    ]);
-    let tallies = Tallies::<M>(PhantomData);
+    // Count the marks, and tell later tiles at once.
+    let census =
+        Census::<M, LANES>::take(storage.scan, chunk, marks, params.outputs[2].is_wanted());
+    let (tally, tallies) = (Tally::pack(census.tally()), Tallies::<M>(PhantomData));
     let in_place = params.outputs[0].items.as_ptr() == input.as_ptr();
     let look_back =
         LookBack::new(tallies, params.board, tiles, config.pause as u32).ordering(in_place);
@@ -161,76 +156,89 @@ pub fn run<M: Marker, const LANES: usize>(params: &Params<M>, config: ScanConfig
         look_back.post(tile, tally);
     }
 
-    // List each class's places.
-    let marked = counts[0] + counts[1];
-    storage.list(marks[0], chunk.start(), before[0]);
-    storage.list(marks[1], chunk.start(), counts[0] + before[1]);
-    if !M::HEADS && params.outputs[2].is_wanted() {
-        let present = (1 << chunk.present()) - 1;
-        let next = marked + chunk.start() - before[0] - before[1];
-        storage.list(present & !(marks[0] | marks[1]), chunk.start(), next);
+    // Put the items in order, and list their places if there is room.
+    let wants_items = params.wants(|outputs| !outputs.items.is_empty());
+    let wants_places =
+        params.wants(|outputs| !outputs.rows.is_none() || !outputs.numbers.is_empty());
+    if wants_items {
+        staging.arrange::<LANES, VECTORS>(census);
+    }
+    let lists_late = wants_items && !staging.fits_both(census.entries());
+    if wants_places && !lists_late {
+        staging.list(census);
     }
 
     // Learn how many came before.
-    let position = |entry: usize| tile_start + usize::from(storage.places.read(entry));
     let earlier = storage
         .earlier
         .from_first_wave(|| look_back.await_prefix(tile, tally).unwrap_or(Tally::pack([0; 2])));
-    let through = tallies.combine(earlier, tally).unpack();
-    let earlier = earlier.unpack();
-
-    // Write each class.
-    let write = |class: usize, first_entry: usize, count: usize, earlier_items: usize| {
-        let outputs = &params.outputs[class];
-        let fitting = count.min(outputs.room.saturating_sub(earlier_items));
-        if fitting < count && simt::thread_index() == 0 {
-            params.length.report(Fault::OutputTooShort);
-        }
-        if !outputs.items.is_empty() && fitting != 0 {
-            let target = outputs.items.slice(earlier_items, fitting);
-            for_each_index(fitting, |at| {
-                target.write(
-                    at,
-                    storage.tile.items.read(storage.places.read(first_entry + at).into()),
-                );
-            });
-        }
-        outputs.rows.copy(fitting, |at| Some((position(first_entry + at), earlier_items + at)));
-        if !M::HEADS && !outputs.numbers.is_empty() {
-            for_each_index(fitting, |at| {
-                outputs.numbers.write(earlier_items + at, position(first_entry + at) + class)
-            });
-        }
-    };
-    write(0, 0, counts[0], earlier[0]);
-    if !M::HEADS {
-        if size_of::<M::Tally>() > size_of::<u64>() {
-            write(1, counts[0], counts[1], earlier[1]);
-        }
-        if params.outputs[2].is_wanted() {
-            write(2, marked, source.len() - marked, tile_start - earlier[0] - earlier[1]);
-        }
-    }
-
-    let is_last = tile == tiles - 1;
-    if M::HEADS {
-        // Each head ends the run before it, and the end of the input ends the last.
-        let lengths = params.outputs[0].numbers;
-        for_each_index(counts[0] + usize::from(is_last), |at| {
-            let run = (earlier[0] + at).wrapping_sub(1);
-            if run < lengths.len() {
-                let start = if at == 0 { earlier[1] } else { position(at - 1) };
-                lengths
-                    .write(run, if at == counts[0] { input.len() } else { position(at) } - start);
-            }
-        });
-    }
+    let is_last = tile as u32 + 1 == tiles as u32;
     if is_last && simt::thread_index() == 0 {
+        let through = tallies.combine(earlier, tally).unpack();
         for mark in 0..2 {
             if mark < params.counts.len() {
                 params.counts.write(mark, through[mark].min(params.outputs[mark].room) as u64);
             }
         }
+    }
+
+    // Write the items, and then what needs their places.
+    let earlier = earlier.unpack();
+    census.for_each_class(
+        earlier,
+        #[inline(always)]
+        |class| {
+            if let Some((outputs, class)) = params.fit(class).filter(|it| !it.0.items.is_empty()) {
+                staging.store(class.first_entry, outputs.items.slice(class.earlier, class.count));
+            }
+        },
+    );
+    if wants_places {
+        if lists_late {
+            simt::barrier();
+            staging.list(census);
+            simt::barrier();
+        }
+        let end = is_last.then_some(input.len());
+        write_by_place(params, census, staging.places(census.entries()), earlier, end);
+    }
+}
+
+/// Writes the rows and the numbers. The last tile has the input's `end`.
+#[inline(always)]
+fn write_by_place<M: Marker, const LANES: usize>(
+    params: &Params<M>,
+    census: Census<M, LANES>,
+    places: Shared<u16>,
+    earlier: [usize; 2],
+    end: Option<usize>,
+) {
+    let position = |entry: usize| census.chunk.tile_start + usize::from(places.read(entry));
+    census.for_each_class(
+        earlier,
+        #[inline(always)]
+        |class| {
+            let Some((outputs, class)) = params.fit(class) else { return };
+            let Class { number, first_entry, count, earlier } = class;
+            outputs.rows.copy(count, |at| Some((position(first_entry + at), earlier + at)));
+            if !M::HEADS && !outputs.numbers.is_empty() {
+                for_each_index(count, |at| {
+                    outputs.numbers.write(earlier + at, position(first_entry + at) + number)
+                });
+            }
+        },
+    );
+    if M::HEADS {
+        // Each head ends the run before it, and the end of the input ends the last.
+        let lengths = params.outputs[0].numbers;
+        for_each_index(places.len() + usize::from(end.is_some()), |at| {
+            let run = (earlier[0] + at).wrapping_sub(1);
+            if run < lengths.len() {
+                let start = if at == 0 { earlier[1] } else { position(at - 1) };
+                let end = end.filter(|_| at == places.len()).unwrap_or_else(|| position(at));
+                lengths.write(run, end - start);
+            }
+        });
     }
 }
 

@@ -1,16 +1,21 @@
-//! One merge pass over the segments that cross from tile to tile.
+//! The merge passes over the segments that cross from tile to tile.
 //!
 //! Before pass `p`, such a segment is sorted in stretches of `2^p` tiles, counted from its first.
+//! Tickets say which pass a block joins, so it only ever waits for blocks that are already running.
 
 pub use super::Params;
 
 use super::column::{Origin, Side};
-use super::{BAD_OFFSETS, Crossing, Entry, Tiling};
-use crate::block::MergeSort;
+use super::{BAD_OFFSETS, Crossing, Entry, NOT_ALL_TINY, Tiling};
+use crate::block::{Broadcast, MergeSort};
 use crate::config::SegmentedSortConfig;
 use simt::{Arena, KernelInfo, Shared, wave};
 
-/// This kernel's shape. Any grid works.
+// The summary's words that count the blocks that have started, and those that have finished.
+const TICKETS: usize = 1;
+const FINISHED: usize = 2;
+
+/// This kernel's shape. The grid needs `pass_blocks` blocks for each of the [most passes](super::most_passes).
 pub const fn info<E: Entry>(config: SegmentedSortConfig) -> KernelInfo {
     let mut arena = Arena::new();
     Storage::<E>::new(&mut arena, config);
@@ -22,35 +27,55 @@ struct Storage<E> {
     entries: Shared<E>,
     /// How many items of the left stretch come before the tile's first item, and with its last.
     taken: Shared<usize>,
+    ticket: Broadcast<u32>,
 }
 
 impl<E> Storage<E> {
     #[inline(always)]
     const fn new(arena: &mut Arena, config: SegmentedSortConfig) -> Self {
-        Self { entries: arena.take(config.threads * config.items), taken: arena.take(2) }
+        Self {
+            entries: arena.take(config.threads * config.items),
+            taken: arena.take(2),
+            ticket: Broadcast::new(arena),
+        }
     }
 }
 
 /// The kernel.
 #[inline(always)]
 pub fn run<E: Entry, const ITEMS: usize>(params: &Params<E>, config: SegmentedSortConfig) {
-    let summary = params.summary.read(0);
-    if summary & BAD_OFFSETS != 0 || summary >> params.pass & 1 == 0 {
+    let (summary, blocks) = (params.summary.read(0), params.pass_blocks);
+    let passes = (summary & !NOT_ALL_TINY).count_ones();
+    if summary & BAD_OFFSETS != 0 || simt::block_index() as u32 >= passes * blocks {
         return;
     }
     let storage = Storage::<E>::new(&mut Arena::new(), config);
     let tiling = Tiling::new(params, config);
+    let ticket = storage.ticket.from_first_thread(|| {
+        let ticket = params.summary.fetch_add(TICKETS, 1) as u32;
+        while (params.summary.load(FINISHED) as u32) < ticket - ticket % blocks {
+            simt::pause(100);
+        }
+        simt::acquire_fence();
+        ticket
+    });
 
     // A tile has two jobs: the segment that enters it, and another that leaves it.
-    let (mut job, tiles) = (simt::block_index() as u32, tiling.tiles() as u32);
+    let (pass, mut job, tiles) = (ticket / blocks, ticket % blocks, tiling.tiles() as u32);
     while job < 2 * tiles {
         let leaves = job >= tiles;
         let tile = if leaves { job - tiles } else { job } as usize;
         let segment = tiling.crossing(params.edges.read(tile + usize::from(leaves)));
-        if params.pass < segment.passes && leaves == (segment.first_tile == tile) {
-            merge::<E, ITEMS>(params, storage, tiling, segment, tile);
+        if pass < segment.passes && leaves == (segment.first_tile == tile) {
+            merge::<E, ITEMS>(params, storage, tiling, segment, tile, pass);
         }
-        job += simt::grid_blocks() as u32;
+        job += blocks;
+    }
+
+    simt::barrier();
+    if simt::thread_index() == 0 {
+        simt::release_fence();
+        params.summary.fetch_add(FINISHED, 1);
     }
 }
 
@@ -58,18 +83,19 @@ pub fn run<E: Entry, const ITEMS: usize>(params: &Params<E>, config: SegmentedSo
 #[inline(always)]
 fn merge<E: Entry, const ITEMS: usize>(
     params: &Params<E>,
-    Storage { entries, taken }: Storage<E>,
+    Storage { entries, taken, .. }: Storage<E>,
     tiling: Tiling,
     segment: Crossing,
     tile: usize,
+    pass: u32,
 ) {
     let edge = |tile| segment.part(tiling, tile);
-    let stretch = 1 << params.pass;
+    let stretch = 1 << pass;
     let first_tile = tile - ((tile - segment.first_tile) & (2 * stretch - 1));
     let (left, right) = (edge(first_tile), edge(first_tile + stretch));
     let (left_len, right_len) = (right - left, edge(first_tile + 2 * stretch) - right);
     let (first, end) = (edge(tile) - left, edge(tile + 1) - left);
-    let side = if segment.is_in_spare(params.pass) { Side::Spare } else { Side::Target };
+    let side = if segment.is_in_spare(pass) { Side::Spare } else { Side::Target };
 
     // Find the items of each stretch that belong here.
     if wave::index() < 2 {

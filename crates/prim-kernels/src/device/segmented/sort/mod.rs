@@ -2,8 +2,8 @@
 //!
 //! [`plan`] checks the offsets, and moves each edge between tiles to the end of its segment if that is
 //! near. [`tiles`] then sorts every tile in workgroup memory, which finishes all segments but those
-//! that still cross an edge. Each [`merge`] pass doubles the sorted stretches of those. The host
-//! launches passes enough for the longest possible segment; any that no segment needs end at once.
+//! that still cross an edge. Each [`merge`] pass doubles the sorted stretches of those. One launch
+//! has blocks for the passes of the longest possible segment; any that no segment needs end at once.
 
 mod column;
 mod entry;
@@ -33,15 +33,19 @@ pub struct Params<E: Entry> {
     pub length: Length,
     /// Made for all the keys.
     pub segments: Segments,
-    /// One word, zero at the start: a bit for each pass that is needed, and two for the offsets.
+    /// [`SUMMARY_WORDS`] words, zero at the start. The first has a bit for each pass that is needed, and
+    /// two for the offsets.
     pub summary: Global<u64>,
     /// One more than there are tiles.
     pub edges: Global<Edge>,
-    /// Which merge pass this launch is.
-    pub pass: u32,
+    /// How many blocks share each merge pass.
+    pub pass_blocks: u32,
     /// The keys' order.
     pub order: AnyOrder<E::Key>,
 }
+
+/// The size of the summary.
+pub const SUMMARY_WORDS: usize = 3;
 
 const BAD_OFFSETS: u64 = 1 << 63;
 const NOT_ALL_TINY: u64 = 1 << 62;

@@ -1,0 +1,245 @@
+//! What scans and reductions of segments share: tiles with their heads, and the totals before them.
+
+use super::Heads;
+use super::carry::{Carry, Restarting, Stretch};
+use super::heads::HeadBits;
+use super::keys::Samples;
+use crate::block::{self, Broadcast, Scanned};
+use crate::config::{ScanConfig, lanes};
+use crate::device::{Board, Chunk, Length, LookBack, Visitor, prefetch_tile, tile_of};
+use crate::operator::Operator;
+use crate::plain::zeroed;
+use core::ops::Range;
+use simt::{Arena, Fault, Global, KernelInfo, wave};
+
+/// The parameters that both kernels have.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Input<Op: Operator> {
+    /// The items.
+    pub items: Global<Op::Item>,
+    /// How many of them count.
+    pub length: Length,
+    /// Made for all the items.
+    pub heads: Heads,
+    /// Of [`Tiling::board_words`] words.
+    pub board: Board,
+    /// From [`Tiling::short_len`].
+    pub short_len: usize,
+    /// It need not commute.
+    pub operator: Op,
+}
+
+/// A short input is done sooner in small tiles, which spread over more compute units.
+const SHORT_VECTORS: usize = 3;
+
+const fn short_vectors(config: ScanConfig) -> usize {
+    if config.vectors < SHORT_VECTORS { config.vectors } else { SHORT_VECTORS }
+}
+
+/// How a loaded kernel divides its input. The grid needs a block for each tile; any more help to check
+/// offsets.
+#[derive(Clone, Copy, Debug)]
+pub struct Tiling {
+    /// The items in a tile of a short input, and of any other.
+    pub tile_items: [usize; 2],
+    /// The longest input that is short.
+    pub short_len: usize,
+}
+
+impl Tiling {
+    /// The tiling on a device of so many `compute_units`.
+    pub fn new(info: &KernelInfo, compute_units: usize) -> Self {
+        const SHORT_TILES_PER_UNIT: usize = 3;
+        let [usual, short, ..] = info.config.map(|word| (word as usize).max(1));
+        Self { tile_items: [short, usual], short_len: SHORT_TILES_PER_UNIT * compute_units * short }
+    }
+
+    /// The most tiles that any length up to `capacity` has, and at least one.
+    pub fn most_tiles(self, capacity: usize) -> usize {
+        let [short, usual] = self.tile_items;
+        capacity.min(self.short_len).div_ceil(short).max(capacity.div_ceil(usual)).max(1)
+    }
+
+    /// The words that the board needs.
+    pub fn board_words<Op: Operator>(self, capacity: usize) -> usize {
+        LookBack::<Restarting<Op>>::board_words(self.most_tiles(capacity))
+    }
+}
+
+pub(super) struct Storage<Op: Operator> {
+    items: block::Tile<Op::Item>,
+    pub(super) results: block::Tile<Op::Output>,
+    pub(super) heads: HeadBits,
+    scan: block::Scan<Stretch<Op::Total>>,
+    ticket: Broadcast<u32>,
+    prefix: Broadcast<Carry<Op::Total>>,
+}
+
+impl<Op: Operator> Storage<Op> {
+    #[inline(always)]
+    pub(super) const fn new(arena: &mut Arena, config: ScanConfig) -> Self {
+        let per_thread = config.vectors * lanes::<Op::Item>();
+        assert!(per_thread <= HeadBits::MAX_ITEMS, "a thread's heads must fit one word");
+        assert!(config.threads.is_multiple_of(64), "blocks must be whole waves");
+        let len = config.threads * per_thread;
+        let items = block::Tile::<Op::Item>::new(arena, len);
+        let in_place = size_of::<Op::Item>() == size_of::<Op::Output>();
+        Self {
+            items,
+            results: if in_place {
+                block::Tile { items: items.items.cast() }
+            } else {
+                block::Tile::new(arena, len)
+            },
+            heads: HeadBits::new(arena, len),
+            scan: block::Scan::new(arena, config.threads),
+            ticket: Broadcast::new(arena),
+            prefix: Broadcast::new(arena),
+        }
+    }
+
+    /// The shape of a kernel with this storage and whatever else is in `arena`.
+    pub(super) const fn info(&self, arena: Arena, config: ScanConfig) -> KernelInfo {
+        let usual = self.items.items.len();
+        config
+            .info(arena, usual)
+            .with_config([usual, usual / config.vectors * short_vectors(config)])
+    }
+}
+
+/// What a launch covers, and in how many tiles.
+pub(super) struct Launch<'a, Op: Operator> {
+    pub(super) input: &'a Input<Op>,
+    pub(super) storage: Storage<Op>,
+    config: ScanConfig,
+    /// The items that are in segments.
+    pub(super) span: Range<usize>,
+    is_short: bool,
+    pub(super) tiles: u32,
+}
+
+/// One block's items, as one of its threads sees them.
+#[derive(Clone, Copy)]
+pub(super) struct Tile<T, const LANES: usize> {
+    pub(super) index: u32,
+    pub(super) chunk: Chunk<T, LANES>,
+    /// One bit for each item of the chunk. The very first item is a head.
+    pub(super) heads: u64,
+}
+
+impl<'a, Op: Operator> Launch<'a, Op> {
+    /// Also checks any offsets, and gives `empty` the segments that have no items.
+    #[inline(always)]
+    pub(super) fn new(
+        input: &'a Input<Op>,
+        storage: Storage<Op>,
+        config: ScanConfig,
+        empty: impl Fn(usize),
+    ) -> Self {
+        let len = input.length.resolve(input.items.len());
+        let mut span = 0..len;
+        if let Heads::Segments(segments) = input.heads {
+            let visit = |segment, items| {
+                if items == 0 {
+                    empty(segment);
+                }
+            };
+            span = segments.cut(len).span();
+            if !segments.check(len, visit) {
+                input.length.report(Fault::BadOffsets);
+            }
+        }
+        let is_short = span.len() <= input.short_len;
+        let tiles = |vectors| span.len().div_ceil(config.threads * vectors * lanes::<Op::Item>());
+        let tiles = if is_short { tiles(short_vectors(config)) } else { tiles(config.vectors) };
+        Self { input, storage, config, span, is_short, tiles: tiles as u32 }
+    }
+
+    /// Whether this block gets no tile.
+    #[inline(always)]
+    pub(super) fn spares_block(&self) -> bool {
+        simt::block_index() as u32 >= self.tiles
+    }
+
+    /// Loads the next tile. Ends with a barrier.
+    #[inline(always)]
+    pub(super) fn load<const LANES: usize>(&self, samples: Samples) -> Tile<Op::Item, LANES> {
+        let Self { input, storage, config, span, .. } = self;
+        storage.heads.clear();
+        let index = storage
+            .ticket
+            .from_first_thread(|| input.board.draw_ticket(self.tiles as usize) as u32);
+        let vectors = if self.is_short { short_vectors(*config) } else { config.vectors };
+        let (tile, tile_items) = (index as usize, config.threads * vectors * LANES);
+        let items = input.items.slice(span.start, span.len());
+        let (source, tile_start) =
+            (tile_of(items, tile, tile_items), span.start + tile * tile_items);
+        let ahead = if self.is_short { 0 } else { config.prefetch_tiles };
+        prefetch_tile(items, tile, tile_items, ahead);
+        storage.items.load_while(
+            source,
+            #[inline(always)]
+            || {
+                let positions = tile_start..tile_start + source.len();
+                storage.heads.mark(&input.heads, span.end, positions, ahead * tile_items, samples);
+            },
+        );
+
+        let chunk =
+            Chunk { tile: storage.items.items, tile_len: source.len(), tile_start, vectors };
+        let is_first = index == 0 && simt::thread_index() == 0;
+        let heads = storage.heads.of_thread(vectors * LANES) | u64::from(is_first);
+        Tile { index, chunk, heads: heads & ((1 << chunk.present()) - 1) }
+    }
+
+    #[inline(always)]
+    pub(super) fn visit<const LANES: usize>(
+        &self,
+        tile: Tile<Op::Item, LANES>,
+        visitor: &mut impl Visitor<Op::Item>,
+    ) {
+        tile.chunk.visit_expecting(self.config.vectors, visitor);
+    }
+
+    #[inline(always)]
+    fn look_back(&self) -> LookBack<Restarting<Op>> {
+        let Input { operator, board, .. } = *self.input;
+        let pause = if self.is_short { 0 } else { self.config.pause as u32 };
+        LookBack::new(Restarting(operator), board, self.tiles as usize, pause)
+    }
+
+    /// Scans the totals that are `running` at the ends of the chunks, and tells later tiles. Has a
+    /// barrier.
+    #[inline(always)]
+    pub(super) fn scan<const LANES: usize>(
+        &self,
+        Tile { index, chunk, heads }: Tile<Op::Item, LANES>,
+        running: Option<Op::Total>,
+    ) -> Scanned<Stretch<Op::Total>> {
+        let own = Stretch { heads: heads.count_ones(), total: running.unwrap_or_else(zeroed) };
+        let (len, config) = (chunk.tile_len as u32, self.config);
+        let threads = |vectors| len.div_ceil((vectors * LANES) as u32) as usize;
+        let threads =
+            if self.is_short { threads(short_vectors(config)) } else { threads(config.vectors) };
+        let scanned =
+            self.storage.scan.scan_first(own, threads, |a, b| a.then(b, self.input.operator));
+        if wave::index() == 0 {
+            self.look_back().post(index as usize, scanned.total.carry());
+        }
+        scanned
+    }
+
+    /// What came before a tile, given the total of its [`scan`](Self::scan). Has a barrier.
+    #[inline(always)]
+    pub(super) fn await_prefix(
+        &self,
+        index: u32,
+        total: Stretch<Op::Total>,
+    ) -> Option<Carry<Op::Total>> {
+        let prefix = || {
+            self.look_back().await_prefix(index as usize, total.carry()).unwrap_or(total.carry())
+        };
+        Some(self.storage.prefix.from_first_wave(prefix)).filter(|_| index != 0)
+    }
+}

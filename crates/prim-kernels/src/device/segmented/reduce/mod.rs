@@ -1,0 +1,143 @@
+//! Reductions of segments and of runs of keys, in one launch that reads each item once.
+//!
+//! Only two things in a tile depend on earlier tiles: the total of the first segment that ends in it,
+//! and the numbers of its runs. All else is done before the look-back's result is there.
+
+mod runs;
+mod walk;
+
+pub use runs::Runs;
+
+use super::keys::Samples;
+use super::launch::{Launch, Storage};
+use super::{Heads, Input};
+use crate::config::ScanConfig;
+use crate::operator::Operator;
+use runs::{Rounds, Route};
+use simt::{Arena, Global, KernelInfo, Shared};
+use walk::Walk;
+
+/// The parameters of [`run`].
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Params<Op: Operator> {
+    /// The items, and their segments or keys. Flags give no results.
+    pub input: Input<Op>,
+    /// A place for each segment; or for each run of keys, as far as it goes.
+    pub output: Global<Op::Output>,
+    /// What else keys give.
+    pub runs: Runs,
+    /// The result of a segment with no items, if `has_empty`; otherwise its place is left as it is.
+    pub empty: Op::Output,
+    /// See `empty`.
+    pub has_empty: bool,
+}
+
+/// This kernel's shape, from which [`Tiling`](super::Tiling) gives its grid.
+pub const fn info<Op: Operator>(config: ScanConfig) -> KernelInfo {
+    let mut arena = Arena::new();
+    storage::<Op>(&mut arena, config).0.info(arena, config)
+}
+
+#[inline(always)]
+const fn storage<Op: Operator>(
+    arena: &mut Arena,
+    config: ScanConfig,
+) -> (Storage<Op>, Samples, Shared<u16>) {
+    let storage = Storage::<Op>::new(arena, config);
+    let tile_items = storage.results.items.len();
+    (storage, Samples::new(arena, tile_items), Rounds::room(arena, config.threads, tile_items))
+}
+
+/// The kernel.
+#[inline(always)]
+pub fn run<Op: Operator, const LANES: usize>(params: &Params<Op>, config: ScanConfig) {
+    let Params { input, output, runs, .. } = params;
+    let (storage, samples, room) = storage::<Op>(&mut Arena::new(), config);
+    let (operator, results, bits) = (input.operator, storage.results.items, storage.heads);
+    let launch = Launch::new(input, storage, config, |segment| {
+        if params.has_empty {
+            output.write(segment, params.empty);
+        }
+    });
+    if launch.spares_block() {
+        if simt::thread_index() == 0 && simt::block_index() == 0 && !runs.count.is_empty() {
+            runs.finish(0, 0, input.length);
+        }
+        return;
+    }
+
+    // Total the items, thread by thread and then across the block.
+    let tile = launch.load::<LANES>(samples);
+    let (chunk, tile_start) = (tile.chunk, tile.chunk.tile_start);
+    let mut walk = Walk::new(operator, tile, results);
+    launch.visit(tile, &mut walk);
+    let scanned = launch.scan(tile, walk.running);
+    let rank = scanned.before.map_or(0, |before| before.heads);
+    let lead = walk.mend_lead(scanned.before.map(|before| before.total), chunk.start());
+
+    // List the first runs, and learn what came before.
+    let mut rounds = Rounds::new(room, tile, rank, scanned.total.heads);
+    if let Heads::Keys(_) = input.heads {
+        rounds.advance();
+    }
+    let prefix = launch.await_prefix(tile.index, scanned.total);
+
+    // One thread knows the total of the tile's items before its first head.
+    let ends_tile = chunk.present() != 0 && chunk.start() + chunk.present() == chunk.tile_len;
+    let knows_lead = chunk.present() != 0 && rank == 0 && (tile.heads != 0 || ends_tile);
+    let carried = prefix.map(|carry| carry.total);
+    let keep = |place: usize, total: Option<Op::Total>| {
+        if let Some(total) = total.filter(|_| place < output.len()) {
+            output.write(place, operator.finish(total));
+        }
+    };
+    match input.heads {
+        Heads::Segments(segments) => {
+            let mut ending = bits.ending();
+            let continues = tile.index != 0 && bits.onward(0) & 1 == 0;
+            if continues
+                && let Some(segment) = ending.next()
+                && knows_lead
+            {
+                keep(segment, operator.merge(carried, lead));
+            }
+            let items = tile_start..tile_start + chunk.tile_len;
+            let write = |segment, last| output.write(segment, results.read(last));
+            segments.cut(launch.span.end).for_each_end(ending, items, write);
+        }
+        Heads::Keys(keys) => {
+            // A head ends the run before it, and the end of the input ends the last.
+            let earlier = prefix.map_or(0, |carry| carry.heads as usize);
+            if knows_lead && tile.heads != 0 && earlier != 0 {
+                keep(earlier - 1, operator.merge(carried, lead));
+            }
+            if ends_tile && tile.index + 1 == launch.tiles {
+                let count = earlier + scanned.total.heads as usize;
+                keep(count - 1, Some(scanned.total.total_after(carried, operator)));
+                runs.finish(count, output.len(), input.length);
+            }
+            let route = Route {
+                keys,
+                tile_start,
+                tile_len: chunk.tile_len,
+                heads: bits,
+                samples,
+                results,
+                earlier_runs: earlier,
+                runs: *runs,
+                totals: *output,
+            };
+            loop {
+                rounds.write(route);
+                if rounds.is_last() {
+                    break;
+                }
+                simt::barrier();
+                rounds.advance();
+                simt::barrier();
+            }
+        }
+        Heads::Flags(_) => {}
+    }
+}
