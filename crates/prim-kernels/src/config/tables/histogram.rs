@@ -27,7 +27,7 @@ pub(in crate::config) const TABLE: &[Entry<HistogramConfig>] = &[
             private_items: 4,
         }),
     },
-    // Based on u16 on nvidia_h100_80gb_hbm3 (sm_90): 925.918 G items/s ± 0.07%, 1.024 times the default
+    // Based on u16 on nvidia_h100_80gb_hbm3 (sm_90): 1046.286 G items/s ± 0.03%, 1.000 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -37,7 +37,7 @@ pub(in crate::config) const TABLE: &[Entry<HistogramConfig>] = &[
         channels: Some([1, 1]),
         config: Some(HistogramConfig {
             threads: 1024,
-            vectors: 8,
+            vectors: 4,
             min_blocks: 1,
             max_blocks: 0,
             counters: 49152,
@@ -69,7 +69,7 @@ pub(in crate::config) const TABLE: &[Entry<HistogramConfig>] = &[
             private_items: 4,
         }),
     },
-    // Based on u64 on nvidia_h100_80gb_hbm3 (sm_90): 318.036 G items/s ± 0.05%, 1.025 times the default
+    // Based on u64 on nvidia_h100_80gb_hbm3 (sm_90): 349.856 G items/s ± 0.05%, 1.000 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -79,7 +79,7 @@ pub(in crate::config) const TABLE: &[Entry<HistogramConfig>] = &[
         channels: Some([1, 1]),
         config: Some(HistogramConfig {
             threads: 1024,
-            vectors: 8,
+            vectors: 4,
             min_blocks: 1,
             max_blocks: 0,
             counters: 49152,
