@@ -2,7 +2,7 @@
 //! still in cache. No thread spins on another, and the grouping depends on the length alone.
 
 use super::reduce::in_order;
-use super::simd::vectorised;
+use super::simd::{prefetch, vectorised};
 use super::{Io, for_each};
 use prim_kernels::operator::Operator;
 
@@ -11,6 +11,8 @@ const BLOCKS_PER_THREAD: usize = 8;
 /// Items taken at once. An operator that rounds combines them with each other before the running
 /// total, so that few steps wait for the one before.
 const GROUP: usize = 8;
+/// The output is not in cache, unlike the input, and is asked for this far ahead.
+const PREFETCH_BYTES: usize = 2048;
 
 struct Block<'a, Op: Operator> {
     io: Io<'a, Op::Item, Op::Output>,
@@ -115,8 +117,9 @@ impl<Op: Operator, const EXCLUSIVE: bool> Running<Op, EXCLUSIVE> {
         match io {
             Io::Apart(input, output) => {
                 for (&items, results) in
-                    input.as_chunks::<N>().0.iter().zip(output.as_chunks_mut().0)
+                    input.as_chunks::<N>().0.iter().zip(output.as_chunks_mut::<N>().0)
                 {
+                    prefetch(results.as_ptr().wrapping_byte_add(PREFETCH_BYTES));
                     self.step(items, results);
                 }
             }
