@@ -72,6 +72,30 @@ fn zeros_and_nans_form_runs_that_keep_their_first_key() {
 }
 
 #[test]
+fn long_runs_of_zeros_and_nans_keep_their_first_key_too() {
+    fn check<K: prim::Element + std::ops::Neg<Output = K>>(firsts: [K; 3]) {
+        let firsts = Vec::from_iter(firsts.into_iter().cycle().take(300));
+        let run = |(number, &first): (usize, &K)| {
+            let rest = if number % 3 == 2 { first } else { -first };
+            std::iter::once(first).chain(std::iter::repeat_n(rest, 36))
+        };
+        let keys = Vec::from_iter(firsts.iter().enumerate().flat_map(run));
+        for queue in &queues() {
+            let (ones, keys) = (queue.upload(&vec![1u32; keys.len()]), queue.upload(&keys));
+            let (ones, keys, mut count) = (ones.unwrap(), keys.unwrap(), queue.alloc(1).unwrap());
+            let (mut unique, mut sums) = (queue.alloc(300).unwrap(), queue.alloc(300).unwrap());
+            prim::reduce_by_key(queue, &keys, &ones, &mut unique, &mut sums, &mut count, Sum)
+                .unwrap();
+            let unique = queue.download(&unique).unwrap();
+            assert_eq!(bytemuck::cast_slice::<K, u8>(&unique), bytemuck::cast_slice(&firsts));
+            assert_eq!(queue.download(&sums).unwrap(), [37; 300]);
+        }
+    }
+    check([-0.0, f32::NAN, 1.0]);
+    check([0.0, -f64::NAN, -2.0]);
+}
+
+#[test]
 fn signed_zeros_and_top_bits_sort_as_in_a_whole_array() {
     let rows = Segments::of_size(4);
     for queue in &queues() {
