@@ -1,13 +1,11 @@
 //! Reading and writing the files that pass between the steps.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::de::{self, DeserializeOwned, SeqAccess};
 use serde::{Deserialize, Deserializer, Serialize};
-use std::fs::{self, File};
-use std::io::Read;
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
-use std::{fmt, process};
+use std::{fmt, fs, process};
 
 /// The largest file that is read.
 const MAX_BYTES: u64 = 256 << 20;
@@ -34,30 +32,15 @@ impl TryFrom<u64> for Version {
     }
 }
 
+#[cfg(feature = "run")]
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
-    let read = || {
-        let file = File::open(path)?;
-        let mut bytes = Vec::new();
-        // A pipe has no length until it has been read.
-        let fits = file.metadata()?.len() <= MAX_BYTES && {
-            file.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 <= MAX_BYTES
-        };
-        ensure!(fits, "it is larger than the limit of {MAX_BYTES} bytes");
-        Ok(bytes)
-    };
-    read().with_context(|| path.display().to_string())
+    readers::file::read(path, MAX_BYTES).with_context(|| path.display().to_string())
 }
 
-/// Passes a UTF-8 file, less any byte-order mark, to `parse`, and names the file in any error.
+/// Passes a file's text to `parse`, and names the file in any error.
 pub(crate) fn parse<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
-    let bytes = read(path)?;
-    let decode = || {
-        let is_utf16 =
-            matches!(*bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [(1..), 0, ..] | [0, (1..), ..]);
-        ensure!(!is_utf16, "this is UTF-16; save it as UTF-8");
-        parse(str::from_utf8(&bytes).context("this is not UTF-8")?.trim_start_matches('\u{feff}'))
-    };
-    decode().with_context(|| path.display().to_string())
+    let read = || parse(&readers::file::read_text(path, MAX_BYTES)?);
+    read().with_context(|| path.display().to_string())
 }
 
 pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {

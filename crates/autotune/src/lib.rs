@@ -5,6 +5,10 @@
 //! ```
 //!
 //! Each step leaves files and nothing else, so each can run on another machine.
+//!
+//! This library is internal, and may change in any release.
+
+#![doc(hidden)]
 
 mod build;
 mod class;

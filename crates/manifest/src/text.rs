@@ -1,27 +1,17 @@
-//! Text files, as people save them.
+//! Text and JSON files.
 
 use crate::{Error, FORMAT_VERSION, MAX_FILE_BYTES, Result};
+use readers::file;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 /// Refuses a file past [`MAX_FILE_BYTES`].
 pub(crate) fn check_size(name: &str, bytes: u64) -> Result<()> {
     if bytes > MAX_FILE_BYTES {
-        return Err(Error::input(name, format!("larger than the limit of {MAX_FILE_BYTES} bytes")));
+        return Err(Error::input(name, file::Error::TooLarge(MAX_FILE_BYTES)));
     }
     Ok(())
-}
-
-/// The text of a UTF-8 file, less any byte-order mark.
-pub(crate) fn decode(name: &str, bytes: &[u8]) -> Result<String> {
-    if let [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] = bytes {
-        return Err(Error::input(name, "this is UTF-16; save it as UTF-8"));
-    }
-    let text = str::from_utf8(bytes).map_err(|error| Error::input(name, error))?;
-    Ok(text.trim_start_matches('\u{FEFF}').into())
 }
 
 /// Reads a JSON file.
@@ -46,13 +36,7 @@ pub(crate) fn read_versioned_json<T: DeserializeOwned>(path: &Path) -> Result<T>
 }
 
 fn read(path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(Error::at(path))?;
-    let name = path.display().to_string();
-    check_size(&name, bytes.len() as u64)?;
-    decode(&name, &bytes)
+    file::read_text(path, MAX_FILE_BYTES).map_err(Error::at(path))
 }
 
 /// Indented JSON with a final newline.

@@ -1,4 +1,8 @@
 //! The `prim` command, and its [`Benchmark`]s for `autotune`.
+//!
+//! This library is internal, and may change in any release.
+
+#![doc(hidden)]
 
 mod bench;
 mod check;
@@ -15,6 +19,7 @@ pub use bench::Benchmark;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use offload::Device;
+use std::ffi::OsString;
 use std::io;
 use std::process::ExitCode;
 
@@ -61,9 +66,9 @@ fn run(Arguments { command, device }: Arguments) -> Result<()> {
     }
 }
 
-/// Runs the command with this process's arguments.
-pub fn main() -> ExitCode {
-    match run(Arguments::parse()) {
+/// Runs the command. The first argument is its name.
+pub fn main(arguments: impl IntoIterator<Item: Into<OsString> + Clone>) -> ExitCode {
+    match run(Arguments::parse_from(arguments)) {
         Ok(()) => ExitCode::SUCCESS,
         // The reader, `head` perhaps, has all that it wants.
         Err(error)

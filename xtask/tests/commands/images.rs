@@ -55,6 +55,8 @@ fn a_table_saved_on_windows_reads_the_same() {
     let clean = repo.xtask("images list", &[]).text();
     repo.write(TABLE, format!("\u{FEFF}{}", repo.read(TABLE).replace('\n', "\r\n")));
     assert_eq!(repo.xtask("images list", &[]).text(), clean);
+    repo.write(TABLE, b"\xFF\xFEv\0");
+    repo.xtask("images list", &[]).fails_with(&["images.toml", "UTF-16"]);
 }
 
 #[test]

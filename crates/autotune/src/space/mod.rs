@@ -15,6 +15,12 @@ use std::fmt;
 use std::path::Path;
 use toml::{Table, Value};
 
+// Each class has a copy of what is common, and each seed every field, so these multiply.
+const MAX_BYTES: usize = 64 << 10;
+const MAX_CLASSES: usize = 64;
+const MAX_FIELDS: usize = 32;
+const MAX_SEEDS: usize = 256;
+
 /// What to try for one algorithm and class.
 pub(crate) struct Space {
     pub(crate) algorithm: Name,
@@ -72,7 +78,9 @@ pub(crate) fn read(folder: &Path) -> Result<Vec<Space>> {
 
 fn parse(algorithm: &str, text: &str) -> Result<Vec<Space>> {
     let algorithm: Name = algorithm.parse().map_err(|error| anyhow!("{error}"))?;
+    check_count("bytes", text.len(), MAX_BYTES)?;
     let File { common, class, .. } = toml::from_str(text)?;
+    check_count("classes", class.len(), MAX_CLASSES)?;
     let mut spaces = Vec::<Space>::new();
     for (index, own) in class.into_iter().enumerate() {
         let declared = || Space::new(algorithm.clone(), overlay(common.clone(), own).try_into()?);
@@ -82,6 +90,11 @@ fn parse(algorithm: &str, text: &str) -> Result<Vec<Space>> {
         spaces.push(space);
     }
     Ok(spaces)
+}
+
+fn check_count(what: &str, count: usize, limit: usize) -> Result<()> {
+    ensure!(count <= limit, "it has {count} {what}; the limit is {limit}");
+    Ok(())
 }
 
 fn overlay(mut common: Table, own: Table) -> Table {
@@ -104,6 +117,8 @@ impl Space {
             workload.scalar = workload.scalar.take().or(declaration.scalar.clone());
             workload.log2_items.get_or_insert(declaration.log2_items);
         }
+        check_count("fields", declaration.values.len(), MAX_FIELDS)?;
+        check_count("seeds", declaration.seeds.len(), MAX_SEEDS)?;
         let mut grid = Grid::new(declaration.values)?;
         for seed in &declaration.seeds {
             let changes: Config = seed.parse().map_err(|error| anyhow!("{error}"))?;
@@ -134,6 +149,20 @@ mod tests {
         assert_eq!(sizes, [Some(12), Some(11)]);
         assert_eq!(spaces[1].workloads[0].to_string(), "scan u32 as u64");
         assert_eq!(spaces[1].grid.candidates(None, 99).len(), 2);
+    }
+
+    #[test]
+    fn what_multiplies_is_limited() {
+        let fields = String::from_iter((0..40).map(|field| format!("f{field} = [1], ")));
+        for (text, expected) in [
+            (format!("{SPACE}{}", "\n".repeat(MAX_BYTES)), "bytes; the limit is 65536"),
+            (format!("{SPACE}{}", "[[class]]\n".repeat(63)), "65 classes; the limit is 64"),
+            (SPACE.replace("values = {", &format!("values = {{{fields}")), "the limit is 32"),
+            (SPACE.replace("seeds = [", &format!("seeds = [{}", "'',".repeat(256))), "is 256"),
+        ] {
+            let message = format!("{:#}", parse("scan", &text).err().unwrap());
+            assert!(message.ends_with(expected), "{message}");
+        }
     }
 
     #[test]

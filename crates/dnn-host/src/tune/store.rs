@@ -18,6 +18,7 @@ use crate::select::Offer;
 use crate::{Error, Result, lock};
 
 const FORMAT_VERSION: u32 = 1;
+const MAX_BYTES: u64 = 16 << 20;
 
 #[derive(Debug)]
 pub(crate) struct Store {
@@ -78,7 +79,8 @@ impl Store {
     pub(crate) fn load(&self, graph: &Graph, fixed: &Settings) -> Option<Record> {
         let name = self.file_name(graph, fixed);
         let read = || {
-            serde_json::from_slice(&std::fs::read(self.directory.as_ref()?.join(&name)).ok()?).ok()
+            let path = self.directory.as_ref()?.join(&name);
+            serde_json::from_str(&readers::file::read_text(&path, MAX_BYTES).ok()?).ok()
         };
         let record = lock(&self.saved).get(&name).cloned().or_else(read);
         record.filter(|record| record.version == FORMAT_VERSION && record.device == self.device)

@@ -66,6 +66,9 @@ fn layer() -> Fakes {
         ),
         ("short.npy", npy("<f4", "False", "(2, 2)", &[0; 15])),
         ("flat.npy", npy("<f4", "False", "(4,)", &[0; 16])),
+        ("long.npy", b"\x93NUMPY\x02\0\xff\xff\xff\xff{".into()),
+        ("deep.npy", npy("<f4", "False", &"[".repeat(40), &[])),
+        ("wide.json", b"\xff\xfe{\0}\0".into()),
         ("complex.npy", npy("<c8", "False", "(2, 2)", &[0; 32])),
     ] {
         std::fs::write(folder.path().join(name), bytes).unwrap();
@@ -97,6 +100,10 @@ fn run_names_what_is_wrong_and_leaves_the_output_alone() {
         ("x.npy", "flat.npy", "it has shape [4], but tensor `x` (uid 1) has dims [2, 2]"),
         ("x.npy", "complex.npy", "its type, <c8, is not supported"),
         ("x.npy", "graph.json", "it is not a .npy file"),
+        ("x.npy", "long.npy", "its header claims 4294967295 bytes; the limit is 10000"),
+        ("x.npy", "deep.npy", "its header opens 41 brackets; the limit is 4"),
+        ("graph.json", "wide.json", "cannot read wide.json: it is UTF-16; save it as UTF-8"),
+        ("graph.json", "/dev/zero", "it is larger than the limit of 67108864 bytes"),
         ("x=", "z=", "the graph has no input `z`"),
         ("graph.json", "x.npy", "cannot read x.npy: it is not UTF-8 text"),
         ("--weights weights", "--weights x.npy", "it is not a safetensors file"),

@@ -1,6 +1,6 @@
 //! Engine details and configurations as FlatBuffers.
 
-use super::table::{Offset, Slot, Table, WireError, Writer};
+use super::table::{Offset, Reader, Slot, Table, WireError, Writer};
 use crate::{Constraint, EngineConfig, EngineDetails, Knob, KnobValue};
 
 type Result<T> = std::result::Result<T, WireError>;
@@ -21,8 +21,9 @@ impl EngineDetails {
 
     /// Verifies and reads a plugin's details.
     pub fn from_wire(bytes: &[u8]) -> Result<Self> {
-        let root = Table::root(bytes)?;
-        let knobs = root.list::<Table>(1)?.into_iter().map(read_knob).collect::<Result<_>>()?;
+        let reader = Reader::new(bytes);
+        let root = reader.root()?;
+        let knobs = root.tables(1)?.map(read_knob).collect::<Result<_>>()?;
         Ok(Self { engine_id: root.scalar(0)?, knobs })
     }
 }
@@ -42,9 +43,10 @@ impl EngineConfig {
 
     /// Verifies and reads a host's configuration.
     pub fn from_wire(bytes: &[u8]) -> Result<Self> {
-        let root = Table::root(bytes)?;
+        let reader = Reader::new(bytes);
+        let root = reader.root()?;
         let setting = |table: Table| Ok((table.string(0)?, read_value(table, 1)?));
-        let settings = root.list::<Table>(1)?.into_iter().map(setting).collect::<Result<_>>()?;
+        let settings = root.tables(1)?.map(setting).collect::<Result<_>>()?;
         Ok(Self { engine_id: root.scalar(0)?, settings })
     }
 }
@@ -96,7 +98,7 @@ fn write_knob(writer: &mut Writer, knob: &Knob) -> Offset {
 }
 
 fn read_value(table: Table, slot: u16) -> Result<KnobValue> {
-    let content = table.member::<Table>(slot + 1)?;
+    let content = table.table(slot + 1)?;
     match table.scalar(slot)? {
         INT => content.scalar(0).map(KnobValue::Int),
         FLOAT => content.scalar(0).map(KnobValue::Float),
@@ -110,7 +112,7 @@ fn read_constraint(knob: Table) -> Result<Constraint> {
     if tag == 0 {
         return Ok(Constraint::Any);
     }
-    let table = knob.member::<Table>(5)?;
+    let table = knob.table(5)?;
     let (listed, limits): (Vec<KnobValue>, _) = match tag {
         INT => {
             let (min, max, step) = (table.scalar(0)?, table.scalar(1)?, table.get::<i64>(2)?);
@@ -123,7 +125,7 @@ fn read_constraint(knob: Table) -> Result<Constraint> {
                 ..=0 => Constraint::Any,
                 bytes => Constraint::MaxLength(bytes as usize),
             };
-            (table.list::<&str>(1)?.into_iter().map(Into::into).collect(), limits)
+            (table.strings(1)?.into_iter().map(KnobValue::String).collect(), limits)
         }
         tag => return Err(WireError(format!("a knob constraint has tag {tag}"))),
     };
@@ -138,4 +140,39 @@ fn read_knob(table: Table) -> Result<Knob> {
         constraint: read_constraint(table)?,
         deprecated: table.flag(6)?,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Details that list one knob, and in that one allowed value, so many times each.
+    fn shared(value: KnobValue, knobs: usize, values: usize) -> Result<EngineDetails> {
+        let mut writer = Writer::default();
+        let (tag, list) = match &value {
+            KnobValue::String(text) => {
+                let text = writer.string(text);
+                (STRING, vec![Slot::Absent, writer.vector(&vec![text; values])])
+            }
+            _ => (INT, [&[Slot::Absent; 3][..], &[writer.vector(&vec![0i64; values])]].concat()),
+        };
+        let constraint = [Slot::Byte(tag), Slot::Pointer(writer.table(&list))];
+        let default = write_value(&mut writer, &value);
+        let knob = writer.table(&[[Slot::Absent; 2], default, constraint].concat());
+        let root = [Slot::Absent, writer.vector(&vec![knob; knobs])];
+        EngineDetails::from_wire(&writer.finish(&root))
+    }
+
+    #[test]
+    fn parts_may_be_shared_but_not_without_end() {
+        let long = || KnobValue::String("x".repeat(9999));
+        let allowed = &shared(long(), 2, 3).unwrap().knobs[1].constraint;
+        assert_eq!(*allowed, Constraint::OneOf(vec![long(); 3]));
+        for (value, knobs, values) in
+            [(long(), 999, 0), (long(), 1, 999), ("".into(), 999, 999), (0.into(), 999, 999)]
+        {
+            let message = shared(value, knobs, values).unwrap_err().to_string();
+            assert!(message.ends_with("expand to over 16 times its size"), "{message}");
+        }
+    }
 }

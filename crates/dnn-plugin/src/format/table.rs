@@ -1,9 +1,15 @@
 //! FlatBuffers tables by slot number, with each field verified as it is read.
 
+use std::cell::Cell;
+
 use flatbuffers::{
     FlatBufferBuilder, Follow, ForwardsUOffset, InvalidFlatbuffer, Push, UnionWIPOffset, Vector,
     Verifiable, Verifier, VerifierOptions, WIPOffset, field_index_to_field_offset,
 };
+
+/// Offsets may share a target, so a small buffer could stand for any amount of data. Its strings and
+/// vectors may come to this many times its size.
+const MAX_EXPANSION: usize = 16;
 
 /// Bytes that are not the FlatBuffer that they should be.
 #[derive(Debug, thiserror::Error)]
@@ -12,27 +18,69 @@ pub struct WireError(pub(super) String);
 
 impl From<InvalidFlatbuffer> for WireError {
     fn from(error: InvalidFlatbuffer) -> Self {
-        Self(error.to_string().lines().next().unwrap_or_default().into())
+        Self(match error {
+            InvalidFlatbuffer::ApparentSizeTooLarge => {
+                format!("its shared parts expand to over {MAX_EXPANSION} times its size")
+            }
+            _ => error.to_string().lines().next().unwrap_or_default().into(),
+        })
     }
 }
 
 type Result<T> = std::result::Result<T, WireError>;
 
-#[derive(Clone, Copy)]
-pub(super) struct Table<'a> {
+/// A buffer that is being read.
+pub(super) struct Reader<'a> {
     bytes: &'a [u8],
-    position: usize,
+    options: VerifierOptions,
+    /// The bytes of strings and vectors that may still be read.
+    allowance: Cell<usize>,
 }
 
-impl<'a> Follow<'a> for Table<'a> {
-    type Inner = Self;
+impl<'a> Reader<'a> {
+    pub(super) fn new(bytes: &'a [u8]) -> Self {
+        let max_apparent_size = bytes.len().saturating_mul(MAX_EXPANSION);
+        let options = VerifierOptions { max_apparent_size, ..VerifierOptions::default() };
+        Self { bytes, options, allowance: max_apparent_size.into() }
+    }
 
-    unsafe fn follow(bytes: &'a [u8], position: usize) -> Self {
-        Self { bytes, position }
+    pub(super) fn root(&self) -> Result<Table<'_>> {
+        Ok(self.table(flatbuffers::root::<Position>(self.bytes)?))
+    }
+
+    fn table(&self, Position(position): Position) -> Table<'_> {
+        Table { reader: self, position }
+    }
+
+    fn spend(&self, bytes: usize) -> Result<()> {
+        let left = self.allowance.get().checked_sub(bytes);
+        self.allowance.set(left.ok_or(InvalidFlatbuffer::ApparentSizeTooLarge)?);
+        Ok(())
+    }
+
+    fn copy(&self, text: &str) -> Result<String> {
+        self.spend(text.len()).map(|()| text.into())
     }
 }
 
-impl Verifiable for Table<'_> {
+#[derive(Clone, Copy)]
+pub(super) struct Table<'a> {
+    reader: &'a Reader<'a>,
+    position: usize,
+}
+
+/// Where a table starts.
+struct Position(usize);
+
+impl Follow<'_> for Position {
+    type Inner = Self;
+
+    unsafe fn follow(_: &[u8], position: usize) -> Self {
+        Self(position)
+    }
+}
+
+impl Verifiable for Position {
     fn run_verifier(
         verifier: &mut Verifier,
         at: usize,
@@ -43,19 +91,16 @@ impl Verifiable for Table<'_> {
 }
 
 impl<'a> Table<'a> {
-    pub(super) fn root(bytes: &'a [u8]) -> Result<Self> {
-        Ok(flatbuffers::root::<Self>(bytes)?)
-    }
-
     pub(super) fn get<T: Follow<'a> + Verifiable + 'a>(
         self,
         slot: u16,
     ) -> Result<Option<T::Inner>> {
-        let (field, options) = (field_index_to_field_offset(slot), VerifierOptions::default());
-        let mut verifier = Verifier::new(&options, self.bytes);
+        let Reader { bytes, options, .. } = self.reader;
+        let (field, mut verifier) =
+            (field_index_to_field_offset(slot), Verifier::new(options, bytes));
         verifier.visit_table(self.position)?.visit_field::<T>("field", field, false)?;
         // SAFETY: the table, and this field as a `T`, have just been verified.
-        Ok(unsafe { flatbuffers::Table::new(self.bytes, self.position).get::<T>(field, None) })
+        Ok(unsafe { flatbuffers::Table::new(bytes, self.position).get::<T>(field, None) })
     }
 
     /// A scalar whose default is zero.
@@ -76,18 +121,34 @@ impl<'a> Table<'a> {
         self.get::<ForwardsUOffset<T>>(slot)?.ok_or_else(|| WireError("a union is empty".into()))
     }
 
+    /// The [member](Self::member) of a union of tables.
+    pub(super) fn table(self, slot: u16) -> Result<Self> {
+        Ok(self.reader.table(self.member::<Position>(slot)?))
+    }
+
     pub(super) fn string(self, slot: u16) -> Result<String> {
-        Ok(self.get::<ForwardsUOffset<&str>>(slot)?.unwrap_or_default().into())
+        self.reader.copy(self.get::<ForwardsUOffset<&str>>(slot)?.unwrap_or_default())
     }
 
     pub(super) fn ints(self, slot: u16) -> Result<Vec<i64>> {
-        Ok(self.get::<ForwardsUOffset<Vector<i64>>>(slot)?.into_iter().flatten().collect())
+        Ok(self.vector::<i64>(slot)?.collect())
     }
 
-    /// A vector of tables or strings.
-    pub(super) fn list<T: Follow<'a> + Verifiable + 'a>(self, slot: u16) -> Result<Vec<T::Inner>> {
-        let list = self.get::<ForwardsUOffset<Vector<ForwardsUOffset<T>>>>(slot)?;
-        Ok(list.into_iter().flatten().collect())
+    pub(super) fn strings(self, slot: u16) -> Result<Vec<String>> {
+        self.vector::<ForwardsUOffset<&str>>(slot)?.map(|text| self.reader.copy(text)).collect()
+    }
+
+    pub(super) fn tables(self, slot: u16) -> Result<impl Iterator<Item = Self>> {
+        Ok(self.vector::<ForwardsUOffset<Position>>(slot)?.map(|at| self.reader.table(at)))
+    }
+
+    fn vector<T: Follow<'a> + 'a>(self, slot: u16) -> Result<impl Iterator<Item = T::Inner>>
+    where
+        Vector<'a, T>: Verifiable,
+    {
+        let vector = self.get::<ForwardsUOffset<Vector<T>>>(slot)?;
+        self.reader.spend(vector.as_ref().map_or(0, |vector| vector.bytes().len()))?;
+        Ok(vector.into_iter().flatten())
     }
 }
 

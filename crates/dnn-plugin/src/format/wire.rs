@@ -3,7 +3,7 @@
 use super::schema::{
     DefaultTypes, Record, TensorRecord, Unsupported, VALUE_TYPES, Value, value_type,
 };
-use super::table::{Offset, Slot, Table, Writer};
+use super::table::{Offset, Reader, Slot, Table, Writer};
 use crate::abi::{GPU_ALIGNMENT, Version};
 use crate::graph::{Coded, Header};
 use crate::{DataType, Graph, GraphError, Node, Storage, Tensor, Uid};
@@ -33,9 +33,11 @@ impl Graph {
         writer.finish(&root)
     }
 
-    /// Verifies, reads and validates a graph from a host.
+    /// Verifies, reads and validates a graph from a host. It may have a million tensors and a
+    /// million nodes, and parts that it shares may expand to 16 times its size.
     pub fn from_wire(bytes: &[u8]) -> std::result::Result<Self, GraphError> {
-        let root = Table::root(bytes)?;
+        let reader = Reader::new(bytes);
+        let root = reader.root()?;
         let header = Header {
             name: root.string(0)?,
             preferred_engine: root.get::<i64>(6)?,
@@ -46,12 +48,12 @@ impl Graph {
         let types =
             DefaultTypes { compute: default(1)?, intermediate: default(2)?, io: default(3)? };
         let (mut tensors, mut nodes) = (Vec::new(), Vec::new());
-        for table in root.list::<Table>(4)? {
+        for table in root.tables(4)? {
             let uid = Uid(table.scalar(0)?);
             let at_tensor = |cause| GraphError::at(format!("tensor {}", uid.0), cause);
             tensors.push(read_tensor(table, uid, &types).map_err(at_tensor)?);
         }
-        for table in root.list::<Table>(5)? {
+        for table in root.tables(5)? {
             let at_node = |cause| GraphError::at(format!("node {}", nodes.len()), cause);
             nodes.push(read_node(table, &types).map_err(at_node)?);
         }
@@ -165,7 +167,7 @@ fn read_tensor(table: Table, uid: Uid, types: &DefaultTypes) -> Result<Tensor> {
 
 fn read_node(node: Table, types: &DefaultTypes) -> Result<Node> {
     let mut record = Record::blank(node.scalar(2)?)?;
-    let table = node.member::<Table>(3)?;
+    let table = node.table(3)?;
     for (slot, (_, key, value)) in (0..).zip(record.fields()) {
         let mut supported = true;
         match value {

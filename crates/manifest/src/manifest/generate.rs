@@ -2,7 +2,7 @@
 
 use super::{LockedCrate, Manifest, dockerfile, submodules};
 use crate::git::{Entry, EntryKind};
-use crate::{Error, FORMAT_VERSION, ObjectId, Repository, Result, text};
+use crate::{Error, FORMAT_VERSION, ObjectId, Repository, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -73,7 +73,8 @@ impl<'a> Tree<'a> {
 
     /// A file's text, which is empty if there is no such file.
     pub(super) fn text(&self, path: &str) -> Result<String> {
-        text::decode(path, self.contents.get(path).map_or(&[], |bytes| bytes))
+        let bytes = self.contents.get(path).cloned().unwrap_or_default();
+        readers::file::text(bytes).map_err(|error| Error::input(path, error))
     }
 
     fn toml<T: DeserializeOwned>(&self, path: &str) -> Result<T> {

@@ -1,8 +1,9 @@
 //! NumPy's real and boolean types.
 
 use crate::scalar::{Number, Scalar};
-use anyhow::{Error, Result, anyhow, bail};
+use anyhow::{Result, bail};
 use npyz::{DType, Endianness, TypeChar};
+use readers::npy::Error::NotNumbers;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Dtype {
@@ -15,7 +16,7 @@ impl Dtype {
     /// The type, and whether its bytes are in the reverse of this machine's order.
     pub(super) fn parse(descr: &DType) -> Result<(Self, bool)> {
         let DType::Plain(name) = descr else {
-            return Err(not_numbers("records"));
+            bail!(NotNumbers("records".into()));
         };
         let numbers = Scalar::ALL.into_iter().filter(|&scalar| scalar != Scalar::Bf16);
         let mut all = numbers.map(Self::Number).chain([Self::Bool]);
@@ -33,7 +34,7 @@ impl Dtype {
             (_, TypeChar::Object) => "Python objects",
             _ => "raw bytes",
         };
-        Err(not_numbers(&format!("{contents} ({name})")))
+        bail!(NotNumbers(format!("{contents} ({name})")))
     }
 
     /// The type's description, in this machine's byte order.
@@ -66,8 +67,4 @@ impl Dtype {
         };
         (kind, self.scalar().bytes() as u64)
     }
-}
-
-pub(super) fn not_numbers(contents: &str) -> Error {
-    anyhow!("it holds {contents}, not real numbers or booleans")
 }

@@ -1,7 +1,7 @@
 //! Reading a .npy file, a piece at a time.
 
+use super::PIECE_BYTES;
 use super::dtype::Dtype;
-use super::{PIECE_BYTES, header};
 use crate::report;
 use crate::scalar::{load, store};
 use anyhow::{Context, Result, anyhow, ensure};
@@ -30,7 +30,7 @@ impl Input {
 
     fn read_header(path: &Path) -> Result<Self> {
         let mut file = File::open(path)?;
-        let header = header::read(&mut file)?;
+        let header = readers::npy::read_header(&mut file)?;
         let (dtype, is_swapped) = Dtype::parse(&header.dtype())?;
         let (shape, item_bytes) = (header.shape(), dtype.scalar().bytes());
         let bytes = shape.iter().fold(item_bytes as u64, |bytes, &axis| bytes.saturating_mul(axis));

@@ -1,7 +1,6 @@
 //! The commands that work on .npy files.
 
 mod dtype;
-mod header;
 pub(crate) mod histogram;
 mod input;
 mod output;

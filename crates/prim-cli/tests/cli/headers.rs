@@ -36,6 +36,7 @@ fn refusals_name_the_cause() {
         (file(1, b"{'descr': [('\xe9', '<i4')], "), "it holds records"),
         (file(1, b"{'descr': '<m8[10s]', "), "it holds dates or times"),
         (file(2, many_fields.as_bytes()), "it holds records"),
+        (file(1, &of_shape("(4294967296, 0x100000000, 0)")), "is larger than any memory"),
         (file(1, &of_shape(&"[".repeat(5000))), "opens 5001 brackets; the limit is 4"),
     ] {
         folder.write("in.npy", &bytes);

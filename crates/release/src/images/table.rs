@@ -4,9 +4,9 @@ use super::reference;
 use crate::{Error, Family, Result};
 use serde::Deserialize;
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
-use std::{fmt, fs};
 
 /// Where the table is, from the top of the repository.
 pub const TABLE: &str = "manifests/images.toml";
@@ -106,7 +106,8 @@ impl Table {
             image: Vec<Image>,
         }
         let path = root.join(TABLE);
-        let text = fs::read_to_string(&path).map_err(Error::at(&path))?;
+        let text =
+            readers::file::read_text(&path, manifest::MAX_FILE_BYTES).map_err(Error::at(&path))?;
         let File { version, image } = toml::from_str(&text).map_err(Error::at(&path))?;
         if version != VERSION {
             return Err(Error::at(&path)(format!("it has version {version}, not {VERSION}")));

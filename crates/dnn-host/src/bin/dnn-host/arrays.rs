@@ -7,7 +7,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use dnn_host::{DataType, Tensor, Uid, strides_in_order};
-use npyz::{DType, NpyHeader, Order, WriteOptions, WriterBuilder};
+use npyz::{DType, Order, WriteOptions, WriterBuilder};
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
 use tempfile::NamedTempFile;
@@ -30,12 +30,7 @@ pub(crate) fn read_npy(path: &Path, tensor: &Tensor) -> Result<Vec<u8>> {
     let read = || {
         let file = std::fs::read(path)?;
         let mut rest = &file[..];
-        let header = NpyHeader::from_reader(&mut rest).map_err(|error| {
-            anyhow!(
-                "it is not a .npy file: {}",
-                error.to_string().lines().next().unwrap_or_default()
-            )
-        })?;
+        let header = readers::npy::read_header(&mut rest)?;
         let DType::Plain(name) = header.dtype() else { bail!("it holds records, not numbers") };
         let name = name.to_string();
         let known = TYPES.iter().find(|(_, known, _)| *known == name.get(1..));

@@ -98,11 +98,8 @@ pub(crate) fn pair(text: &str) -> Result<(String, String)> {
 }
 
 pub(crate) fn read_graph(path: &std::path::Path) -> Result<Graph> {
-    let read = || -> Result<_> {
-        let text =
-            String::from_utf8(std::fs::read(path)?).map_err(|_| anyhow!("it is not UTF-8 text"))?;
-        Ok(Graph::from_json(&text)?)
-    };
+    const MAX_BYTES: u64 = 64 << 20;
+    let read = || anyhow::Ok(Graph::from_json(&readers::file::read_text(path, MAX_BYTES)?)?);
     read().with_context(|| format!("cannot read {}", path.display()))
 }
 
