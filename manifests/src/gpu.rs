@@ -94,7 +94,7 @@ pub struct UnknownName(pub String);
 
 impl Target {
     /// Whether `name`, in any letter case, is this target or one of its families.
-    pub fn answers_to(&self, name: &str) -> bool {
+    fn answers_to(&self, name: &str) -> bool {
         self.families.iter().chain([&self.name]).any(|own| own.eq_ignore_ascii_case(name))
     }
 

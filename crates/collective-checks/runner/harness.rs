@@ -172,7 +172,7 @@ impl Harness {
             for &threads in plan.threads {
                 let [items, staged, ..] = host.info.config.map(|word| word as usize);
                 let info = collective_checks::info(threads, items, staged).with_params::<Params>();
-                let resized = Box::leak(Box::new(HostKernel { info, ..*host }));
+                let resized = Box::leak(Box::new(HostKernel::new(host.name, info, host.entry)));
                 kernels.push(Kernel::simulated(device, resized)?);
             }
         }

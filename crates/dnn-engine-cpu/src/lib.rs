@@ -25,6 +25,7 @@ use dnn_plugin::{
 };
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
+#[doc(hidden)]
 pub use plan::Plan;
 
 /// The knob for how many output positions of a convolution one task computes.

@@ -17,6 +17,7 @@ use dnn_plugin::{
 };
 
 use device::Device;
+#[doc(hidden)]
 pub use lower::Plan;
 use lower::{Choices, Lowering};
 

@@ -20,6 +20,7 @@ pub enum Error {
     Device(#[from] offload::Error),
     /// Every engine declined part of the graph.
     #[error("no engine can run {part}{}", list(refusals))]
+    #[non_exhaustive]
     NoEngine {
         /// The nodes that were declined.
         part: String,
@@ -28,6 +29,7 @@ pub enum Error {
     },
     /// A knob was given a value that it does not take.
     #[error("{engine}: {cause}")]
+    #[non_exhaustive]
     Knob {
         /// The engine that has the knob.
         engine: String,
@@ -36,6 +38,7 @@ pub enum Error {
     },
     /// A plugin returned an error.
     #[error("plugin {plugin} failed to {action} ({status}): {message}")]
+    #[non_exhaustive]
     Plugin {
         /// The plugin's name.
         plugin: String,
@@ -48,6 +51,7 @@ pub enum Error {
     },
     /// An execution's buffer or scalar is missing, or does not fit the graph.
     #[error("{argument}: {cause}")]
+    #[non_exhaustive]
     Argument {
         /// The tensor, or the workspace.
         argument: String,
@@ -58,6 +62,7 @@ pub enum Error {
     #[error(
         "the graph's intermediates need {needed} bytes of workspace, over the budget of {budget}"
     )]
+    #[non_exhaustive]
     Budget {
         /// Bytes.
         needed: usize,
@@ -66,6 +71,7 @@ pub enum Error {
     },
     /// A sweep has more combinations than tuning will try.
     #[error("the knobs of {engine} have over {limit} combinations; sweep fewer of them")]
+    #[non_exhaustive]
     Sweep {
         /// The engine that has the knobs.
         engine: String,
@@ -74,6 +80,7 @@ pub enum Error {
     },
     /// An engine failed while priming for exhaustive tuning.
     #[error("priming {engine} failed: {cause}")]
+    #[non_exhaustive]
     Priming {
         /// The engine.
         engine: String,
@@ -82,6 +89,7 @@ pub enum Error {
     },
     /// A tuning result could not be saved.
     #[error("cannot save tuning results in {}: {cause}", directory.display())]
+    #[non_exhaustive]
     Store {
         /// The folder of results.
         directory: PathBuf,

@@ -10,6 +10,7 @@ use crate::{Plugin, Session};
 
 /// Whether paths add to the default plugin folder or replace it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum LoadMode {
     /// The default folder, and then the paths.
     #[default]

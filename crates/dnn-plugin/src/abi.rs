@@ -38,6 +38,7 @@ impl fmt::Display for Status {
 }
 
 /// The type that `hipdnnPluginGetType` reports for an engine plugin.
+#[doc(hidden)]
 pub const ENGINE_PLUGIN: c_int = 1;
 
 /// The alignment, in bytes, that a GPU engine may assume of every tensor.
@@ -57,6 +58,7 @@ pub enum DeviceKind {
 
 impl DeviceKind {
     /// The kind that a plugin's answer stands for.
+    #[doc(hidden)]
     pub fn from_code(code: c_int) -> Option<Self> {
         [Self::Hip, Self::Cpu, Self::Cuda].into_iter().find(|&kind| kind as c_int == code)
     }
@@ -122,6 +124,7 @@ pub fn engine_id(name: &[u8]) -> i64 {
 /// A serialised graph, configuration or description: `hipdnnPluginConstData_t`.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
+#[doc(hidden)]
 pub struct Data {
     /// The first byte.
     pub ptr: *const u8,
@@ -152,6 +155,7 @@ impl Data {
 /// A tensor's address for one execution: `hipdnnPluginDeviceBuffer_t`.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
+#[doc(hidden)]
 pub struct DeviceBuffer {
     /// The tensor.
     pub uid: i64,
@@ -166,6 +170,7 @@ unsafe impl Send for DeviceBuffer {}
 pub type Opaque = *mut c_void;
 
 /// Receives a plugin's log messages, with a severity from 0 (information) to 3 (fatal).
+#[doc(hidden)]
 pub type Logger = unsafe extern "C" fn(c_int, *const c_char);
 
 /// Calls `$callback!` with the list of entry points: the one place that spells them out.
@@ -233,6 +238,7 @@ macro_rules! define_api {
         /// A plugin's entry points.
         #[derive(Clone, Copy, Debug)]
         #[non_exhaustive]
+        #[doc(hidden)]
         pub struct Api {
             $(#[doc = concat!("`", stringify!($r_symbol), "`")]
             pub $r: unsafe extern "C" fn($($r_arg)*) $(-> $r_out)?,)*
@@ -274,6 +280,7 @@ with_entry_points!(define_api,);
 ///
 /// # Safety
 /// Any other pointer leads to a NUL-terminated string.
+#[doc(hidden)]
 pub unsafe fn copy_string(text: *const c_char) -> Option<String> {
     // SAFETY: the caller's promise.
     (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned())

@@ -5,6 +5,7 @@ use std::fmt;
 
 /// The value of a knob.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum KnobValue {
     /// An integer; also a switch, as 0 or 1.
     Int(i64),
@@ -12,6 +13,17 @@ pub enum KnobValue {
     Float(f64),
     /// Text.
     String(String),
+}
+
+impl KnobValue {
+    #[doc(hidden)]
+    pub fn to_json(&self) -> serde_json::Value {
+        match self {
+            Self::Int(value) => (*value).into(),
+            Self::Float(value) => (*value).into(),
+            Self::String(value) => value.as_str().into(),
+        }
+    }
 }
 
 impl From<i64> for KnobValue {
@@ -148,6 +160,7 @@ impl Knob {
 
 /// What an engine says of itself for one graph.
 #[derive(Clone, Debug, PartialEq)]
+#[doc(hidden)]
 pub struct EngineDetails {
     /// The engine.
     pub engine_id: i64,
@@ -157,6 +170,7 @@ pub struct EngineDetails {
 
 /// An engine and the knob values chosen for it.
 #[derive(Clone, Debug, PartialEq)]
+#[doc(hidden)]
 pub struct EngineConfig {
     /// The engine.
     pub engine_id: i64,

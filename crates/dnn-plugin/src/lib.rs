@@ -24,6 +24,7 @@ mod graph;
 mod knob;
 mod sdk;
 
+#[doc(hidden)]
 pub use arena::Arena;
 pub use format::WireError;
 pub use graph::*;

@@ -5,7 +5,10 @@
 //!
 //! A handle is a number that is never reused, not an address, so a stale or foreign one is an
 //! error. Pointers are trusted once they are not null.
+//!
+//! Only the C API is public. The Rust items are internal, and may change in any release.
 
+#![doc(hidden)]
 #![allow(
     unsafe_op_in_unsafe_fn,
     reason = "an unsafe function here has the C API's contract: its pointers are valid for their \

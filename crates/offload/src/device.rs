@@ -193,6 +193,7 @@ impl Device {
     }
 
     /// The unchecked calls beneath this crate's types.
+    #[doc(hidden)]
     #[inline]
     pub fn driver(&self) -> &dyn Driver {
         &*self.0.driver

@@ -11,12 +11,16 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[allow(missing_docs, reason = "each variant's message explains its fields")]
 pub enum Error {
     #[error("there is no device `{name}`; the choices are {}", .choices.join(", "))]
+    #[non_exhaustive]
     NoSuchDevice { name: String, choices: Vec<String> },
     #[error("the {backend} back end is unavailable: {reason}")]
+    #[non_exhaustive]
     Unavailable { backend: Backend, reason: Unavailable },
     #[error("the {backend} back end cannot {operation}")]
+    #[non_exhaustive]
     Unsupported { backend: Backend, operation: &'static str },
     #[error("out of memory: {bytes} bytes were asked of {device}, which has {capacity} in all")]
+    #[non_exhaustive]
     OutOfMemory { device: String, bytes: u128, capacity: u64 },
     #[error(transparent)]
     Driver(DriverError),
@@ -33,19 +37,25 @@ pub enum Error {
     #[error("the buffer belongs to another queue; hand it over with `Queue::adopt`")]
     ForeignBuffer,
     #[error("the {what} belongs to {owner}, and cannot be used on {device}")]
+    #[non_exhaustive]
     ForeignDevice { what: &'static str, owner: String, device: String },
     #[error("{device} cannot use a slice of host memory; upload it first")]
+    #[non_exhaustive]
     HostMemory { device: String },
     #[error("the range {start}..{end} is not within {len} items")]
+    #[non_exhaustive]
     OutOfRange { start: usize, end: usize, len: usize },
     #[error("the source has {from} items and the destination {to}")]
+    #[non_exhaustive]
     LengthMismatch { from: usize, to: usize },
     #[error(
         "{bytes} bytes at {address:#x} are not whole, aligned `{item}`s \
          (size {size}, alignment {alignment})"
     )]
+    #[non_exhaustive]
     BadCast { item: &'static str, address: usize, bytes: usize, size: usize, alignment: usize },
     #[error("cannot {operation} while the queue is capturing a graph")]
+    #[non_exhaustive]
     Capturing { operation: &'static str },
 
     #[error(
@@ -53,18 +63,25 @@ pub enum Error {
         if .found.is_empty() { "none".into() } else { .found.join(", ") },
         how_to_build(.target)
     )]
+    #[non_exhaustive]
     NoPack { program: &'static str, target: String, found: Vec<String> },
     #[error("{pack} has kernel ABI {found}, but this program needs {needed}; {}", how_to_build(.target))]
+    #[non_exhaustive]
     PackAbi { pack: String, target: String, found: u32, needed: u32 },
     #[error("cannot use {pack}: {cause}; {}", how_to_build(.target))]
+    #[non_exhaustive]
     BadPack { pack: String, target: String, cause: String },
     #[error("{place} has no kernel or variable `{name}`")]
+    #[non_exhaustive]
     NoSymbol { place: String, name: String },
     #[error("this is not code for {target}: {cause}")]
+    #[non_exhaustive]
     BadImage { target: String, cause: String },
     #[error("kernel `{kernel}` takes {expected} bytes of parameters, and was given {given}")]
+    #[non_exhaustive]
     ParamsSize { kernel: String, expected: u32, given: usize },
     #[error("kernel `{kernel}` was launched with {blocks} blocks, and the limit is {limit}")]
+    #[non_exhaustive]
     TooManyBlocks { kernel: String, blocks: usize, limit: u32 },
 }
 

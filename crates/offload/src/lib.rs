@@ -29,6 +29,7 @@ mod image;
 mod program;
 mod properties;
 mod queue;
+#[doc(hidden)]
 pub mod raw;
 mod slice;
 

@@ -1,9 +1,10 @@
 //! The GPU side of `prim`, written once for NVIDIA, AMD and the simulator.
 //!
-//! It builds upward: [`wave`] collectives, then [`block`] collectives, then the [`device`] kernels
-//! that `prim` launches. [`operator`], [`order`] and [`binning`] say what happens to single items,
-//! and serve the CPU path too. Every tile shape comes from [`config`], and [`instance`] says which
-//! kernels are compiled.
+//! Implement [`Combine`], [`Comparator`], [`Predicate`] and their like, and name them in
+//! [`instances!`], to use them in `prim`'s calls. Kernels of your own are made of the [`wave`] and
+//! [`block`] collectives.
+//!
+//! What this reference does not show serves `prim` alone, and may change in any release.
 
 #![no_std]
 #![allow(
@@ -11,18 +12,28 @@
     reason = "index loops with constant bounds keep arrays in registers; iterators can leave stack"
 )]
 
+#[doc(hidden)]
 pub mod binning;
+#[doc(hidden)]
 pub mod bits;
 pub mod block;
+#[doc(hidden)]
 pub mod cast;
+#[doc(hidden)]
 pub mod comparator;
+#[doc(hidden)]
 pub mod config;
+#[doc(hidden)]
 pub mod device;
+#[doc(hidden)]
 pub mod function;
+#[doc(hidden)]
 pub mod instance;
 pub mod operator;
+#[doc(hidden)]
 pub mod order;
 mod plain;
+#[doc(hidden)]
 pub mod predicate;
 pub mod wave;
 

@@ -8,7 +8,9 @@
 //! simt_build::embed(&simt_build::Program::new("mine", &my_kernels::SOURCES));
 //! ```
 //!
-//! A kernel crate's own build script calls [`embed_crate`] instead. Tools use a [`Builder`].
+//! A kernel crate's own build script calls [`embed_crate`] instead.
+//!
+//! What this reference does not show serves Ironstone's own tools, and may change in any release.
 
 mod builder;
 mod cache;
@@ -24,11 +26,17 @@ mod rustc;
 mod toolchain;
 mod usage;
 
+#[doc(hidden)]
 pub use builder::Builder;
+#[doc(hidden)]
 pub use detect::local_targets;
 pub use embed::{embed, embed_crate};
+#[doc(hidden)]
 pub use error::{Error, KernelFault};
+#[doc(hidden)]
 pub use manifests::gpu::{Target, Vendor, select};
 pub use program::{KernelCrate, Program};
+#[doc(hidden)]
 pub use rustc::triple;
+#[doc(hidden)]
 pub use toolchain::RUST_VERSION;

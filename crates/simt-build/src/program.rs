@@ -18,6 +18,7 @@ pub struct KernelCrate {
     pub(crate) dependencies: Vec<KernelCrate>,
 }
 
+#[doc(hidden)]
 impl KernelCrate {
     /// Reads `directory/src`, the source of the library called `name`. No `Cargo.toml` is read.
     pub fn from_directory(name: &str, directory: impl AsRef<Path>) -> Result<Self, Error> {
@@ -93,6 +94,7 @@ impl Program {
     }
 
     /// Builds only the kernels whose names contain one of these comma-separated parts.
+    #[doc(hidden)]
     pub fn filter(mut self, parts: &str) -> Self {
         self.filter = Some(parts.into());
         self
@@ -106,12 +108,14 @@ impl Program {
 
     /// Builds only the kernels of exactly these names. This is quicker than a
     /// [`filter`](Self::filter), since rustc skips the others too.
+    #[doc(hidden)]
     pub fn only<'a>(self, kernels: impl IntoIterator<Item = &'a str>) -> Self {
         let define = |program: Self, kernel| program.define(&format!("{ONLY}_{kernel}"), "1");
         kernels.into_iter().fold(self.define(ONLY, "1"), define)
     }
 
     /// Builds kernels that need more workgroup memory than the target has, for the caller to sift.
+    #[doc(hidden)]
     pub fn allow_oversize(mut self) -> Self {
         self.allows_oversize = true;
         self

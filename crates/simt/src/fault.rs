@@ -24,6 +24,7 @@ pub enum Fault {
 
 impl Fault {
     /// The fault with this code, if there is one.
+    #[doc(hidden)]
     pub const fn from_code(code: u32) -> Option<Self> {
         match code {
             1 => Some(Self::LengthExceedsCapacity),

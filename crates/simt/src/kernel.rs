@@ -71,13 +71,22 @@ impl KernelInfo {
 
 /// A kernel compiled for the host, which the simulator can run.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct HostKernel {
     /// The name that it also has in a pack.
     pub name: &'static str,
     /// Its shape.
     pub info: KernelInfo,
     /// Runs one thread, given the address of the parameter struct.
+    #[doc(hidden)]
     pub entry: unsafe fn(*const u8),
+}
+
+impl HostKernel {
+    #[doc(hidden)]
+    pub const fn new(name: &'static str, info: KernelInfo, entry: unsafe fn(*const u8)) -> Self {
+        Self { name, info, entry }
+    }
 }
 
 /// Declares a crate's kernels: for each a name, a `#[repr(C)]` parameter struct, a constant
@@ -109,6 +118,7 @@ macro_rules! kernels {
 ///
 /// The name is a string literal, or a `concat!`. The value is an `Option<&HostKernel>`, which is
 /// `None` unless there is a simulator, so that other host builds compile no kernel code.
+#[doc(hidden)]
 #[macro_export]
 macro_rules! kernel {
     ($name:expr, $params:ident: $type:ty, $info:expr => $body:block) => {{
@@ -118,6 +128,7 @@ macro_rules! kernel {
 }
 
 /// Gives a program its ABI number, if no [`kernels!`] list does.
+#[doc(hidden)]
 #[macro_export]
 macro_rules! export_abi {
     ($abi:expr) => {
@@ -139,7 +150,7 @@ macro_rules! __host_kernel {
             let $params = unsafe { &*params.cast::<$type>() };
             $body
         }
-        $crate::HostKernel { name: $name, info: $info.with_params::<$type>(), entry: __simt_entry }
+        $crate::HostKernel::new($name, $info.with_params::<$type>(), __simt_entry)
     }};
 }
 

@@ -141,6 +141,7 @@ pub enum Fold {
 
 impl Fold {
     /// The operation on two words.
+    #[doc(hidden)]
     #[inline(always)]
     pub fn apply(self, a: u32, b: u32) -> u32 {
         match self {

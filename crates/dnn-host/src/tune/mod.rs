@@ -24,6 +24,7 @@ const MOST_COMBINATIONS: usize = 10_000;
 
 /// Whether engines first get to search for themselves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum TuneMode {
     /// Times each candidate as it is.
     #[default]
@@ -34,6 +35,7 @@ pub enum TuneMode {
 
 /// What follows when priming fails.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum PrimingFailure {
     /// Tuning stops with the error.
     #[default]

@@ -93,11 +93,6 @@ impl Store {
         offer: &Offer,
         winner: &Trial,
     ) -> Result<()> {
-        let json = |value: &KnobValue| match value {
-            KnobValue::Int(value) => Value::from(*value),
-            KnobValue::Float(value) => Value::from(*value),
-            KnobValue::String(value) => Value::from(value.as_str()),
-        };
         let record = Record {
             version: FORMAT_VERSION,
             device: self.device.clone(),
@@ -105,7 +100,7 @@ impl Store {
             engine_id: offer.engine.id,
             engine_name: offer.engine.name.clone(),
             plugin_version: offer.handle.plugin.version.clone(),
-            knobs: winner.knobs.iter().map(|(id, value)| (id.clone(), json(value))).collect(),
+            knobs: winner.knobs.iter().map(|(id, value)| (id.clone(), value.to_json())).collect(),
             min_seconds: winner.outcome.as_ref().map_or(0.0, |timing| timing.min.as_secs_f64()),
         };
         let name = self.file_name(graph, fixed);

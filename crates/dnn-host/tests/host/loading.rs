@@ -38,7 +38,7 @@ fn no_applicable_engines_load_but_cannot_plan() {
         let fakes = Fakes::new(names);
         assert_eq!(fakes.host().plugins().count(), names.len());
         assert_eq!(offered(&fakes.session(), &negation()), [0; 0]);
-        let Err(Error::NoEngine { part, refusals }) = plan(&fakes.session()) else { panic!() };
+        let Err(Error::NoEngine { part, refusals, .. }) = plan(&fakes.session()) else { panic!() };
         assert_eq!((part.as_str(), refusals.len()), ("node `negate` (neg)", names.len()));
     }
 }

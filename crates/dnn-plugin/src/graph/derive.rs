@@ -8,6 +8,7 @@ use super::{
     strides_in_order,
 };
 
+#[doc(hidden)]
 impl Graph {
     /// The nodes in `range` as a graph. Virtual tensors that cross its edge become buffers.
     pub fn part(&self, range: Range<usize>) -> Result<Self, GraphError> {

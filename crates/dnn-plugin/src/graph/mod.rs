@@ -18,7 +18,7 @@ pub use modes::{
     ConvolutionMode, DataType, Diagonal, Padding, PointwiseMode, PoolingMode, ReductionMode,
 };
 pub use op::{Attention, Op, Pointwise, Window, normalized_axes};
-pub use tensor::{MAX_RANK, Override, Storage, Tensor, Uid, packed_strides, strides_in_order};
+pub use tensor::{Override, Storage, Tensor, Uid, packed_strides, strides_in_order};
 
 use crate::WireError;
 use crate::abi::Version;
@@ -29,6 +29,7 @@ use crate::abi::Version;
 pub enum GraphError {
     /// Part of the graph is wrong, or is not supported.
     #[error("{place}: {cause}")]
+    #[non_exhaustive]
     Invalid {
         /// The node or tensor at fault, or the graph as a whole.
         place: String,
@@ -140,6 +141,7 @@ impl Graph {
 
     /// Whether the node at `position` is elementwise, and is all that ever sees the result of the
     /// node before it, at that result's shape: an engine can then fuse the two.
+    #[doc(hidden)]
     pub fn continues_chain(&self, position: usize) -> bool {
         let pair = position.checked_sub(1).and_then(|first| self.nodes.get(first..=position));
         let Some([previous, node]) = pair else { return false };
@@ -151,6 +153,7 @@ impl Graph {
     }
 
     /// The oldest plugin API that can run it.
+    #[doc(hidden)]
     pub fn required_api(&self) -> Version {
         if self.tensors().any(|tensor| tensor.storage == Storage::Scalar) {
             Version::RUNTIME_SCALARS

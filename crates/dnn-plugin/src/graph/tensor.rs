@@ -8,7 +8,7 @@ use half::{bf16, f16};
 use super::DataType;
 
 /// The most dimensions that a tensor may have.
-pub const MAX_RANK: usize = 8;
+const MAX_RANK: usize = 8;
 
 /// Bounds every size, stride and extent, so that sums and byte counts of them cannot overflow.
 pub(super) const MAX_ELEMENTS: usize = 1 << 48;

@@ -31,6 +31,7 @@ impl Module {
     }
 
     /// Its handle in the [unchecked layer](raw).
+    #[doc(hidden)]
     pub fn handle(&self) -> raw::Module {
         self.0.handle
     }
@@ -124,6 +125,7 @@ impl Inner {
 
 impl Kernel {
     /// A kernel's host build, ready to launch on a simulator.
+    #[doc(hidden)]
     pub fn simulated(device: &Device, kernel: &'static HostKernel) -> Result<Self> {
         let backend = device.backend();
         if backend != Backend::Sim {
@@ -164,6 +166,7 @@ impl Kernel {
     }
 
     /// Its handle in the [unchecked layer](raw).
+    #[doc(hidden)]
     #[inline]
     pub fn function(&self) -> raw::Function {
         self.0.function

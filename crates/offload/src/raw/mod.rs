@@ -1,4 +1,4 @@
-//! The unchecked layer beneath this crate's types, for those who build another API on it.
+//! The unchecked layer beneath this crate's types, for the C API. It may change in any release.
 //!
 //! Handles here own nothing and are never validated. On a GPU they are the driver's own.
 

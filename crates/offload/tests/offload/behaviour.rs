@@ -107,14 +107,14 @@ fn new_buffers_are_zero(queue: &Queue) -> Result<()> {
 
 fn refuses_bad_arguments(queue: &Queue) -> Result<()> {
     let mut items = queue.upload(&[1u16, 2, 3, 4])?;
-    assert_fails!(items.slice(2..5), Error::OutOfRange { start: 2, end: 5, len: 4 });
+    assert_fails!(items.slice(2..5), Error::OutOfRange { start: 2, end: 5, len: 4, .. });
     assert_fails!(items.slice(5..), Error::OutOfRange { start: 5, .. });
     assert_fails!(items.slice(..=usize::MAX), Error::OutOfRange { .. });
     assert_fails!(items.slice(1..3)?.cast::<u32>(), Error::BadCast { alignment: 4, .. });
     assert_fails!(items.slice(..3)?.cast::<u32>(), Error::BadCast { bytes: 6, .. });
     assert_fails!(items.as_slice().cast::<()>(), Error::BadCast { size: 0, .. });
-    assert_fails!(queue.write(&mut items, &[0; 3]), Error::LengthMismatch { from: 3, to: 4 });
-    assert_fails!(queue.read(&items, &mut [0; 5]), Error::LengthMismatch { from: 4, to: 5 });
+    assert_fails!(queue.write(&mut items, &[0; 3]), Error::LengthMismatch { from: 3, to: 4, .. });
+    assert_fails!(queue.read(&items, &mut [0; 5]), Error::LengthMismatch { from: 4, to: 5, .. });
     let mut host = vec![0; 4];
     if queue.device().backend() == Backend::Cpu {
         queue.host_mut(&mut items)?[0] = 8;

@@ -31,6 +31,7 @@ pub use broadcast::Broadcast;
 pub use difference::AdjacentDifference;
 pub use discontinuity::Discontinuity;
 pub use exchange::Exchange;
+#[doc(hidden)]
 pub use merge_path::merge_path;
 pub(crate) use merge_path::merge_steps;
 pub use merge_sort::MergeSort;
@@ -45,6 +46,7 @@ pub use shuffle::Shuffle;
 pub use tile::Tile;
 
 /// How many waves the block has.
+#[doc(hidden)]
 #[inline(always)]
 pub fn waves() -> usize {
     simt::block_threads().div_ceil(simt::wave::lanes())
@@ -52,13 +54,13 @@ pub fn waves() -> usize {
 
 /// The most waves that a block of `threads` has on any target.
 #[inline(always)]
-pub const fn max_waves(threads: usize) -> usize {
+pub(crate) const fn max_waves(threads: usize) -> usize {
     threads.div_ceil(simt::wave::MIN_LANES)
 }
 
 /// Calls `visit` with this thread's share of `0..len`: neighbouring threads get neighbouring indices.
 #[inline(always)]
-pub fn for_each_index(len: usize, mut visit: impl FnMut(usize)) {
+pub(crate) fn for_each_index(len: usize, mut visit: impl FnMut(usize)) {
     let mut index = simt::thread_index();
     while index < len {
         visit(index);

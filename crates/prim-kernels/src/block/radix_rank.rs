@@ -10,6 +10,7 @@ pub const DIGITS: usize = 1 << DIGIT_BITS;
 
 /// The items of a tile that have one digit.
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct Bucket {
     /// The rank of the first.
     pub start: u32,
@@ -99,7 +100,7 @@ impl RadixRank {
     /// [`rank`](Self::rank) for a fraction of the instructions, except that lanes with equal digits
     /// are ranked in whatever order the hardware serves them.
     #[inline(always)]
-    pub fn rank_unordered(self, digit: u32) -> usize {
+    pub(crate) fn rank_unordered(self, digit: u32) -> usize {
         self.wave_counters().fetch_add(digit as usize, 1) as usize
     }
 }

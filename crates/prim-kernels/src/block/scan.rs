@@ -6,6 +6,7 @@ use simt::{Arena, Shared};
 
 /// What a block scan tells one thread.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Scanned<T> {
     /// The combination of all earlier threads' values. Thread 0 has none.
     pub before: Option<T>,
@@ -35,7 +36,7 @@ impl<T: Copy> Scan<T> {
     /// Scans the values that the first `waves` waves `make`; the others only pass the barrier, and
     /// learn the total.
     #[inline(always)]
-    pub fn scan_waves(
+    pub(crate) fn scan_waves(
         self,
         waves: usize,
         make: impl FnOnce() -> T,

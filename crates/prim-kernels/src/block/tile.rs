@@ -28,7 +28,7 @@ impl<T: Copy> Tile<T> {
 
     /// [`load`](Self::load), doing `work` while the items are on their way.
     #[inline(always)]
-    pub fn load_while(self, source: Global<T>, work: impl FnOnce()) {
+    pub(crate) fn load_while(self, source: Global<T>, work: impl FnOnce()) {
         let (to, from) = (self.items.cast::<u8>(), source.cast::<u8>());
         self.for_each_piece(
             source,

@@ -3,7 +3,9 @@
 mod extreme;
 mod sum;
 
+#[doc(hidden)]
 pub use extreme::{ArgFirst, Extreme, Ranked};
+#[doc(hidden)]
 pub use sum::{RealSum, WideRealSum, WideSum, WrappingSum};
 
 use crate::Plain;

@@ -10,13 +10,14 @@ mod scan;
 mod sort;
 
 pub use group::Group;
+#[doc(hidden)]
 pub use merge_path::merge_path;
 pub(crate) use merge_path::partition_point;
-pub use reduce::reduce;
-pub use scan::{Scanned, exclusive_from_inclusive, inclusive_scan};
+pub use scan::Scanned;
+pub(crate) use scan::inclusive_scan;
 
 /// How many lanes this wave has: all of them, unless it is a block's short last wave.
 #[inline(always)]
-pub fn present_lanes() -> usize {
+pub(crate) fn present_lanes() -> usize {
     Group::WAVE.present_lanes()
 }

@@ -3,12 +3,6 @@
 use super::Group;
 use simt::wave::{self, LaneMask};
 
-/// Combines the lanes' values in lane order. Only lane 0 gets the result.
-#[inline(always)]
-pub fn reduce<T: Copy>(value: T, combine: impl Fn(T, T) -> T) -> T {
-    Group::WAVE.reduce(value, combine)
-}
-
 impl Group {
     /// Combines the lanes' values in lane order. Only the group's first lane gets the result.
     #[inline(always)]

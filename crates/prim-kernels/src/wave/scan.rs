@@ -5,6 +5,7 @@ use simt::wave;
 
 /// What a wave scan tells one lane.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Scanned<T> {
     /// The combination of all earlier lanes' values. Lane 0 has none.
     pub before: Option<T>,
@@ -16,14 +17,8 @@ pub struct Scanned<T> {
 
 /// Gives each lane the combination of its value and those of all earlier lanes.
 #[inline(always)]
-pub fn inclusive_scan<T: Copy>(value: T, combine: impl Fn(T, T) -> T) -> T {
+pub(crate) fn inclusive_scan<T: Copy>(value: T, combine: impl Fn(T, T) -> T) -> T {
     Group::WAVE.inclusive_scan(value, combine)
-}
-
-/// Turns an inclusive scan into an exclusive one. Lane 0 has nothing before it.
-#[inline(always)]
-pub fn exclusive_from_inclusive<T: Copy>(inclusive: T) -> Option<T> {
-    Group::WAVE.previous(inclusive)
 }
 
 impl Group {

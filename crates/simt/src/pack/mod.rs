@@ -2,7 +2,8 @@
 //!
 //! A pack is a header, an index and one compressed module per kernel, so a program pays only for
 //! the kernels that it calls. A module is PTX text or an AMD code object, and its entry symbol is
-//! the kernel's name. `docs/kernels.md` gives the layout.
+//! the kernel's name. `docs/kernels.md` gives the layout. A pack holds at most 65,536 kernels,
+//! names of 255 bytes and modules of 256 MiB.
 //!
 //! ```
 //! use simt::KernelInfo;
@@ -34,17 +35,17 @@ const MAGIC: [u8; 8] = *b"SIMTPACK";
 const UNKNOWN: u32 = u32::MAX;
 
 /// The version of the file layout.
-pub const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 1;
 /// The version of how a kernel is launched: one parameter struct by value, a one-dimensional grid,
 /// and workgroup memory sized by the launch.
-pub const KERNEL_ABI: u32 = 1;
+const KERNEL_ABI: u32 = 1;
 
 /// The most kernels in a pack.
-pub const MAX_KERNELS: usize = 1 << 16;
+const MAX_KERNELS: usize = 1 << 16;
 /// The longest name of a program, target or kernel, in bytes.
-pub const MAX_NAME_BYTES: usize = 255;
+const MAX_NAME_BYTES: usize = 255;
 /// The largest module, in bytes before compression.
-pub const MAX_CODE_BYTES: usize = 1 << 28;
+const MAX_CODE_BYTES: usize = 1 << 28;
 
 /// What the pack of `program` for `target` is called on disk.
 pub fn file_name(program: &str, target: &str) -> String {
@@ -89,10 +90,10 @@ pub enum Error {
     /// The magic number is missing.
     #[error("not a kernel pack")]
     NotAPack,
-    /// The pack has this layout, not [`FORMAT_VERSION`].
+    /// The pack has this layout, which is not the one read here.
     #[error("the pack has format version {0}, and this program reads version {FORMAT_VERSION}")]
     FormatVersion(u32),
-    /// The pack's kernels have this ABI, not [`KERNEL_ABI`].
+    /// The pack's kernels have this ABI, which is not the one launched here.
     #[error("the pack has kernel ABI {0}, and this program launches ABI {KERNEL_ABI}")]
     KernelAbi(u32),
     /// The pack ends before its contents do.

@@ -17,7 +17,7 @@ pub(crate) fn launch(
         // SAFETY: `launch` passes the address of `body`.
         unsafe { (*params.cast::<&dyn Fn()>())() }
     }
-    let kernel = HostKernel { name: "planted", info, entry };
+    let kernel = HostKernel::new("planted", info, entry);
     // SAFETY: the parameters are what `entry` expects, and each test's buffers outlive its launches.
     unsafe { sim::launch(&kernel, blocks, (&raw const body).cast(), options) }
 }

@@ -7,7 +7,6 @@ use anyhow::{Context, Result, anyhow};
 use clap::Args;
 use dnn_host::{EngineInfo, Graph, Host, KnobValue, LoadMode, PlanOptions, Session, Settings};
 use offload::Device;
-use serde_json::Value;
 
 #[derive(Args)]
 #[command(next_help_heading = "Plugins")]
@@ -118,12 +117,4 @@ pub(crate) fn describe_nodes(graph: &Graph, nodes: &Range<usize>) -> String {
 
 pub(crate) fn describe_knobs(knobs: &Settings) -> String {
     Vec::from_iter(knobs.iter().map(|(id, value)| format!("{id}={value}"))).join(" ")
-}
-
-pub(crate) fn knob_json(value: &KnobValue) -> Value {
-    match value {
-        KnobValue::Int(value) => (*value).into(),
-        KnobValue::Float(value) => (*value).into(),
-        KnobValue::String(value) => value.as_str().into(),
-    }
 }

@@ -11,7 +11,6 @@ use dnn_host::{
 };
 use serde_json::{Value, json};
 
-use crate::options::knob_json;
 use crate::print;
 
 #[derive(Args)]
@@ -118,7 +117,7 @@ fn to_json(report: &LoadReport, probes: &[Graph]) -> Value {
         json!({
             "id": knob.id,
             "description": knob.description,
-            "default": knob_json(&knob.default),
+            "default": knob.default.to_json(),
             "allowed": knob.constraint.to_string(),
             "deprecated": knob.deprecated,
         })

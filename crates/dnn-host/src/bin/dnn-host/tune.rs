@@ -8,7 +8,7 @@ use dnn_host::{Host, PrimingFailure, Strategy, Trial, TuneMode, TuneOptions};
 use indicatif::ProgressBar;
 use serde_json::{Map, Value, json};
 
-use crate::options::{Target, describe_knobs, describe_nodes, knob_json, read_graph};
+use crate::options::{Target, describe_knobs, describe_nodes, read_graph};
 use crate::{print, table};
 
 #[derive(Args)]
@@ -119,7 +119,7 @@ fn to_json(trial: &Trial) -> Value {
         "rank": rank(trial),
         "engine": trial.engine.name,
         "engine_id": trial.engine.id,
-        "knobs": Map::from_iter(trial.knobs.iter().map(|(id, value)| (id.clone(), knob_json(value)))),
+        "knobs": Map::from_iter(trial.knobs.iter().map(|(id, value)| (id.clone(), value.to_json()))),
         "min_seconds": timing.map(|timing| timing.min.as_secs_f64()),
         "mean_seconds": timing.map(|timing| timing.mean.as_secs_f64()),
         "runs": timing.map(|timing| timing.runs),
