@@ -1,9 +1,12 @@
-//! DNN graphs as JSON and as FlatBuffers, and engines' knobs.
+//! DNN graphs as JSON and as FlatBuffers, engines' knobs, and saved tuning results.
 
 use crate::{Folder, Target, fixture};
-use anyhow::Result;
-use dnn_host::{Argument, Host, PlanOptions};
+use anyhow::{Result, ensure};
+use dnn_host::{Argument, Host, PlanOptions, Session, TuneOptions};
 use dnn_plugin::{Constraint, EngineConfig, EngineDetails, Graph, Knob, Op, Storage};
+use std::fs;
+use std::path::Path;
+use std::sync::LazyLock;
 
 /// Larger tensors and windows are valid, but take too long to compute.
 const MAX_EXECUTED: usize = 512;
@@ -20,6 +23,7 @@ pub(crate) const TARGETS: &[Target] = &[
         run: |input, _| exercise(&Graph::from_wire(input)?),
     },
     Target { name: "knobs", seeds: knob_seeds, run: knobs },
+    Target { name: "dnn-tuning", seeds: || vec![TUNED.2.clone()], run: replay },
 ];
 
 /// A graph of every operation, and each of its nodes alone.
@@ -30,6 +34,12 @@ fn graphs(encode: fn(&Graph) -> Vec<u8>) -> Vec<Vec<u8>> {
     parts.chain([whole.clone()]).map(|graph| encode(&graph)).collect()
 }
 
+fn session(tuning_dir: Option<&Path>) -> Session {
+    let mut host = Host::new();
+    host.set_tuning_dir(tuning_dir.map(Path::to_owned));
+    host.session(&offload::Device::open("cpu").unwrap().queue().unwrap())
+}
+
 fn exercise(graph: &Graph) -> Result<()> {
     // A NaN is not equal to itself, so the graphs are compared as text.
     let json = graph.to_json();
@@ -37,9 +47,9 @@ fn exercise(graph: &Graph) -> Result<()> {
     assert_eq!(Graph::from_json(&json).unwrap().to_json(), json);
     graph.part(0..1).unwrap().fingerprint();
 
-    let (queue, mut host) = (offload::Device::open("cpu").unwrap().queue().unwrap(), Host::new());
-    host.set_tuning_dir(None);
-    let plan = host.session(&queue).plan(graph, &PlanOptions::default())?;
+    let session = session(None);
+    let queue = session.queue();
+    let plan = session.plan(graph, &PlanOptions::default())?;
     let is_quick = graph.tensors().all(|each| each.extent().max(each.elements()) <= MAX_EXECUTED)
         && graph.nodes().iter().all(|node| match &node.op {
             Op::Pooling { size, .. } => size.iter().product::<usize>() <= MAX_EXECUTED,
@@ -81,5 +91,23 @@ fn knobs(input: &[u8], _: &Folder) -> Result<()> {
     details.knobs.iter().for_each(|knob| drop(knob.check(&knob.default)));
     let wire = details.to_wire();
     assert_eq!(EngineDetails::from_wire(&wire).unwrap().to_wire(), wire);
+    Ok(())
+}
+
+/// A convolution, with the name and the contents of the file that tuning it leaves.
+static TUNED: LazyLock<(Graph, String, Vec<u8>)> = LazyLock::new(|| {
+    let graph = Graph::from_wire(&graphs(Graph::to_wire)[0]).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    session(Some(folder.path())).tune(&graph, &TuneOptions::default()).unwrap();
+    let file = fs::read_dir(&folder).unwrap().next().unwrap().unwrap();
+    (graph, file.file_name().into_string().unwrap(), fs::read(file.path()).unwrap())
+});
+
+/// A damaged result is ignored, so there is always a plan.
+fn replay(input: &[u8], folder: &Folder) -> Result<()> {
+    let (graph, name, _) = &*TUNED;
+    folder.write(name, input);
+    let plan = session(Some(folder.path())).plan(graph, &PlanOptions::default()).unwrap();
+    ensure!(plan.parts()[0].tuned);
     Ok(())
 }

@@ -31,8 +31,8 @@ pub enum Error {
     Truncated,
     #[error("its header opens {0} brackets; the limit is {MAX_BRACKETS}")]
     TooDeep(usize),
-    #[error("its shape {0} is larger than any memory")]
-    TooMany(String),
+    #[error("its shape {0:?} is larger than any memory")]
+    TooMany(Vec<u64>),
     #[error("it is not a .npy file: {0}")]
     Malformed(String),
 }
@@ -83,7 +83,7 @@ pub fn read_header(file: &mut impl Read) -> Result<NpyHeader, Error> {
         }
     }
     if let Some(shape) = overflowing_shape(&text) {
-        return Err(Error::TooMany(shape.to_string()));
+        return Err(Error::TooMany(shape));
     }
     NpyHeader::from_reader(&[magic, length, text].concat()[..]).map_err(|error| {
         // The library's later lines quote the whole header.
@@ -92,13 +92,14 @@ pub fn read_header(file: &mut impl Read) -> Result<NpyHeader, Error> {
 }
 
 /// The parser multiplies a shape's sizes unchecked.
-fn overflowing_shape(text: &[u8]) -> Option<Value> {
+fn overflowing_shape(text: &[u8]) -> Option<Vec<u64>> {
     let text = str::from_utf8(text).ok()?;
     let Value::Dict(entries) = text.strip_suffix('\n').unwrap_or(text).parse().ok()? else {
         return None;
     };
     let (_, shape) = entries.into_iter().rfind(|(key, _)| *key == Value::String("shape".into()))?;
     let sizes = shape.as_tuple().or(shape.as_list())?.iter().filter_map(Value::as_integer);
-    let mut sizes = sizes.filter_map(|size| u64::try_from(size).ok()).filter(|&size| size > 0);
-    sizes.try_fold(1, u64::checked_mul).is_none().then_some(shape)
+    let sizes = Vec::from_iter(sizes.filter_map(|size| u64::try_from(size).ok()));
+    let items = sizes.iter().try_fold(1, |product, &size| size.max(1).checked_mul(product));
+    items.is_none().then_some(sizes)
 }

@@ -121,6 +121,19 @@ impl Tensor {
         })
     }
 
+    /// Makes a constant what the wire format holds, so that a host and its engines see one value.
+    pub(super) fn round_constant(&mut self) {
+        let Storage::Constant(value) = &mut self.storage else { return };
+        let held = match self.data_type {
+            DataType::F16 | DataType::Bf16 => DataType::F32,
+            DataType::I8 => DataType::F64,
+            own => own,
+        };
+        let mut bytes = [0; size_of::<f64>()];
+        held.write(*value, &mut bytes);
+        *value = held.read(&bytes);
+    }
+
     pub(super) fn check(&self) -> Result<(), String> {
         let Self { dims, strides, .. } = self;
         if !(1..=MAX_RANK).contains(&dims.len()) {

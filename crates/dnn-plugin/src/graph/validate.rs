@@ -17,7 +17,8 @@ impl Graph {
             return Err(GraphError::at("the graph", "it has no nodes"));
         }
         let mut tensors = Tensors::new();
-        for tensor in tensor_list {
+        for mut tensor in tensor_list {
+            tensor.round_constant();
             if let Some(twin) = tensors.insert(tensor.uid, tensor) {
                 return Err(GraphError::at(twin, "another tensor has the same uid"));
             }

@@ -105,6 +105,28 @@ fn both_formats_keep_everything() {
 }
 
 #[test]
+fn a_constant_is_the_same_in_memory_and_in_both_formats() {
+    for (data_type, given, held) in [
+        (DataType::F32, 0.1, f64::from(0.1f32)),
+        (DataType::F64, 3.906249901319825e-8, 3.906249901319825e-8),
+        (DataType::U8, 300.0, 255.0),
+        (DataType::I32, 2.5, 2.0),
+        (DataType::Bool, -0.5, 1.0),
+    ] {
+        let mut builder = GraphBuilder::new("", DataType::F32);
+        let mut constant = Tensor::new(Uid(0), "", data_type, &[1]);
+        constant.storage = Storage::Constant(given);
+        let operands = [builder.declare(constant), builder.input("x", &[1])];
+        let y = builder.pointwise(PointwiseMode::Add, &operands).unwrap();
+        builder.output("y", y);
+        let graph = builder.build().unwrap();
+        assert_eq!(graph[Uid(0)].storage, Storage::Constant(held));
+        assert_eq!(Graph::from_wire(&graph.to_wire()).unwrap(), graph);
+        assert_eq!(Graph::from_json(&graph.to_json()).unwrap(), graph);
+    }
+}
+
+#[test]
 fn a_graph_saved_in_the_first_format_still_opens() {
     assert_eq!(Graph::from_json(include_str!("graph-v1.json")).unwrap(), everything().unwrap());
 }
