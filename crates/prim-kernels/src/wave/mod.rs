@@ -14,7 +14,6 @@ pub use group::Group;
 pub use merge_path::merge_path;
 pub(crate) use merge_path::partition_point;
 pub use scan::Scanned;
-pub(crate) use scan::inclusive_scan;
 
 /// How many lanes this wave has: all of them, unless it is a block's short last wave.
 #[inline(always)]

@@ -15,12 +15,6 @@ pub struct Scanned<T> {
     pub total: T,
 }
 
-/// Gives each lane the combination of its value and those of all earlier lanes.
-#[inline(always)]
-pub(crate) fn inclusive_scan<T: Copy>(value: T, combine: impl Fn(T, T) -> T) -> T {
-    Group::WAVE.inclusive_scan(value, combine)
-}
-
 impl Group {
     /// Gives each lane the combination of its value and those of all earlier lanes of its group.
     #[inline(always)]
