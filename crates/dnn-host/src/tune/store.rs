@@ -18,6 +18,7 @@ use crate::select::Offer;
 use crate::{Error, Result, lock};
 
 const FORMAT_VERSION: u32 = 1;
+const MAX_BYTES: u64 = 16 << 20;
 
 #[derive(Debug)]
 pub(crate) struct Store {
@@ -78,7 +79,8 @@ impl Store {
     pub(crate) fn load(&self, graph: &Graph, fixed: &Settings) -> Option<Record> {
         let name = self.file_name(graph, fixed);
         let read = || {
-            serde_json::from_slice(&std::fs::read(self.directory.as_ref()?.join(&name)).ok()?).ok()
+            let path = self.directory.as_ref()?.join(&name);
+            serde_json::from_str(&readers::file::read_text(&path, MAX_BYTES).ok()?).ok()
         };
         let record = lock(&self.saved).get(&name).cloned().or_else(read);
         record.filter(|record| record.version == FORMAT_VERSION && record.device == self.device)
@@ -91,11 +93,6 @@ impl Store {
         offer: &Offer,
         winner: &Trial,
     ) -> Result<()> {
-        let json = |value: &KnobValue| match value {
-            KnobValue::Int(value) => Value::from(*value),
-            KnobValue::Float(value) => Value::from(*value),
-            KnobValue::String(value) => Value::from(value.as_str()),
-        };
         let record = Record {
             version: FORMAT_VERSION,
             device: self.device.clone(),
@@ -103,7 +100,7 @@ impl Store {
             engine_id: offer.engine.id,
             engine_name: offer.engine.name.clone(),
             plugin_version: offer.handle.plugin.version.clone(),
-            knobs: winner.knobs.iter().map(|(id, value)| (id.clone(), json(value))).collect(),
+            knobs: winner.knobs.iter().map(|(id, value)| (id.clone(), value.to_json())).collect(),
             min_seconds: winner.outcome.as_ref().map_or(0.0, |timing| timing.min.as_secs_f64()),
         };
         let name = self.file_name(graph, fixed);

@@ -8,7 +8,7 @@ use half::{bf16, f16};
 use super::DataType;
 
 /// The most dimensions that a tensor may have.
-pub const MAX_RANK: usize = 8;
+const MAX_RANK: usize = 8;
 
 /// Bounds every size, stride and extent, so that sums and byte counts of them cannot overflow.
 pub(super) const MAX_ELEMENTS: usize = 1 << 48;
@@ -119,6 +119,19 @@ impl Tensor {
             axes.fold((0, index), |(sum, rest), (dim, step)| (sum + rest % dim * step, rest / dim))
                 .0
         })
+    }
+
+    /// Makes a constant what the wire format holds, so that a host and its engines see one value.
+    pub(super) fn round_constant(&mut self) {
+        let Storage::Constant(value) = &mut self.storage else { return };
+        let held = match self.data_type {
+            DataType::F16 | DataType::Bf16 => DataType::F32,
+            DataType::I8 => DataType::F64,
+            own => own,
+        };
+        let mut bytes = [0; size_of::<f64>()];
+        held.write(*value, &mut bytes);
+        *value = held.read(&bytes);
     }
 
     pub(super) fn check(&self) -> Result<(), String> {

@@ -7,7 +7,6 @@ use anyhow::{Context, Result, anyhow};
 use clap::Args;
 use dnn_host::{EngineInfo, Graph, Host, KnobValue, LoadMode, PlanOptions, Session, Settings};
 use offload::Device;
-use serde_json::Value;
 
 #[derive(Args)]
 #[command(next_help_heading = "Plugins")]
@@ -98,11 +97,8 @@ pub(crate) fn pair(text: &str) -> Result<(String, String)> {
 }
 
 pub(crate) fn read_graph(path: &std::path::Path) -> Result<Graph> {
-    let read = || -> Result<_> {
-        let text =
-            String::from_utf8(std::fs::read(path)?).map_err(|_| anyhow!("it is not UTF-8 text"))?;
-        Ok(Graph::from_json(&text)?)
-    };
+    const MAX_BYTES: u64 = 64 << 20;
+    let read = || anyhow::Ok(Graph::from_json(&readers::file::read_text(path, MAX_BYTES)?)?);
     read().with_context(|| format!("cannot read {}", path.display()))
 }
 
@@ -121,12 +117,4 @@ pub(crate) fn describe_nodes(graph: &Graph, nodes: &Range<usize>) -> String {
 
 pub(crate) fn describe_knobs(knobs: &Settings) -> String {
     Vec::from_iter(knobs.iter().map(|(id, value)| format!("{id}={value}"))).join(" ")
-}
-
-pub(crate) fn knob_json(value: &KnobValue) -> Value {
-    match value {
-        KnobValue::Int(value) => (*value).into(),
-        KnobValue::Float(value) => (*value).into(),
-        KnobValue::String(value) => value.as_str().into(),
-    }
 }
