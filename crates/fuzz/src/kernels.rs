@@ -2,6 +2,9 @@
 
 #[path = "../../offload/src/image.rs"]
 mod image;
+#[allow(dead_code, unreachable_pub, reason = "a dependency on the mock would stop `cargo package`")]
+#[path = "../../mock-driver/src/image.rs"]
+mod mock_image;
 
 use crate::{Folder, Target, fixture};
 use anyhow::{Error, Result};
@@ -42,8 +45,8 @@ fn pack(input: &[u8], _: &Folder) -> Result<()> {
 
 fn module_seeds() -> Vec<Vec<u8>> {
     let fat_binary = b"\x50\xed\x55\xba\x01\0\x10\0\x01\0\0\0\0\0\0\0x".into();
-    let code_object = mock_driver::image::code_object("gfx942", "fill");
-    vec![mock_driver::image::ptx("sm_90", "fill"), code_object, fat_binary]
+    let code_object = mock_image::code_object("gfx942", "fill");
+    vec![mock_image::ptx("sm_90", "fill"), code_object, fat_binary]
 }
 
 fn module(input: &[u8], _: &Folder) -> Result<()> {

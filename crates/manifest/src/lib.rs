@@ -16,6 +16,10 @@
 //! assert_eq!(diff.denied().count(), 0);
 //! # Ok::<(), manifest::Error>(())
 //! ```
+//!
+//! This library is internal, and may change in any release.
+
+#![doc(hidden)]
 
 pub mod diff;
 mod error;

@@ -1,4 +1,8 @@
 //! What CI builds for a change, and the container images that it publishes.
+//!
+//! This library is internal, and may change in any release.
+
+#![doc(hidden)]
 
 mod error;
 mod family;
