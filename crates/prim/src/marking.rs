@@ -5,9 +5,9 @@ use crate::error::expect_index;
 use crate::{Call, Index, Result, gpu};
 use bytemuck::Pod;
 use offload::{Queue, Slice, SliceMut};
-use prim_kernels::device::select::{Outputs, Params};
+use prim_kernels::device::select::Outputs;
 use prim_kernels::device::{Indices, Rows};
-use prim_kernels::instance::Instance;
+use prim_kernels::instance::Shapes;
 
 pub(crate) const FIRST: usize = 0;
 pub(crate) const SECOND: usize = 1;
@@ -37,13 +37,13 @@ impl<'a, M: HostMarker> Marking<'a, M> {
         input: Slice<'_, M::Item>,
         counts: SliceMut<'a, u64>,
         marker: M,
-        instance: Instance<Params<M>>,
+        shapes: Shapes<M>,
     ) -> Result<Self> {
         let queue = call.queue;
         let engine = if call.is_cpu() {
             Marks::new(call, queue.host(input)?, marker)?.map_or(Engine::Measured, Engine::Cpu)
         } else {
-            Engine::Gpu(gpu::Selection::new(call, queue.global(input)?, marker, instance))
+            Engine::Gpu(gpu::Selection::new(call, queue.global(input)?, marker, shapes))
         };
         Ok(Self { queue, capacity: input.len(), counts, engine })
     }

@@ -10,23 +10,37 @@ const TUNED: &[Tuned<ScanConfig>] = &[Tuned {
     config: ScanConfig { threads: 256, vectors: 7, min_blocks: 3, pause: 200, prefetch_tiles: 64 },
 }];
 
-/// The shape for selecting what `M` marks. Its variable is `PRIM_SELECT`.
+/// Inputs with this many items for each compute unit take the shape of [`select`] or [`runs`].
+pub const LARGE_SELECTION: usize = 1 << 14;
+
+/// The shape for selecting what `M` marks in a large input. Its variable is `PRIM_SELECT`.
 pub const fn select<M: Marker>() -> ScanConfig {
-    marking::<M>(tables::select::TABLE)
+    large::<M>(tables::select::TABLE)
 }
 
-/// The shape for finding runs, with the same variable.
+/// The shape for finding runs in a large input, with the same variable.
 pub const fn runs<M: Marker>() -> ScanConfig {
-    marking::<M>(tables::runs::TABLE)
+    large::<M>(tables::runs::TABLE)
 }
 
-const fn marking<M: Marker>(table: &[Entry<ScanConfig>]) -> ScanConfig {
-    let bytes = size_of::<M::Item>();
-    let default =
+/// The shape for either in any other input. The long tiles that win on large ones would leave
+/// compute units idle, so it is the default, and has no table.
+pub const fn small_select<M: Marker>() -> ScanConfig {
+    fitted::<M>(default::<M>())
+}
+
+const fn default<M: Marker>() -> ScanConfig {
+    let anywhere =
         ScanConfig { threads: 256, vectors: 5, min_blocks: 0, pause: 0, prefetch_tiles: 0 };
-    let mut config = lookup(TUNED, bytes, default)
-        .or_measured(table, Items::of(bytes))
-        .with_overrides(option_env!("PRIM_SELECT"));
+    lookup(TUNED, size_of::<M::Item>(), anywhere)
+}
+
+const fn large<M: Marker>(table: &[Entry<ScanConfig>]) -> ScanConfig {
+    let measured = default::<M>().or_measured(table, Items::of(size_of::<M::Item>()));
+    fitted::<M>(measured.with_overrides(option_env!("PRIM_SELECT")))
+}
+
+const fn fitted<M: Marker>(mut config: ScanConfig) -> ScanConfig {
     if M::HAS_SECOND && config.vectors > 7 {
         // A thread holds its items in registers, and a second mark needs some of those.
         config.vectors -= 2;

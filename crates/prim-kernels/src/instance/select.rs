@@ -2,60 +2,72 @@
 
 use super::Instance;
 use crate::bits::Bits;
-use crate::device::select::{Heads, LongRunEnds, Params, Passing, PassingEither};
+use crate::device::select::{Heads, LongRunEnds, Marker, Params, Passing, PassingEither};
 use crate::predicate::{Equality, InRange, Predicate, SameNumber};
+
+/// The two builds of one kernel.
+pub struct Shapes<M: Marker> {
+    /// For fewer than [`LARGE_SELECTION`](crate::config::LARGE_SELECTION) items a compute unit.
+    pub small: Instance<Params<M>>,
+    /// For more.
+    pub large: Instance<Params<M>>,
+}
 
 /// A predicate that can select and partition on a GPU.
 pub trait HasSelect: Predicate {
-    /// The kernel for one test.
-    const SELECT: Instance<Params<Passing<Self>>>;
-    /// The kernel for two.
-    const THREE_WAY: Instance<Params<PassingEither<Self>>>;
+    /// The kernels for one test.
+    const SELECT: Shapes<Passing<Self>>;
+    /// The kernels for two.
+    const THREE_WAY: Shapes<PassingEither<Self>>;
 }
 
 /// An equality that can find runs on a GPU.
 pub trait HasRuns: Equality {
-    /// The kernel for all runs.
-    const RUNS: Instance<Params<Heads<Self>>>;
-    /// The kernel for runs of more than one item.
-    const LONG_RUNS: Instance<Params<LongRunEnds<Self>>>;
+    /// The kernels for all runs.
+    const RUNS: Shapes<Heads<Self>>;
+    /// The kernels for runs of more than one item.
+    const LONG_RUNS: Shapes<LongRunEnds<Self>>;
 }
 
 /// The built-in kernels for numbers of one width, for code that is generic over the width.
 #[expect(missing_docs, reason = "they are those of `HasSelect` and `HasRuns`")]
 pub trait HasMarking: Bits {
-    const SELECT: Instance<Params<Passing<InRange<Self>>>>;
-    const THREE_WAY: Instance<Params<PassingEither<InRange<Self>>>>;
-    const RUNS: Instance<Params<Heads<SameNumber<Self>>>>;
-    const LONG_RUNS: Instance<Params<LongRunEnds<SameNumber<Self>>>>;
+    const SELECT: Shapes<Passing<InRange<Self>>>;
+    const THREE_WAY: Shapes<PassingEither<InRange<Self>>>;
+    const RUNS: Shapes<Heads<SameNumber<Self>>>;
+    const LONG_RUNS: Shapes<LongRunEnds<SameNumber<Self>>>;
 }
 
 impl<B: HasMarking> HasSelect for InRange<B> {
-    const SELECT: Instance<Params<Passing<Self>>> = B::SELECT;
-    const THREE_WAY: Instance<Params<PassingEither<Self>>> = B::THREE_WAY;
+    const SELECT: Shapes<Passing<Self>> = B::SELECT;
+    const THREE_WAY: Shapes<PassingEither<Self>> = B::THREE_WAY;
 }
 
 impl<B: HasMarking> HasRuns for SameNumber<B> {
-    const RUNS: Instance<Params<Heads<Self>>> = B::RUNS;
-    const LONG_RUNS: Instance<Params<LongRunEnds<Self>>> = B::LONG_RUNS;
+    const RUNS: Shapes<Heads<Self>> = B::RUNS;
+    const LONG_RUNS: Shapes<LongRunEnds<Self>> = B::LONG_RUNS;
 }
 
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __marking {
     ($constant:ident, $config:ident, $library:expr, $name:expr, $marker:ident<$type:ty>) => {
-        const $constant: $crate::instance::Instance<
-            $crate::device::select::Params<$crate::device::select::$marker<$type>>,
-        > = {
+        const $constant: $crate::instance::Shapes<$crate::device::select::$marker<$type>> = {
             type __Marker = $crate::device::select::$marker<$type>;
-            type __Item = <__Marker as $crate::device::select::Marker>::Item;
-            $crate::__instance!(
-                $library, $name, select<__Marker>,
-                const CONFIG: ScanConfig = $crate::config::$config::<__Marker>(),
-                run<{ $crate::config::lanes::<__Item>() }, { CONFIG.vectors }>
-            )
+            $crate::instance::Shapes {
+                small: $crate::__marking!(small_select, $library, concat!($name, "_small"), __Marker),
+                large: $crate::__marking!($config, $library, $name, __Marker),
+            }
         };
     };
+    ($config:ident, $library:expr, $name:expr, $marker:ty) => {{
+        type __Item = <$marker as $crate::device::select::Marker>::Item;
+        $crate::__instance!(
+            $library, $name, select<$marker>,
+            const CONFIG: ScanConfig = $crate::config::$config::<$marker>(),
+            run<{ $crate::config::lanes::<__Item>() }, { CONFIG.vectors }>
+        )
+    }};
 }
 
 #[doc(hidden)]

@@ -89,7 +89,8 @@ pub fn tile_sizes<T: crate::Element>(device: &Device, algorithm: &str) -> Result
         "reduce" => of![T::Sum::REDUCE, T::WideSum::REDUCE, T::Extreme::REDUCE, T::Arg::REDUCE],
         "scan" => of![T::Sum::SCAN, T::WideSum::SCAN, T::Extreme::SCAN],
         "histogram" => of![T::Binning::HISTOGRAM],
-        "select" | "runs" => of![T::Bits::SELECT],
+        "select" => of![T::Bits::SELECT.small, T::Bits::SELECT.large, T::Bits::THREE_WAY.large],
+        "runs" => of![T::Bits::RUNS.small, T::Bits::RUNS.large, T::Bits::LONG_RUNS.large],
         "transform" => of![T::Arithmetic::TRANSFORM],
         "gather" => of![prim_kernels::instance::GATHER],
         "sort" => of![

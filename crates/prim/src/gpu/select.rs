@@ -3,11 +3,12 @@
 use super::{Kernel, Transform};
 use crate::marking::{FIRST, SECOND};
 use crate::{Call, Index, Result};
+use prim_kernels::config::LARGE_SELECTION;
 use prim_kernels::device::select::{Marker, Outputs, Params, board_words};
 use prim_kernels::device::transform::Partner;
 use prim_kernels::device::{Indices, Length};
 use prim_kernels::function::Operation;
-use prim_kernels::instance::{HasTransform, Instance};
+use prim_kernels::instance::{HasTransform, Shapes};
 use simt::Global;
 
 pub(crate) struct Selection<'a, M: Marker> {
@@ -15,7 +16,7 @@ pub(crate) struct Selection<'a, M: Marker> {
     input: Global<M::Item>,
     outputs: [Outputs<M::Item>; 3],
     marker: M,
-    instance: Instance<Params<M>>,
+    shapes: Shapes<M>,
 }
 
 impl<'a, M: Marker> Selection<'a, M> {
@@ -23,9 +24,9 @@ impl<'a, M: Marker> Selection<'a, M> {
         call: Call<'a>,
         input: Global<M::Item>,
         marker: M,
-        instance: Instance<Params<M>>,
+        shapes: Shapes<M>,
     ) -> Self {
-        Self { call, input, outputs: [Outputs::UNWANTED; 3], marker, instance }
+        Self { call, input, outputs: [Outputs::UNWANTED; 3], marker, shapes }
     }
 
     /// The outputs of a class, about to get one of `room` items.
@@ -36,8 +37,10 @@ impl<'a, M: Marker> Selection<'a, M> {
     }
 
     pub(crate) fn launch(self, counts: Global<u64>) -> Result<()> {
-        let Self { call, input, outputs, marker, instance } = self;
+        let Self { call, input, outputs, marker, shapes } = self;
         let (queue, length) = (call.queue, super::length(&call)?);
+        let is_large = input.len() / queue.device().compute_units() as usize >= LARGE_SELECTION;
+        let instance = if is_large { shapes.large } else { shapes.small };
         let kernel = Kernel::load(queue.device(), instance)?;
         let tiles = kernel.tiles(input.len());
         super::with_board(call, board_words::<M>(tiles), |board| {
