@@ -41,7 +41,7 @@ pub(super) const ALGORITHMS: &[Algorithm] = &[
             forms.concat()
         },
         patterns: operands,
-        long_lengths: around_look_back_groups,
+        long_lengths: |tile, _| around_look_back_groups(tile),
         huge: &[(Job::Scan(Operator::Sum, None), Pattern::RANDOM)],
     },
     Algorithm {
@@ -88,7 +88,7 @@ pub(super) const ALGORITHMS: &[Algorithm] = &[
 ];
 
 /// A look-back reads a wave's worth of tiles at a time.
-pub(super) fn around_look_back_groups(tile: usize, _: usize) -> Vec<usize> {
+pub(super) fn around_look_back_groups(tile: usize) -> Vec<usize> {
     vec![32 * tile + 1, 33 * tile + 1, 64 * tile + 1, 66 * tile - 1]
 }
 

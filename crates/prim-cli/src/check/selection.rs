@@ -10,7 +10,7 @@ use crate::scalar::Scalar::{self, U32, U64};
 use crate::scalar::load;
 use fastrand::Rng;
 use prim::Compare::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual, NotEqual};
-use prim_kernels::config::LARGE_SELECTION;
+use prim_kernels::config::{LARGE_RUNS, LARGE_SELECTION};
 
 pub(super) const SELECT: Algorithm = Algorithm {
     name: "select",
@@ -29,7 +29,7 @@ pub(super) const SELECT: Algorithm = Algorithm {
         forms.map(Job::Selection).into()
     },
     patterns: |_, _, _| vec![Pattern::RANDOM, Awkward(3), Awkward(50), Constant(1), Ramp, Zeros],
-    long_lengths: in_both_shapes,
+    long_lengths: |tile, compute_units| in_both_shapes(tile, LARGE_SELECTION * compute_units),
     huge: &[
         // The count passes 2^32; and then only the last item is kept.
         (Job::Selection(Select(Test(GreaterOrEqual(()), Integer(0)))), Pattern::RANDOM),
@@ -53,15 +53,14 @@ pub(super) const RUNS: Algorithm = Algorithm {
     patterns: |_, _, len| {
         vec![Pattern::RANDOM, Bits(1), Awkward(1), Zeros, Runs(2), Runs(len / 3 + 1)]
     },
-    long_lengths: in_both_shapes,
+    long_lengths: |tile, compute_units| in_both_shapes(tile, LARGE_RUNS * compute_units),
     // The second run starts past 2^32.
     huge: &[(Job::Selection(Unique), Runs((1 << 32) + 1))],
 };
 
-fn in_both_shapes(tile: usize, compute_units: usize) -> Vec<usize> {
-    let large = LARGE_SELECTION * compute_units;
+fn in_both_shapes(tile: usize, large: usize) -> Vec<usize> {
     let past_edges = [tile, 32 * tile].map(|step| large.next_multiple_of(step) + 1);
-    [&around_look_back_groups(tile, compute_units)[..], &[large - 1], &past_edges].concat()
+    [&around_look_back_groups(tile)[..], &[large - 1], &past_edges].concat()
 }
 
 pub(super) fn random_test(scalar: Scalar, rng: &mut Rng) -> Test {

@@ -25,7 +25,7 @@ pub use reduce::{SweepConfig, reduce};
 pub use scan::{ScanConfig, scan};
 pub use search::{SearchConfig, bounds, find, nth};
 pub use segmented::{SegmentedSortConfig, batched_copy, segmented, segmented_sort};
-pub use select::{LARGE_SELECTION, runs, select, small_select};
+pub use select::{LARGE_RUNS, LARGE_SELECTION, runs, select, small_select};
 pub use sort::{SortConfig, medium_sort, small_sort, sort};
 pub use transform::{gather, transform};
 

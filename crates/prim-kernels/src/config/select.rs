@@ -10,8 +10,10 @@ const TUNED: &[Tuned<ScanConfig>] = &[Tuned {
     config: ScanConfig { threads: 256, vectors: 7, min_blocks: 3, pause: 200, prefetch_tiles: 64 },
 }];
 
-/// Inputs with this many items for each compute unit take the shape of [`select`] or [`runs`].
-pub const LARGE_SELECTION: usize = 1 << 14;
+/// Inputs with this many items for each compute unit take the shape of [`select`].
+pub const LARGE_SELECTION: usize = 1 << 16;
+/// The same for the shape of [`runs`].
+pub const LARGE_RUNS: usize = 1 << 14;
 
 /// The shape for selecting what `M` marks in a large input. Its variable is `PRIM_SELECT`.
 pub const fn select<M: Marker>() -> ScanConfig {

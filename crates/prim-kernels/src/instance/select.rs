@@ -7,10 +7,12 @@ use crate::predicate::{Equality, InRange, Predicate, SameNumber};
 
 /// The two builds of one kernel.
 pub struct Shapes<M: Marker> {
-    /// For fewer than [`LARGE_SELECTION`](crate::config::LARGE_SELECTION) items a compute unit.
+    /// For short inputs.
     pub small: Instance<Params<M>>,
-    /// For more.
+    /// For the others.
     pub large: Instance<Params<M>>,
+    /// The items for each compute unit from which an input is large.
+    pub large_items: usize,
 }
 
 /// A predicate that can select and partition on a GPU.
@@ -57,6 +59,7 @@ macro_rules! __marking {
             $crate::instance::Shapes {
                 small: $crate::__marking!(small_select, $library, concat!($name, "_small"), __Marker),
                 large: $crate::__marking!($config, $library, $name, __Marker),
+                large_items: $crate::__marking!($config),
             }
         };
     };
@@ -68,6 +71,12 @@ macro_rules! __marking {
             run<{ $crate::config::lanes::<__Item>() }, { CONFIG.vectors }>
         )
     }};
+    (select) => {
+        $crate::config::LARGE_SELECTION
+    };
+    (runs) => {
+        $crate::config::LARGE_RUNS
+    };
 }
 
 #[doc(hidden)]

@@ -3,7 +3,6 @@
 use super::{Kernel, Transform};
 use crate::marking::{FIRST, SECOND};
 use crate::{Call, Index, Result};
-use prim_kernels::config::LARGE_SELECTION;
 use prim_kernels::device::select::{Marker, Outputs, Params, board_words};
 use prim_kernels::device::transform::Partner;
 use prim_kernels::device::{Indices, Length};
@@ -39,7 +38,7 @@ impl<'a, M: Marker> Selection<'a, M> {
     pub(crate) fn launch(self, counts: Global<u64>) -> Result<()> {
         let Self { call, input, outputs, marker, shapes } = self;
         let (queue, length) = (call.queue, super::length(&call)?);
-        let is_large = input.len() / queue.device().compute_units() as usize >= LARGE_SELECTION;
+        let is_large = input.len() / queue.device().compute_units() as usize >= shapes.large_items;
         let instance = if is_large { shapes.large } else { shapes.small };
         let kernel = Kernel::load(queue.device(), instance)?;
         let tiles = kernel.tiles(input.len());

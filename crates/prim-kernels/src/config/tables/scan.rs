@@ -6,7 +6,7 @@ use crate::config::ScanConfig;
 use crate::config::measured::Entry;
 
 pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
-    // Based on f32 on nvidia_h100_80gb_hbm3 (sm_90): 359.240 G items/s ± 0.11%, 1.066 times the default
+    // Based on f32 on nvidia_h100_80gb_hbm3 (sm_90): 241.216 G items/s ± 0.08%, 1.028 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -15,14 +15,14 @@ pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
         float: Some(true),
         channels: None,
         config: Some(ScanConfig {
-            threads: 256,
+            threads: 128,
             vectors: 17,
-            min_blocks: 3,
-            pause: 0,
-            prefetch_tiles: 32,
+            min_blocks: 6,
+            pause: 200,
+            prefetch_tiles: 64,
         }),
     },
-    // Based on f64 on nvidia_h100_80gb_hbm3 (sm_90): 175.847 G items/s ± 0.13%, 1.078 times the default
+    // Based on f64 on nvidia_h100_80gb_hbm3 (sm_90): 139.591 G items/s ± 0.09%, 1.023 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -38,7 +38,7 @@ pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
             prefetch_tiles: 64,
         }),
     },
-    // Based on u16 on nvidia_h100_80gb_hbm3 (sm_90): 708.049 G items/s ± 0.11%, 1.129 times the default
+    // Based on u16 on nvidia_h100_80gb_hbm3 (sm_90): 353.430 G items/s ± 0.09%, 1.111 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -47,14 +47,14 @@ pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
         float: Some(false),
         channels: None,
         config: Some(ScanConfig {
-            threads: 256,
-            vectors: 13,
-            min_blocks: 4,
-            pause: 200,
+            threads: 128,
+            vectors: 17,
+            min_blocks: 6,
+            pause: 0,
             prefetch_tiles: 64,
         }),
     },
-    // Based on u32 on nvidia_h100_80gb_hbm3 (sm_90): 359.810 G items/s ± 0.10%, 1.068 times the default
+    // Based on u32 on nvidia_h100_80gb_hbm3 (sm_90): 239.813 G items/s ± 0.08%, 1.025 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -63,14 +63,14 @@ pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
         float: Some(false),
         channels: None,
         config: Some(ScanConfig {
-            threads: 256,
+            threads: 128,
             vectors: 17,
-            min_blocks: 3,
+            min_blocks: 6,
             pause: 200,
-            prefetch_tiles: 32,
+            prefetch_tiles: 64,
         }),
     },
-    // Based on u64 on nvidia_h100_80gb_hbm3 (sm_90): 175.354 G items/s ± 0.09%, 1.075 times the default
+    // Based on u64 on nvidia_h100_80gb_hbm3 (sm_90): 140.211 G items/s ± 0.09%, 1.024 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -79,14 +79,14 @@ pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
         float: Some(false),
         channels: None,
         config: Some(ScanConfig {
-            threads: 256,
+            threads: 128,
             vectors: 17,
-            min_blocks: 3,
-            pause: 0,
-            prefetch_tiles: 32,
+            min_blocks: 6,
+            pause: 200,
+            prefetch_tiles: 96,
         }),
     },
-    // Based on u8 on nvidia_h100_80gb_hbm3 (sm_90): 1311.198 G items/s ± 0.15%, 1.314 times the default
+    // Based on u8 on nvidia_h100_80gb_hbm3 (sm_90): 432.333 G items/s ± 0.25%, 1.034 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -95,9 +95,9 @@ pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
         float: None,
         channels: None,
         config: Some(ScanConfig {
-            threads: 128,
-            vectors: 13,
-            min_blocks: 3,
+            threads: 256,
+            vectors: 5,
+            min_blocks: 2,
             pause: 200,
             prefetch_tiles: 64,
         }),

@@ -31,10 +31,12 @@ pub struct Input<Op: Operator> {
 }
 
 /// A short input is done sooner in small tiles, which spread over more compute units.
-const SHORT_VECTORS: usize = 3;
-
 const fn short_vectors(config: ScanConfig) -> usize {
-    if config.vectors < SHORT_VECTORS { config.vectors } else { SHORT_VECTORS }
+    match config.vectors {
+        13.. => 5,
+        3.. => 3,
+        few => few,
+    }
 }
 
 /// How a loaded kernel divides its input. The grid needs a block for each tile; any more help to check
