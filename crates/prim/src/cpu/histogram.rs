@@ -69,17 +69,13 @@ fn tally_halves(samples: &[[u8; 2]]) -> Vec<u32> {
     tally
 }
 
-/// Neighbours go to different tables, so that equal ones do not wait for each other.
+/// Neighbours go to different counters, so that equal ones do not wait for each other.
 fn tally_bytes(bytes: &[u8]) -> [u32; 256] {
-    const TABLES: usize = 4;
-    let mut tables = [[0u32; 256]; TABLES];
+    let mut counters = [[0u32; 2]; 256];
     let (words, rest) = bytes.as_chunks::<8>();
-    for &word in words {
-        let word = u64::from_le_bytes(word);
-        for at in 0..8 {
-            tables[at % TABLES][usize::from((word >> (8 * at)) as u8)] += 1;
-        }
+    for word in words {
+        word.iter().enumerate().for_each(|(at, &byte)| counters[usize::from(byte)][at % 2] += 1);
     }
-    rest.iter().for_each(|&byte| tables[0][usize::from(byte)] += 1);
-    std::array::from_fn(|value| tables.iter().map(|table| table[value]).sum())
+    rest.iter().for_each(|&byte| counters[usize::from(byte)][0] += 1);
+    counters.map(|[even, odd]| even + odd)
 }

@@ -1,7 +1,7 @@
 //! Selection in two sweeps: one leaves a bit for each item, and the other follows the bits.
 
 use super::for_each;
-use super::simd::vectorised;
+use super::simd::{compress, prefetch_next_page, vectorised};
 use crate::marking::{FIRST, SECOND};
 use crate::scratch::{Layout, Lease, Part};
 use crate::{Call, Error, Index, Result};
@@ -13,6 +13,8 @@ use std::ops::Range;
 const WORD: usize = u64::BITS as usize;
 /// The words that one task takes.
 const SHARE: usize = 1024;
+/// The most marks in a word that are quicker to follow one by one than with vectors.
+const SPARSE: u32 = 8;
 
 /// The first and the second marks of [`WORD`] items.
 type Word = [u64; 2];
@@ -100,7 +102,10 @@ impl<'a> Marks<'a> {
                         let present = WORD.min(len - start);
                         // A constant length unrolls.
                         *word = match present {
-                            WORD => marker.word(items, start..start + WORD),
+                            WORD => {
+                                prefetch_next_page(&items[start..start + WORD]);
+                                marker.word(items, start..start + WORD)
+                            }
                             _ => marker.word(items, start..len),
                         };
                         let [first, second] = word.map(|marks| marks.count_ones() as usize);
@@ -127,17 +132,36 @@ impl<'a> Marks<'a> {
         source: &[T],
         target: &mut [T],
     ) -> Result<()> {
-        self.write(class, target, |_, position| source[position])
+        let source = &source[..self.len];
+        self.write_by_words(
+            class,
+            target,
+            #[inline(always)]
+            |_, start, marks, target| {
+                let source = &source[start..];
+                if let (Some(source), Some(target)) =
+                    (source.first_chunk(), target.first_chunk_mut())
+                    && marks.count_ones() > SPARSE
+                {
+                    prefetch_next_page(source);
+                    prefetch_next_page(&target[..WORD / 2]);
+                    if compress(source, marks, target) {
+                        return;
+                    }
+                }
+                target.iter_mut().zip(bits(marks)).for_each(|(slot, bit)| *slot = source[bit]);
+            },
+        )
     }
 
     pub(crate) fn positions<I: Index>(&mut self, target: &mut [I]) -> Result<()> {
-        self.write(FIRST, target, |_, position| I::truncate(position as u64))
+        self.write(target, |_, position| I::truncate(position as u64))
     }
 
     /// For each first mark, the items up to the next first mark, or through the next second one.
     pub(crate) fn distances<I: Index>(&mut self, until: usize, target: &mut [I]) -> Result<()> {
         let len = self.len;
-        self.write(FIRST, target, |words, position| {
+        self.write(target, |words, position| {
             let (mut word, mut later) = (position / WORD, u64::MAX << 1 << (position % WORD));
             while word < words.len() && words[word][until] & later == 0 {
                 (word, later) = (word + 1, u64::MAX);
@@ -165,12 +189,31 @@ impl<'a> Marks<'a> {
         Ok(&mut self.scratch.host(self.words)?[..self.len.div_ceil(WORD)])
     }
 
-    /// Fills `target` with the `value` at each position of a class.
+    /// Fills `target` with the `value` at the position of each first mark.
     fn write<T: Send>(
+        &mut self,
+        target: &mut [T],
+        value: impl Fn(&[Word], usize) -> T + Sync,
+    ) -> Result<()> {
+        self.write_by_words(
+            FIRST,
+            target,
+            #[inline(always)]
+            |words, start, marks, target| {
+                for (slot, bit) in target.iter_mut().zip(bits(marks)) {
+                    *slot = value(words, start + bit);
+                }
+            },
+        )
+    }
+
+    /// Gives `fill` each word's first position, its marks of a class, and the part of `target` that its
+    /// task has yet to fill.
+    fn write_by_words<T: Send>(
         &mut self,
         class: usize,
         mut target: &mut [T],
-        value: impl Fn(&[Word], usize) -> T + Sync,
+        fill: impl Fn(&[Word], usize, u64, &mut [T]) + Sync,
     ) -> Result<()> {
         let too_short =
             Error::OutputTooShort { results: self.count(class), capacity: target.len() };
@@ -184,13 +227,10 @@ impl<'a> Marks<'a> {
                     let mut target = &mut **target;
                     for (word, marks) in words.iter().enumerate().skip(share * SHARE).take(SHARE) {
                         let marks = marks.get(class).copied().unwrap_or(!(marks[0] | marks[1]));
+                        fill(words, word * WORD, marks, target);
                         // Past the last item nothing is marked, but the target ends there too.
                         let count = target.len().min(marks.count_ones() as usize);
-                        let (slots, rest) = target.split_at_mut(count);
-                        for (slot, bit) in slots.iter_mut().zip(bits(marks)) {
-                            *slot = value(words, word * WORD + bit);
-                        }
-                        target = rest;
+                        target = &mut target[count..];
                     }
                 },
             );

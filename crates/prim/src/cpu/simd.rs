@@ -1,5 +1,7 @@
 //! What depends on the processor.
 
+use bytemuck::Pod;
+
 /// Runs `work` compiled for the widest vectors that we use and this processor has.
 ///
 /// Only what is inlined gains, so mark the closure and all that it calls `#[inline(always)]`. Results
@@ -8,16 +10,79 @@
 pub(super) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
     #[cfg(target_arch = "x86_64")]
     {
-        #[target_feature(enable = "avx2,bmi2")]
+        #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
         fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
             work()
         }
-        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2") {
-            // SAFETY: the processor has both features.
+        if has_avx2() {
+            // SAFETY: the processor has those features.
             return unsafe { with_avx2(work) };
         }
     }
     work()
+}
+
+/// Whether there is AVX2, and the bit instructions of its generation.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn has_avx2() -> bool {
+    is_x86_feature_detected!("avx2")
+        && is_x86_feature_detected!("bmi1")
+        && is_x86_feature_detected!("bmi2")
+        && is_x86_feature_detected!("popcnt")
+}
+
+/// Copies the `items` whose bits are set in `marks` to the start of `target`, and spoils the rest of it.
+/// Returns `false`, having done nothing, if no vector instruction suits.
+#[inline(always)]
+pub(super) fn compress<T: Pod>(items: &[T; 64], marks: u64, target: &mut [T; 64]) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    if matches!(size_of::<T>(), 4 | 8) && has_avx2() {
+        // SAFETY: the processor has the features.
+        unsafe { compress_with_avx2(items, marks, target) };
+        return true;
+    }
+    let _ = (items, marks, target);
+    false
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,popcnt")]
+#[inline]
+fn compress_with_avx2<T: Pod>(items: &[T; 64], mut marks: u64, target: &mut [T; 64]) {
+    use bytemuck::{bytes_of, cast, cast_slice, cast_slice_mut, pod_read_unaligned};
+    use std::arch::x86_64::{_mm256_cvtepu8_epi32, _mm256_permutevar8x32_epi32};
+
+    /// For each set of a vector's items, which of its eight lanes they fill.
+    const fn lanes_of_sets(item_lanes: usize) -> [u64; 256] {
+        let (mut table, mut step) = ([0; 256], 256 * 8);
+        while step > 0 {
+            step -= 1;
+            let (set, lane) = (step / 8, step % 8);
+            if set & 1 << (lane / item_lanes) != 0 {
+                table[set] = table[set] << 8 | lane as u64;
+            }
+        }
+        table
+    }
+
+    let (per_vector, mut kept) = (32 / size_of::<T>(), 0);
+    let table = const { &lanes_of_sets(if size_of::<T>() == 8 { 2 } else { 1 }) };
+    for items in items.chunks_exact(per_vector) {
+        let set = marks as usize % (1 << per_vector);
+        let lanes = _mm256_cvtepu8_epi32(cast([table[set], 0]));
+        let packed = _mm256_permutevar8x32_epi32(pod_read_unaligned(cast_slice(items)), lanes);
+        cast_slice_mut(&mut target[kept..kept + per_vector]).copy_from_slice(bytes_of(&packed));
+        (marks, kept) = (marks >> per_vector, kept + set.count_ones() as usize);
+    }
+}
+
+/// Asks for what lies a page past `items`, where the hardware does not look by itself.
+#[inline(always)]
+pub(super) fn prefetch_next_page<T>(items: &[T]) {
+    const LINE: usize = 64;
+    let ahead = items.as_ptr().cast::<u8>().wrapping_add(4096);
+    (0..size_of_val(items)).step_by(LINE).for_each(|at| prefetch(ahead.wrapping_add(at)));
 }
 
 /// Asks for the cache line at `address`, which need not be valid.
