@@ -1,7 +1,7 @@
-//! Criterion's groups, which also keep each contestant's best time for a table of ratios.
+//! Races in which the contestants take turns, lap by lap, so that other load on the machine falls on all
+//! alike. Criterion times the first contestant, and each one's best lap goes into a table of ratios.
 
-use criterion::measurement::WallTime;
-use criterion::{BenchmarkGroup, Criterion, SamplingMode, Throughput};
+use criterion::{Criterion, SamplingMode, Throughput};
 use offload::{Device, Queue};
 use std::hint::black_box;
 use std::time::{Duration, Instant};
@@ -22,22 +22,11 @@ impl Meeting {
         Self { criterion, results: Vec::new() }
     }
 
-    /// Holds one race at each length. The first contestant is the one that ratios refer to.
-    pub(crate) fn race(&mut self, name: &str, contestants: &dyn Fn(&mut Race<'_>, &Queue)) {
+    /// Holds one race at each length.
+    pub(crate) fn race(&mut self, name: &str, hold: &dyn Fn(Race<'_>, &Queue)) {
         let queue = Device::open("cpu").unwrap().queue().unwrap();
         for (len, calls) in [(LARGE, 1), (SMALL, SMALL_CALLS_PER_LAP)] {
-            let mut group = self.criterion.benchmark_group(format!("{name}/{len}"));
-            group.throughput(Throughput::Elements((calls * len) as u64));
-            group.sampling_mode(SamplingMode::Flat);
-            let mut race = Race { group, len, calls, best: Vec::new() };
-            contestants(&mut race, &queue);
-            if let [(first, ours), peers @ ..] = &race.best[..] {
-                let peers = peers.iter().map(|(peer, time)| {
-                    format!("; {peer} {time:.2?} ({:.2}x)", time.div_duration_f64(*ours))
-                });
-                let peers = String::from_iter(peers);
-                self.results.push(format!("{name}/{len}: {first} {ours:.2?}{peers}"));
-            }
+            hold(Race { meeting: self, name, len, calls }, &queue);
         }
     }
 
@@ -47,12 +36,32 @@ impl Meeting {
     }
 }
 
+/// One way to do a job.
+pub(crate) struct Contestant<'a> {
+    name: &'static str,
+    lap: Box<dyn FnMut() -> Duration + 'a>,
+    best: Option<Duration>,
+}
+
+impl<'a> Contestant<'a> {
+    /// `lap` times itself.
+    pub(crate) fn timed(name: &'static str, lap: impl FnMut() -> Duration + 'a) -> Self {
+        Self { name, lap: Box::new(lap), best: None }
+    }
+
+    fn take_turn(&mut self) -> Duration {
+        let time = (self.lap)();
+        self.best = Some(self.best.map_or(time, |best| best.min(time)));
+        time
+    }
+}
+
 /// One job at one length. Criterion's iteration is a lap of one or more calls.
 pub(crate) struct Race<'a> {
-    group: BenchmarkGroup<'a, WallTime>,
+    meeting: &'a mut Meeting,
+    name: &'a str,
     pub(crate) len: usize,
     calls: usize,
-    best: Vec<(&'static str, Duration)>,
 }
 
 impl Race<'_> {
@@ -60,41 +69,62 @@ impl Race<'_> {
         self.len == LARGE
     }
 
-    pub(crate) fn enter<R>(&mut self, name: &'static str, mut work: impl FnMut() -> R) {
-        self.enter_with(name, |_| (), |()| drop(black_box(work())));
+    pub(crate) fn enter<'a, R>(
+        &self,
+        name: &'static str,
+        mut work: impl FnMut() -> R + 'a,
+    ) -> Contestant<'a> {
+        self.enter_with(name, |_| (), move |()| drop(black_box(work())))
     }
 
     /// Every call gets a fresh input, so that no branch predictor learns a small one by heart.
-    pub(crate) fn enter_with<T>(
-        &mut self,
+    pub(crate) fn enter_with<'a, T>(
+        &self,
         name: &'static str,
-        make: impl Fn(usize) -> T,
-        mut work: impl FnMut(&mut T),
-    ) {
+        make: impl Fn(usize) -> T + 'a,
+        mut work: impl FnMut(&mut T) + 'a,
+    ) -> Contestant<'a> {
         let (len, calls) = (self.len, self.calls);
-        let mut lap = || {
+        Contestant::timed(name, move || {
             let mut inputs = Vec::from_iter((0..calls).map(|_| make(len)));
             let start = Instant::now();
             inputs.iter_mut().for_each(|input| work(black_box(input)));
             start.elapsed()
-        };
-        self.enter_timed(name, &mut |laps| (0..laps).map(|_| lap()).collect());
+        })
     }
 
-    /// `run` is given a number of laps, and returns the time of each.
-    pub(crate) fn enter_timed(
-        &mut self,
-        name: &'static str,
-        run: &mut dyn FnMut(u64) -> Vec<Duration>,
-    ) {
-        let mut best = None;
-        self.group.bench_function(name, |bencher| {
-            bencher.iter_custom(|laps| {
-                let times = run(laps);
-                best = times.iter().copied().chain(best).min();
-                times.into_iter().sum()
+    pub(crate) fn run(self, mut ours: Contestant<'_>, mut peers: Vec<Contestant<'_>>) {
+        let Self { meeting, name, len, calls } = self;
+        let mut round = || {
+            // Nobody always inherits the caches, or the sleeping threads, of the same contestant.
+            let mut order = Vec::from_iter(0..=peers.len());
+            fastrand::shuffle(&mut order);
+            let mut our_time = Duration::ZERO;
+            for turn in order {
+                match peers.get_mut(turn) {
+                    Some(peer) => _ = peer.take_turn(),
+                    None => our_time = ours.take_turn(),
+                }
+            }
+            our_time
+        };
+        meeting
+            .criterion
+            .benchmark_group(name)
+            .throughput(Throughput::Elements((calls * len) as u64))
+            .sampling_mode(SamplingMode::Flat)
+            .bench_function(len.to_string(), |bencher| {
+                bencher.iter_custom(|laps| (0..laps).map(|_| round()).sum());
             });
+
+        // A race that the command line filters out has no laps.
+        let call = |contestant: &Contestant<'_>| Some(contestant.best? / calls as u32);
+        let Some(our_time) = call(&ours) else { return };
+        let peers = peers.iter().filter_map(|peer| {
+            let time = call(peer)?;
+            Some(format!("; {} {time:.2?} ({:.2}x)", peer.name, time.div_duration_f64(our_time)))
         });
-        self.best.extend(best.map(|lap| (name, lap / self.calls as u32)));
+        let peers = String::from_iter(peers);
+        meeting.results.push(format!("{name}/{len}: {} {our_time:.2?}{peers}", ours.name));
     }
 }
