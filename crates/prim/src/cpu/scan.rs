@@ -2,17 +2,19 @@
 //! still in cache. No thread spins on another, and the grouping depends on the length alone.
 
 use super::reduce::in_order;
-use super::simd::{prefetch, vectorised};
+use super::simd::{prefetch, prefetch_past, stream_into, vectorised};
 use super::{Io, for_each};
 use prim_kernels::operator::Operator;
 
 const BLOCK: usize = 1 << 16;
-const BLOCKS_PER_THREAD: usize = 8;
+const BLOCKS_PER_THREAD: usize = 2;
 /// Items taken at once. An operator that rounds combines them with each other before the running
 /// total, so that few steps wait for the one before.
 const GROUP: usize = 8;
 /// The output is not in cache, unlike the input, and is asked for this far ahead.
 const PREFETCH_BYTES: usize = 2048;
+/// An output of this size would not stay in cache for its reader anyway.
+const STREAMED_BYTES: usize = 32 << 20;
 
 struct Block<'a, Op: Operator> {
     io: Io<'a, Op::Item, Op::Output>,
@@ -28,18 +30,25 @@ pub(crate) fn scan<Op: Operator>(
     operator: Op,
 ) {
     let (len, exclusive) = (io.output().len(), initial.is_some());
+    let round = || BLOCK * BLOCKS_PER_THREAD * rayon::current_num_threads();
+    let streamed_round = (size_of_val(io.output()) >= STREAMED_BYTES).then(round);
     let scan_block = |_, block: &mut Block<'_, Op>| {
         vectorised(
             #[inline(always)]
-            || if exclusive { block.scan::<true>(operator) } else { block.scan::<false>(operator) },
+            || {
+                if exclusive {
+                    block.scan::<true>(operator, streamed_round)
+                } else {
+                    block.scan::<false>(operator, streamed_round)
+                }
+            },
         );
     };
     if len <= 2 * BLOCK || (!Op::ROUNDS && rayon::current_num_threads() == 1) {
         return scan_block(0, &mut Block { io, start: 0, total: initial });
     }
 
-    let round = BLOCK * BLOCKS_PER_THREAD * rayon::current_num_threads();
-    let (mut running, mut blocks) = (initial, Vec::new());
+    let (round, mut running, mut blocks) = (round(), initial, Vec::new());
     // Entering the pool once spares this thread a sleep and a wake-up at every step.
     rayon::scope(|_| {
         for first in (0..len).step_by(round) {
@@ -83,8 +92,9 @@ impl<Op: Operator> Block<'_, Op> {
         totals.into_iter().reduce(|a, b| operator.combine(a, b))
     }
 
+    /// Given the items in a round, it writes past the caches, and fetches the next round meanwhile.
     #[inline(always)]
-    fn scan<const EXCLUSIVE: bool>(&mut self, operator: Op) {
+    fn scan<const EXCLUSIVE: bool>(&mut self, operator: Op, streamed_round: Option<usize>) {
         let (mut io, mut position) = (self.io.reborrow(), self.start);
         let total = match (self.total, io.input().first()) {
             (Some(total), _) => total,
@@ -99,7 +109,18 @@ impl<Op: Operator> Block<'_, Op> {
         let mut running = Running::<Op, EXCLUSIVE> { operator, total, position };
         let whole = io.output().len() / GROUP * GROUP;
         let (groups, rest) = io.split_at(whole);
-        running.scan::<GROUP>(groups);
+        match (groups, streamed_round) {
+            (Io::Apart(input, output), Some(round)) => stream_into::<_, GROUP>(
+                output,
+                #[inline(always)]
+                |start, results| {
+                    let items = &input[start..][..results.len()];
+                    prefetch_past(items, round * size_of::<Op::Item>());
+                    running.scan::<GROUP>(Io::Apart(items, results));
+                },
+            ),
+            (groups, _) => running.scan::<GROUP>(groups),
+        }
         running.scan::<1>(rest);
     }
 }

@@ -77,11 +77,58 @@ fn compress_with_avx2<T: Pod>(items: &[T; 64], mut marks: u64, target: &mut [T; 
     }
 }
 
+/// Fills `target` without reading it into the caches first, which saves a third of a copy's traffic.
+/// `fill` gets one piece after another, with its place; all but the last are whole groups.
+#[inline(always)]
+pub(super) fn stream_into<T: Pod, const GROUP: usize>(
+    target: &mut [T],
+    mut fill: impl FnMut(usize, &mut [T]),
+) {
+    #[cfg(target_arch = "x86_64")]
+    if (1..=size_of::<u128>()).contains(&size_of::<T>()) {
+        use bytemuck::{cast, cast_slice_mut, pod_align_to_mut};
+        use std::arch::x86_64::{__m128i, _mm_sfence, _mm_stream_si128};
+
+        struct Fence;
+        impl Drop for Fence {
+            fn drop(&mut self) {
+                // SAFETY: every x86-64 has SSE.
+                unsafe { _mm_sfence() }
+            }
+        }
+
+        let (mut buffer, _fence) = ([0u128; 64], Fence);
+        let piece_len = size_of_val(&buffer) / size_of::<T>() / GROUP * GROUP;
+        for (index, target) in target.chunks_mut(piece_len).enumerate() {
+            let piece = &mut cast_slice_mut(&mut buffer)[..size_of_val(target)];
+            fill(index * piece_len, cast_slice_mut(piece));
+            let (head, vectors, tail) = pod_align_to_mut::<u8, __m128i>(cast_slice_mut(target));
+            let (for_head, rest) = piece.split_at(head.len());
+            let (for_vectors, for_tail) = rest.split_at(size_of_val(vectors));
+            head.copy_from_slice(for_head);
+            for (vector, &bytes) in vectors.iter_mut().zip(for_vectors.as_chunks::<16>().0) {
+                // SAFETY: a reference is valid and aligned, and `target` stays borrowed, with no other
+                // access to these bytes, until the fence is dropped.
+                unsafe { _mm_stream_si128(vector, cast(bytes)) };
+            }
+            tail.copy_from_slice(for_tail);
+        }
+        return;
+    }
+    fill(0, target);
+}
+
 /// Asks for what lies a page past `items`, where the hardware does not look by itself.
 #[inline(always)]
 pub(super) fn prefetch_next_page<T>(items: &[T]) {
+    prefetch_past(items, 4096);
+}
+
+/// Asks for what lies so many `bytes` past each of `items`.
+#[inline(always)]
+pub(super) fn prefetch_past<T>(items: &[T], bytes: usize) {
     const LINE: usize = 64;
-    let ahead = items.as_ptr().cast::<u8>().wrapping_add(4096);
+    let ahead = items.as_ptr().cast::<u8>().wrapping_add(bytes);
     (0..size_of_val(items)).step_by(LINE).for_each(|at| prefetch(ahead.wrapping_add(at)));
 }
 

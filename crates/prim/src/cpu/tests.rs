@@ -57,6 +57,28 @@ fn scans_keep_their_operands_in_order() {
 }
 
 #[test]
+fn a_scan_that_writes_past_the_caches_gives_the_same_bits() {
+    let mut items = draw((1 << 22) + 11, |rng, _| rng.f64() - 0.5);
+    let mut scanned = vec![0.0f64; items.len()];
+    scan(Io::Apart(&items, &mut scanned), None, RealSum::default());
+    scan(Io::InPlace(&mut items), None, RealSum::default());
+    assert!(items == scanned);
+}
+
+#[test]
+fn streaming_fills_exactly_its_target_at_any_alignment() {
+    let items = draw(1000, |rng, _| [(); 3].map(|()| rng.u8(1..)));
+    for (offset, len) in (0..16).zip([0, 1, 5, 336, 337, 1000].into_iter().cycle()) {
+        let mut found = vec![[0; 3]; offset + len + 8];
+        simd::stream_into::<_, 8>(&mut found[offset..][..len], |start, piece| {
+            assert_eq!(start % 8, 0);
+            piece.copy_from_slice(&items[start..][..piece.len()]);
+        });
+        assert_eq!(found, [&vec![[0; 3]; offset], &items[..len], &[[0; 3]; 8]].concat());
+    }
+}
+
+#[test]
 fn positions_count_from_the_whole_input() {
     let mut items = vec![9u64; 300_000];
     (items[200_001], items[299_999]) = (1, 1);
