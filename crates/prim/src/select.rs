@@ -2,7 +2,7 @@
 
 use crate::error::expect_len;
 use crate::marking::{FIRST, Marking, SECOND, UNMARKED};
-use crate::{Call, Compare, Condition, Index, Result};
+use crate::{Call, Compare, Condition, Index, Result, cpu};
 use bytemuck::Pod;
 use offload::{Slice, SliceMut};
 use prim_kernels::device::select::{Passing, PassingEither};
@@ -35,8 +35,11 @@ pub fn select_if<'a, T: Pod + Send + Sync>(
     count: impl Into<SliceMut<'a, u64>>,
     condition: impl Selector<T>,
 ) -> Result<()> {
-    let input = input.into();
-    let mut marking = passing(call.into(), input, count.into(), condition)?;
+    let (call, input) = (call.into(), input.into());
+    if call.is_cpu() {
+        return on_cpu(call, input, input, selected.into(), count.into(), condition);
+    }
+    let mut marking = passing(call, input, count.into(), condition)?;
     marking.items(FIRST, input, selected.into())?;
     marking.finish()
 }
@@ -74,9 +77,12 @@ pub fn select_by_key<'a, K: Pod, V: Pod + Send + Sync>(
     count: impl Into<SliceMut<'a, u64>>,
     condition: impl Selector<K>,
 ) -> Result<()> {
-    let (keys, values) = (keys.into(), values.into());
+    let (call, keys, values) = (call.into(), keys.into(), values.into());
     expect_len("values", values.len(), keys.len())?;
-    let mut marking = passing(call.into(), keys, count.into(), condition)?;
+    if call.is_cpu() {
+        return on_cpu(call, keys, values, selected.into(), count.into(), condition);
+    }
+    let mut marking = passing(call, keys, count.into(), condition)?;
     marking.rows(FIRST, values, selected.into())?;
     marking.finish()
 }
@@ -169,4 +175,22 @@ fn passing<'a, T: Pod, C: Selector<T>>(
 ) -> Result<Marking<'a, Passing<C::Kernel>>> {
     expect_len("count", count.len(), 1)?;
     Marking::new(call, input.cast()?, count, Passing(condition.kernel()), C::Kernel::SELECT)
+}
+
+fn on_cpu<K: Pod, V: Pod + Send + Sync>(
+    call: Call<'_>,
+    keys: Slice<'_, K>,
+    values: Slice<'_, V>,
+    selected: SliceMut<'_, V>,
+    count: SliceMut<'_, u64>,
+    condition: impl Selector<K>,
+) -> Result<()> {
+    expect_len("count", count.len(), 1)?;
+    let queue = call.queue;
+    let (keys, values) = (queue.host(keys.cast()?)?, queue.host(values)?);
+    let (selected, count) = (queue.host_mut(selected)?, queue.host_mut(count)?);
+    if let Some(results) = cpu::select(call, keys, values, selected, condition.kernel())? {
+        count[0] = results as u64;
+    }
+    Ok(())
 }

@@ -27,7 +27,7 @@ pub(crate) use merge::{Sides, merge, merge_sort, merge_sort_pairs, top};
 pub(crate) use nth::radix_select;
 pub(crate) use reduce::reduce;
 pub(crate) use scan::scan;
-pub(crate) use select::{HostMarker, Marks};
+pub(crate) use select::{HostMarker, Marks, select};
 pub(crate) use sort::{argsort, argsort_scratch, sort, sort_pairs, sort_scratch};
 pub(crate) use transform::{gather, generate, scatter, zip};
 

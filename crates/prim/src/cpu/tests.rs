@@ -79,6 +79,23 @@ fn streaming_fills_exactly_its_target_at_any_alignment() {
 }
 
 #[test]
+fn a_selection_carries_its_count_from_round_to_round() {
+    // Ever fewer pass, so that both ways to copy a word come up.
+    let items = draw(1_200_001, |rng, index| rng.u32(..=index as u32));
+    let expected = Vec::from_iter(items.iter().copied().filter(|&item| item < 50_000));
+    let select = |room: usize| -> crate::Result<_> {
+        let (mut kept, mut count) = (vec![0; room], [0]);
+        let queue = offload::Device::open("cpu")?.queue()?;
+        crate::select_if(&queue, &items, &mut kept, &mut count, crate::Compare::Less(50_000))?;
+        Ok((kept, count))
+    };
+    let results = expected.len();
+    let refusal = with_threads(2, || select(60_000)).unwrap_err().to_string();
+    assert!(refusal.contains(&format!("{results} results")), "{refusal}");
+    assert!(with_threads(2, || select(results)).unwrap() == (expected, [results as u64]));
+}
+
+#[test]
 fn positions_count_from_the_whole_input() {
     let mut items = vec![9u64; 300_000];
     (items[200_001], items[299_999]) = (1, 1);

@@ -1,0 +1,150 @@
+//! Selections, partitions and runs: items are marked, and then each class of them is written out.
+
+mod marker;
+mod sweeps;
+
+pub(crate) use marker::HostMarker;
+
+use crate::marking::{FIRST, SECOND};
+use crate::scratch::{Layout, Lease, Part};
+use crate::{Call, Error, Index, Result};
+use bytemuck::Pod;
+use marker::{WORD, Word};
+use prim_kernels::Predicate;
+use prim_kernels::device::select::Passing;
+use sweeps::{Counts, Marked, SHARE, bits, count, mark};
+
+const SHARES_PER_THREAD: usize = 4;
+
+/// Copies the `values` whose `keys` pass, and gives their number, unless the call is only being measured.
+///
+/// Both sweeps take a round of items at a time, so that the second finds them in cache.
+pub(crate) fn select<P: Predicate, V: Pod + Send + Sync>(
+    call: Call<'_>,
+    keys: &[P::Item],
+    values: &[V],
+    target: &mut [V],
+    predicate: P,
+) -> Result<Option<usize>> {
+    let Some(mut marks) = Marks::blank(call, keys.len())? else { return Ok(None) };
+    let (keys, words) = (&keys[..marks.len], marks.scratch.host(marks.words)?);
+    let (capacity, mut results) = (target.len(), 0);
+    let mut in_rounds = |round: usize| -> Result<()> {
+        for (keys, values) in keys.chunks(round).zip(values.chunks(round)) {
+            let (words, start) = (&mut words[..keys.len().div_ceil(WORD)], results);
+            let counts = &mark(words, keys, Passing(predicate));
+            results += count(counts, FIRST);
+            if let Some(target) = target.get_mut(start..results) {
+                Marked { words, counts }.copy(FIRST, values, target)?;
+            }
+        }
+        Ok(())
+    };
+    let share = SHARE * WORD;
+    if keys.len() <= share {
+        in_rounds(share)?;
+    } else {
+        // Entering the pool once spares this thread a sleep and a wake-up at every step.
+        rayon::scope(|_| in_rounds(share * SHARES_PER_THREAD * rayon::current_num_threads()))?;
+    }
+    if results > capacity {
+        return Err(Error::OutputTooShort { results, capacity });
+    }
+    Ok(Some(results))
+}
+
+/// The class of every item.
+pub(crate) struct Marks<'a> {
+    scratch: Lease<'a>,
+    words: Part<Word>,
+    len: usize,
+    counts: Box<Counts>,
+}
+
+impl<'a> Marks<'a> {
+    /// `None` if the call is only being measured.
+    pub(crate) fn new<M: HostMarker>(
+        call: Call<'a>,
+        items: &[M::Item],
+        marker: M,
+    ) -> Result<Option<Self>> {
+        let Some(mut marks) = Self::blank(call, items.len())? else { return Ok(None) };
+        let words = &mut marks.scratch.host(marks.words)?[..marks.len.div_ceil(WORD)];
+        marks.counts = mark(words, &items[..marks.len], marker);
+        Ok(Some(marks))
+    }
+
+    fn blank(call: Call<'a>, capacity: usize) -> Result<Option<Self>> {
+        let (queue, len, mut layout) = (call.queue, call.host_len(capacity)?, Layout::default());
+        let words = layout.add(capacity.div_ceil(WORD));
+        let scratch = layout.lease(queue, call.scratch)?;
+        Ok(scratch.map(|scratch| Self { scratch, words, len, counts: Box::default() }))
+    }
+
+    pub(crate) fn count(&self, class: usize) -> usize {
+        count(&self.counts, class)
+    }
+
+    pub(crate) fn copy<T: Pod + Send + Sync>(
+        &mut self,
+        class: usize,
+        source: &[T],
+        target: &mut [T],
+    ) -> Result<()> {
+        self.marked()?.copy(class, source, target)
+    }
+
+    pub(crate) fn positions<I: Index>(&mut self, target: &mut [I]) -> Result<()> {
+        self.write(target, |_, position| I::truncate(position as u64))
+    }
+
+    /// For each first mark, the items up to the next first mark, or through the next second one.
+    pub(crate) fn distances<I: Index>(&mut self, until: usize, target: &mut [I]) -> Result<()> {
+        let len = self.len;
+        self.write(target, |words, position| {
+            let (mut word, mut later) = (position / WORD, u64::MAX << 1 << (position % WORD));
+            while word < words.len() && words[word][until] & later == 0 {
+                (word, later) = (word + 1, u64::MAX);
+            }
+            let next = words.get(word).map_or(len, |marks| {
+                word * WORD + (marks[until] & later).trailing_zeros() as usize
+            });
+            I::truncate((next - position + usize::from(until == SECOND)) as u64)
+        })
+    }
+
+    /// Moves the items with the first mark to the start.
+    pub(crate) fn compact<T: Pod>(&mut self, items: &mut [T]) -> Result<()> {
+        let mut kept = 0;
+        for (word, marks) in self.marked()?.words.iter().enumerate() {
+            for bit in bits(marks[FIRST]) {
+                items[kept] = items[word * WORD + bit];
+                kept += 1;
+            }
+        }
+        Ok(())
+    }
+
+    fn marked(&mut self) -> Result<Marked<'_>> {
+        let words = &self.scratch.host(self.words)?[..self.len.div_ceil(WORD)];
+        Ok(Marked { words, counts: &self.counts })
+    }
+
+    /// Fills `target` with the `value` at the position of each first mark.
+    fn write<T: Send>(
+        &mut self,
+        target: &mut [T],
+        value: impl Fn(&[Word], usize) -> T + Sync,
+    ) -> Result<()> {
+        self.marked()?.write_by_words(
+            FIRST,
+            target,
+            #[inline(always)]
+            |words, start, marks, target| {
+                for (slot, bit) in target.iter_mut().zip(bits(marks)) {
+                    *slot = value(words, start + bit);
+                }
+            },
+        )
+    }
+}
