@@ -7,6 +7,9 @@ use std::env;
 use std::path::{Path, PathBuf};
 use xshell::{Shell, cmd};
 
+/// A release that builds with our toolchain.
+const NEXTEST: &str = "cargo-nextest@0.9.154";
+
 /// Where missing programs are installed, so that nothing outside the checkout changes.
 fn tools() -> Result<PathBuf> {
     Ok(target_folder()?.join("tools"))
@@ -43,7 +46,10 @@ pub(super) fn nextest(sh: &Shell) -> Result<()> {
     let tools = tools()?;
     match conda() {
         Some(conda) => install(sh, &conda, &tools, "cargo-nextest"),
-        None => Ok(cmd!(sh, "cargo install --locked cargo-nextest --root {tools}").run()?),
+        // Optimising it would take longer than all the tests.
+        None => Ok(cmd!(sh, "cargo install --locked --debug {NEXTEST} --root {tools}")
+            .env("CARGO_PROFILE_DEV_DEBUG", "false")
+            .run()?),
     }
 }
 
