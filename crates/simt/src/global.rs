@@ -119,6 +119,17 @@ impl<T: Copy> Global<T> {
         unsafe { transfer::read_array(Space::Global, self.locate(index, N)) }
     }
 
+    /// As [`read_array`](Self::read_array), for one pass over all these items. From sm_90 on, if
+    /// they outgrow the cache, the pass does not push out what is there: often their own end, which
+    /// was just written.
+    #[inline(always)]
+    #[track_caller]
+    pub fn stream_array<const N: usize>(self, index: usize) -> [T; N] {
+        let pass_bytes = self.len * size_of::<T>();
+        // SAFETY: the items are in bounds, and the launch vouches for the memory.
+        unsafe { transfer::stream_array(self.locate(index, N), pass_bytes) }
+    }
+
     /// Writes `N` items from `index` on, aligned as for [`read_array`](Self::read_array).
     #[inline(always)]
     #[track_caller]

@@ -32,6 +32,30 @@ pub(crate) unsafe fn write<T>(space: Space, item: *mut T, value: T) {
 #[inline(always)]
 #[track_caller]
 pub(crate) unsafe fn read_array<T, const N: usize>(space: Space, first: *mut T) -> [T; N] {
+    // SAFETY: the caller's contract, which covers each vector.
+    unsafe { read_vectors(space, first, |vector| vector.read()) }
+}
+
+/// # Safety
+/// `N` items from `first` must be valid for reads in global memory.
+#[inline(always)]
+#[track_caller]
+pub(crate) unsafe fn stream_array<T, const N: usize>(first: *mut T, pass_bytes: usize) -> [T; N] {
+    // SAFETY: the caller's contract, which covers each vector.
+    unsafe { read_vectors(Space::Global, first, |vector| arch::stream(vector, pass_bytes)) }
+}
+
+/// Reads `N` items, with `load` if they fill whole vectors.
+///
+/// # Safety
+/// `N` items from `first` must be valid for reads in `space`.
+#[inline(always)]
+#[track_caller]
+unsafe fn read_vectors<T, const N: usize>(
+    space: Space,
+    first: *mut T,
+    load: impl Fn(*const Vector) -> Vector,
+) -> [T; N] {
     let bytes = size_of::<[T; N]>();
     if !bytes.is_multiple_of(VECTOR_BYTES) {
         // SAFETY: the caller's contract.
@@ -42,7 +66,7 @@ pub(crate) unsafe fn read_array<T, const N: usize>(space: Space, first: *mut T) 
     let (from, to) = (first.cast::<Vector>(), items.as_mut_ptr().cast::<Vector>());
     for vector in 0..bytes / VECTOR_BYTES {
         // SAFETY: both sides span `bytes`, and the launch vouches for the alignment of `from`.
-        unsafe { to.add(vector).write_unaligned(from.add(vector).read()) };
+        unsafe { to.add(vector).write_unaligned(load(from.add(vector))) };
     }
     // SAFETY: the loop copied every byte.
     unsafe { items.assume_init() }

@@ -31,7 +31,7 @@ pub fn sweep<T: Copy, V: Visitor<T>, const LANES: usize, const VECTORS: usize>(
 
     let read = |vector: usize| -> [T; LANES] {
         if aligned {
-            body.read_array(vector * LANES)
+            body.stream_array(vector * LANES)
         } else {
             core::array::from_fn(|lane| body.read(vector * LANES + lane))
         }

@@ -57,6 +57,17 @@ fn copies_are_asynchronous_from_sm_80() {
 }
 
 #[test]
+fn a_stream_is_read_in_vectors_that_leave_the_cache_first_from_sm_90() {
+    let kernel = probe("", "out.write_array(8, out.stream_array::<8>(0))");
+    for (target, is_hinted) in [("sm_89", false), ("sm_90", true)] {
+        let code = ptx(&build(&kernel, target).unwrap(), "probe");
+        let load = if is_hinted { "ld.global.L2::cache_hint.v4.b32" } else { "ld.global.v4.b32" };
+        assert_eq!(code.matches(load).count(), 2, "{code}");
+        assert_eq!(code.matches("L2::evict_first").count(), usize::from(is_hinted), "{code}");
+    }
+}
+
+#[test]
 fn a_barrier_between_two_tests_of_one_condition_stays_one_barrier() {
     let body = "let first = thread_index() == 0;
                 if first { out.write(0, 1) }

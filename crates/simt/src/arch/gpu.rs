@@ -6,7 +6,7 @@ use super::{Access, Atomic, Space};
 /// Sixteen bytes that the compiler keeps together.
 #[derive(Clone, Copy)]
 #[repr(simd)]
-pub(crate) struct Vector([u32; 4]);
+pub(crate) struct Vector(pub(super) [u32; 4]);
 
 unsafe extern "C" {
     safe fn simt_workgroup_memory() -> *mut u8;

@@ -55,6 +55,15 @@ fn peers_by_ballot<const BITS: u32>(label: u32) -> u64 {
 #[inline(always)]
 pub(crate) fn prefetch(_first: *const u8, _bytes: usize) {}
 
+/// # Safety
+/// `vector` must be an aligned vector in global memory.
+#[cfg(not(target_arch = "nvptx64"))]
+#[inline(always)]
+pub(crate) unsafe fn stream(vector: *const Vector, _pass_bytes: usize) -> Vector {
+    // SAFETY: the caller's contract.
+    unsafe { vector.read() }
+}
+
 /// A wave's fold, where one instruction makes it.
 #[cfg(not(target_arch = "nvptx64"))]
 #[inline(always)]

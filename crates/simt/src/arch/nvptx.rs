@@ -154,6 +154,46 @@ pub(crate) fn prefetch(first: *const u8, bytes: usize) {
     }
 }
 
+/// More than twice an H100's L2. Shorter input is cached as usual, since the next pass may want it.
+const UNCACHED_BYTES: usize = 128 << 20;
+
+/// # Safety
+/// `vector` must be an aligned vector in global memory.
+#[inline(always)]
+pub(crate) unsafe fn stream(vector: *const Vector, pass_bytes: usize) -> Vector {
+    if const { COMPUTE_CAPABILITY < 90 } {
+        // SAFETY: the caller's contract.
+        return unsafe { vector.read() };
+    }
+    let (usual, evict_first): (u64, u64);
+    // SAFETY: it touches only registers.
+    unsafe {
+        asm!(
+            "createpolicy.fractional.L2::evict_normal.b64 {}, 1.0;",
+            "createpolicy.fractional.L2::evict_first.b64 {}, 1.0;",
+            out(reg64) usual,
+            out(reg64) evict_first,
+            options(pure, nomem, nostack),
+        );
+    }
+    let (x, y, z, w): (u32, u32, u32, u32);
+    // SAFETY: it reads the caller's vector. The policy is only a hint.
+    unsafe {
+        asm!(
+            "{{ .reg .u64 a; cvta.to.global.u64 a, {vector};",
+            "ld.global.L2::cache_hint.v4.b32 {{{}, {}, {}, {}}}, [a], {policy}; }}",
+            out(reg32) x,
+            out(reg32) y,
+            out(reg32) z,
+            out(reg32) w,
+            vector = in(reg64) vector,
+            policy = in(reg64) if pass_bytes < UNCACHED_BYTES { usual } else { evict_first },
+            options(pure, readonly, nostack),
+        );
+    }
+    Vector([x, y, z, w])
+}
+
 #[inline(always)]
 pub(crate) fn fold(fold: Fold, word: u32) -> Option<u32> {
     if const { COMPUTE_CAPABILITY < 80 } {

@@ -53,6 +53,7 @@ fn vectors_atomics_and_copies_must_be_aligned() {
         });
     };
     misaligned(Memory::Global, 16, &|at| _ = items.read_array::<4>(at));
+    misaligned(Memory::Global, 16, &|at| _ = items.stream_array::<4>(at));
     misaligned(Memory::Shared, 16, &|at| WORDS.write_array(at, [0; 8]));
     misaligned(Memory::Global, 8, &|at| _ = items.slice(at, 2).cast::<u64>().load(0));
     misaligned(Memory::Shared, 16, &|at| WORDS.slice(at, 4).cast().start_copy(items.cast(), 0));
