@@ -25,7 +25,9 @@ pub(super) fn draw(device: &str, measurements: &[Measurement]) -> Document {
         (NAMES_WIDTH + sizes.len() as f64 * PANEL_WIDTH + 20.0, row_top(names.len()));
 
     let peer = compared().next().map_or("", |(_, peer)| &peer.name);
-    let title = format!("{peer}'s time over Ironstone's on {device}. Above 1, Ironstone is faster");
+    let cold = if compared().any(|(ours, _)| ours.cold) { ", cold" } else { "" };
+    let title =
+        format!("{peer}'s time over Ironstone's on {device}{cold}. Above 1, Ironstone is faster");
     let mut chart = Document::new()
         .set("viewBox", (0.0, 0.0, width.max(700.0), bottom + 12.0))
         .set("font-family", "system-ui, sans-serif")
@@ -85,6 +87,7 @@ mod tests {
         let loss = Measurement {
             name: "sort",
             items: 1024,
+            cold: true,
             seconds: 2.0,
             bytes: 1,
             share_of_copy: 1.0,
@@ -92,7 +95,8 @@ mod tests {
             peer: Some(peer),
         };
         let chart = draw("A & B", &[loss]).to_string();
-        for part in ["&lt;b&gt;", "A &amp; B", "0.50×", "2^10 items", r#"width="30.0" x="230.0""#]
+        for part in
+            ["&lt;b&gt;", "A &amp; B, cold", "0.50×", "2^10 items", r#"width="30.0" x="230.0""#]
         {
             assert!(chart.contains(part), "{part} is not in {chart}");
         }

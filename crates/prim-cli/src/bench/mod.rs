@@ -4,6 +4,7 @@ mod benchmark;
 mod chart;
 mod peer;
 mod rows;
+mod stopwatch;
 
 pub use benchmark::Benchmark;
 
@@ -14,19 +15,15 @@ use crate::scalar::Scalar;
 use crate::workload::Workload;
 use anyhow::{Context, Result, ensure};
 use indicatif::BinaryBytes;
-use offload::{Backend, Buffer, Device, Queue};
+use offload::{Backend, Buffer, Device};
 use peer::Peer;
 use rows::{ROWS, Row};
 use serde::Serialize;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use stopwatch::Stopwatch;
 
 const COPY: &str = "copy";
-const WARM_UP: Duration = Duration::from_millis(20);
-/// Runs go on for this long, and until there are this many.
-const SAMPLING: Duration = Duration::from_millis(80);
-const MIN_RUNS: usize = 5;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -36,6 +33,10 @@ pub(crate) struct Arguments {
     /// Items, as 1000000 or 2^24; may be repeated [default: what suits the device]
     #[arg(long, value_name = "N", value_parser = parse_size)]
     size: Vec<usize>,
+
+    /// Push the input out of the device's caches before each run
+    #[arg(long)]
+    cold: bool,
 
     /// Also time this shared library, built from peer/cub.cu. Its code runs in this process
     #[arg(long, value_name = "LIBRARY")]
@@ -50,6 +51,7 @@ pub(crate) struct Arguments {
 struct Measurement {
     name: &'static str,
     items: usize,
+    cold: bool,
     seconds: f64,
     /// Input and output, each counted once.
     bytes: usize,
@@ -68,7 +70,7 @@ struct PeerMeasurement {
 }
 
 pub(crate) fn run(device: &Device, arguments: &Arguments) -> Result<()> {
-    let Arguments { report, size, peer, save } = arguments;
+    let Arguments { report, size, cold, peer, save } = arguments;
     let names = || [COPY].into_iter().chain(ROWS.iter().map(|row| row.name));
     let chosen: Vec<_> = names().filter(|name| report.selects(name)).collect();
     ensure!(
@@ -87,11 +89,12 @@ pub(crate) fn run(device: &Device, arguments: &Arguments) -> Result<()> {
     let sizes = if size.is_empty() { &vec![default_size(device)] } else { size };
 
     let (queue, mut lines) = (device.queue()?, Vec::new());
+    let stopwatch = Stopwatch::new(&queue, *cold)?;
     let (steps, mut failures) = (report::progress(sizes.len() * chosen.len()), Vec::new());
     for (&len, &name) in sizes.iter().flat_map(|len| chosen.iter().map(move |name| (len, name))) {
         let measurement = match ROWS.iter().find(|row| row.name == name) {
-            Some(row) => measure(&queue, row, len, peer.as_ref()),
-            None => measure_copy(&queue, len),
+            Some(row) => measure(&stopwatch, row, len, peer.as_ref()),
+            None => measure_copy(&stopwatch, len),
         };
         match measurement {
             Ok(measurement) => lines.push(measurement),
@@ -139,15 +142,22 @@ fn default_size(device: &Device) -> usize {
     }
 }
 
-fn measure(queue: &Queue, row: &Row, len: usize, peer: Option<&Peer>) -> Result<Measurement> {
-    let mut workload = Workload::new(queue, row.job.clone(), row.scalar, row.pattern, len)?;
-    let (copy_seconds, _) = time_copy(queue, &workload.inputs[0])?;
+fn measure(
+    stopwatch: &Stopwatch<'_>,
+    row: &Row,
+    len: usize,
+    peer: Option<&Peer>,
+) -> Result<Measurement> {
+    let mut workload =
+        Workload::new(stopwatch.queue, row.job.clone(), row.scalar, row.pattern, len)?;
+    let (copy_seconds, _) = time_copy(stopwatch, &workload.inputs[0])?;
     let mut rival = peer.map(|peer| peer.rival(row.peer, &mut workload)).transpose()?;
 
-    let times = median_times(queue, 1 + usize::from(rival.is_some()), |turn| match &mut rival {
-        Some(rival) if turn == 1 => rival.run(&mut workload),
-        _ => workload.run(),
-    })?;
+    let times =
+        stopwatch.median_times(1 + usize::from(rival.is_some()), |turn| match &mut rival {
+            Some(rival) if turn == 1 => rival.run(&mut workload),
+            _ => workload.run(),
+        })?;
     workload.clear()?;
     workload.run()?;
     workload.verify(size_of::<u64>())?;
@@ -169,6 +179,7 @@ fn measure(queue: &Queue, row: &Row, len: usize, peer: Option<&Peer>) -> Result<
     Ok(Measurement {
         name: row.name,
         items: len,
+        cold: stopwatch.is_cold(),
         seconds: times[0],
         bytes,
         share_of_copy: bytes as f64 / times[0] / copy_speed,
@@ -178,49 +189,31 @@ fn measure(queue: &Queue, row: &Row, len: usize, peer: Option<&Peer>) -> Result<
 }
 
 /// A copy of `u32`s, checked by its sum.
-fn measure_copy(queue: &Queue, len: usize) -> Result<Measurement> {
+fn measure_copy(stopwatch: &Stopwatch<'_>, len: usize) -> Result<Measurement> {
     let sum = Job::Reduce(Operator::Sum);
-    let mut workload = Workload::new(queue, sum, Scalar::U32, Pattern::RANDOM, len)?;
-    let (seconds, copy) = time_copy(queue, &workload.inputs[0])?;
+    let mut workload = Workload::new(stopwatch.queue, sum, Scalar::U32, Pattern::RANDOM, len)?;
+    let (seconds, copy) = time_copy(stopwatch, &workload.inputs[0])?;
     let bytes = 2 * copy.len();
     workload.inputs[0] = copy;
     workload.run()?;
     workload.verify(size_of::<u64>())?;
-    let (share_of_copy, scratch_bytes, peer) = (1.0, 0, None);
-    Ok(Measurement { name: COPY, items: len, seconds, bytes, share_of_copy, scratch_bytes, peer })
+    Ok(Measurement {
+        name: COPY,
+        items: len,
+        cold: stopwatch.is_cold(),
+        seconds,
+        bytes,
+        share_of_copy: 1.0,
+        scratch_bytes: 0,
+        peer: None,
+    })
 }
 
-fn time_copy(queue: &Queue, source: &Buffer<u8>) -> Result<(f64, Buffer<u8>)> {
+fn time_copy(stopwatch: &Stopwatch<'_>, source: &Buffer<u8>) -> Result<(f64, Buffer<u8>)> {
+    let queue = stopwatch.queue;
     let mut copy = queue.alloc::<u8>(source.len())?;
-    let times = median_times(queue, 1, |_| Ok(queue.copy(source, &mut copy)?))?;
+    let times = stopwatch.median_times(1, |_| Ok(queue.copy(source, &mut copy)?))?;
     Ok((times[0], copy))
-}
-
-/// The median seconds of each contender. They take turns, so that all meet the same clocks and heat.
-fn median_times(
-    queue: &Queue,
-    contenders: usize,
-    mut enqueue: impl FnMut(usize) -> Result<()>,
-) -> Result<Vec<f64>> {
-    let mut sample = |duration, min_runs| {
-        let (mut times, began) = (vec![Vec::new(); contenders], Instant::now());
-        while times[0].len() < min_runs || began.elapsed() < duration {
-            for (turn, times) in times.iter_mut().enumerate() {
-                let start = queue.record()?;
-                enqueue(turn)?;
-                let end = queue.record()?;
-                queue.synchronize()?;
-                times.push(end.elapsed_since(&start)?.as_secs_f64());
-            }
-        }
-        anyhow::Ok(times)
-    };
-    sample(WARM_UP, 1)?;
-    let median = |mut times: Vec<f64>| {
-        times.sort_by(f64::total_cmp);
-        times[times.len() / 2]
-    };
-    Ok(sample(SAMPLING, MIN_RUNS)?.into_iter().map(median).collect())
 }
 
 impl Line for Measurement {

@@ -24,9 +24,18 @@ fn the_table_has_a_line_for_each_row() {
 }
 
 #[test]
+fn a_row_says_whether_it_was_cold() {
+    for (option, cold) in [("", false), (" --cold", true)] {
+        let command = format!("bench --device cpu --size 1000 --filter ^copy{option}");
+        assert_eq!(rows(&mut prim(&command))[0]["cold"], cold);
+    }
+}
+
+#[test]
 fn bad_options_are_refused() {
     refuses(&mut prim("bench --device cpu --filter shuffle"), "matches none of: copy, reduce u32");
     refuses(&mut prim("bench --device cpu --size 2^64"), "from 1 to 2^32");
     refuses(&mut prim("bench --device cpu --peer libcub_peer.so"), "needs an NVIDIA GPU");
+    refuses(&mut prim("bench --device sim32 --cold"), "sim32 has none");
     refuses(&mut prim("bench --device abacus"), "abacus");
 }
