@@ -87,8 +87,8 @@ pub enum Error {
 
 fn how_to_build(target: &str) -> String {
     format!(
-        "rebuild with IRONSTONE_ARCH={target}, or run `cargo xtask kernels --arch {target} \
-         --out DIR` and set IRONSTONE_KERNEL_PATH=DIR"
+        "rebuild with IRONSTONE_ARCH={target}, or for prim's built-in kernels run \
+         `cargo xtask kernels --arch {target} --out DIR` and set IRONSTONE_KERNEL_PATH=DIR"
     )
 }
 

@@ -70,7 +70,8 @@ fn a_missing_pack_names_the_cure_and_the_cure_works() {
         assert_eq!(
             threads(&program, "hip:0").unwrap_err().to_string(),
             "`custom` has no kernels for gfx942 (it has: gfx90a); rebuild with IRONSTONE_ARCH=gfx942, \
-             or run `cargo xtask kernels --arch gfx942 --out DIR` and set IRONSTONE_KERNEL_PATH=DIR"
+             or for prim's built-in kernels run `cargo xtask kernels --arch gfx942 --out DIR` and set \
+             IRONSTONE_KERNEL_PATH=DIR"
         );
         fs::write(folder().join("custom-gfx942.pack"), marked("gfx942", 128, 0)).unwrap();
         assert_eq!(threads(&program, "hip:0")?, 128);
