@@ -51,9 +51,7 @@ const TUNED: &[Tuned<SortConfig>] = &[
     Tuned { target: "sm_90", max_bytes: 16, config: SortConfig { items: 7, ..SM_90 } },
 ];
 
-/// The shape for inputs that are neither small nor large. The long tiles that win on large inputs
-/// would divide these unevenly among the compute units, so it is the default, and has no table.
-pub const fn medium_sort(key_bytes: usize, value_bytes: usize) -> SortConfig {
+const fn unmeasured(key_bytes: usize, value_bytes: usize) -> SortConfig {
     // In a pair, a narrow key still takes a whole register.
     let bytes =
         if value_bytes == 0 { key_bytes } else { key_bytes.next_multiple_of(4) + value_bytes };
@@ -72,14 +70,24 @@ pub const fn medium_sort(key_bytes: usize, value_bytes: usize) -> SortConfig {
 
 /// The shape for many keys and values of these sizes. Its variable is `PRIM_SORT`.
 pub const fn sort(key_bytes: usize, float: bool, value_bytes: usize) -> SortConfig {
-    medium_sort(key_bytes, value_bytes)
+    unmeasured(key_bytes, value_bytes)
         .or_measured(tables::sort::TABLE, Items { float, value_bytes, ..Items::of(key_bytes) })
         .with_overrides(option_env!("PRIM_SORT"))
 }
 
+/// The shape for inputs that are neither small nor large, which the longest tiles would divide unevenly
+/// among the compute units. Its variable is `PRIM_MEDIUM_SORT`.
+pub const fn medium_sort(key_bytes: usize, float: bool, value_bytes: usize) -> SortConfig {
+    let items = Items { float, value_bytes, ..Items::of(key_bytes) };
+    unmeasured(key_bytes, value_bytes)
+        .or_measured(tables::medium_sort::TABLE, items)
+        .with_overrides(option_env!("PRIM_MEDIUM_SORT"))
+}
+
 /// The shape for inputs that would leave compute units idle. Its variable is `PRIM_SMALL_SORT`.
 pub const fn small_sort(key_bytes: usize, value_bytes: usize) -> SortConfig {
-    let medium = medium_sort(key_bytes, value_bytes);
+    let medium = unmeasured(key_bytes, value_bytes);
+    let half_a_tile = medium.threads * medium.items / 2;
     SortConfig {
         threads: 256,
         items: 6,
@@ -87,7 +95,7 @@ pub const fn small_sort(key_bytes: usize, value_bytes: usize) -> SortConfig {
         window: 16,
         prefetch_tiles: 0,
         atomic_ranks: 0,
-        small_items: medium.threads * medium.items / 2,
+        small_items: if half_a_tile < 4096 { half_a_tile } else { 4096 },
     }
     .or_measured(tables::small_sort::TABLE, Items { value_bytes, ..Items::of(key_bytes) })
     .with_overrides(option_env!("PRIM_SMALL_SORT"))

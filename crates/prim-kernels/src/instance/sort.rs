@@ -49,7 +49,11 @@ const _: () = {
                     concat!($name, "_medium"),
                     $order,
                     $value,
-                    config::medium_sort(size_of::<$key>(), size_of::<$value>())
+                    config::medium_sort(
+                        size_of::<$key>(),
+                        !<$order>::ONE_TO_ONE,
+                        size_of::<$value>()
+                    )
                 );
                 const SMALL_SCATTER: Instance<scatter::Params<Self, $value>> = scatter!(
                     concat!($name, "_small"),

@@ -95,6 +95,7 @@ pub fn tile_sizes<T: crate::Element>(device: &Device, algorithm: &str) -> Result
         "gather" => of![prim_kernels::instance::GATHER],
         "sort" => of![
             T::Order::COUNT,
+            <T::Order as HasScatter<NoValue>>::MEDIUM_SCATTER,
             <T::Order as HasScatter<u32>>::MEDIUM_SCATTER,
             <T::Order as HasScatter<NoValue>>::SMALL_SCATTER,
             <T::Order as HasScatter<NoValue>>::SCATTER,

@@ -2,6 +2,7 @@
 
 pub(super) mod digit_count;
 pub(super) mod histogram;
+pub(super) mod medium_sort;
 pub(super) mod merge;
 pub(super) mod reduce;
 pub(super) mod runs;
