@@ -20,7 +20,8 @@ pub(super) const MERGE: Algorithm = Algorithm {
         ordered(forms, scalar, rng)
     },
     patterns: keys,
-    long_lengths: |tile, compute_units| vec![past_resident(tile, compute_units)],
+    // More tiles than run at once.
+    long_lengths: |tile, compute_units| vec![(6 * compute_units + 11) * tile - 1],
     huge: &[],
 };
 
@@ -31,10 +32,11 @@ pub(super) const MERGE_SORT: Algorithm = Algorithm {
         ordered([[MergeSort(None); 2], pairs].concat(), scalar, rng)
     },
     patterns: keys,
-    // Tiles are halved, whole, sorted in twos, and at last merged in fours.
+    // Tiles are halved, whole, sorted in twos, and at last merged in fours. An H100 does that from
+    // 16 tiles for each compute unit.
     long_lengths: |tile, compute_units| {
         let spread = compute_units * tile;
-        vec![spread / 2 + 1, spread, spread + 1, 2 * spread + 1, past_resident(tile, compute_units)]
+        vec![spread / 2 + 1, spread, spread + 1, 2 * spread + 1, 17 * spread - 1]
     },
     huge: &[(Job::Ordering(MergeSort(None), Order::ASCENDING), Pattern::RANDOM)],
 };
@@ -87,11 +89,6 @@ pub(super) const FIND: Algorithm = Algorithm {
     long_lengths: |tile, compute_units| vec![20 * compute_units * tile + 1],
     huge: &[],
 };
-
-/// More tiles of a merge than run at once.
-fn past_resident(tile: usize, compute_units: usize) -> usize {
-    (6 * compute_units + 11) * tile - 1
-}
 
 fn payloads(rng: &mut Rng) -> [Payload; 2] {
     [[Payload::U32, Payload::U64][rng.usize(..2)], Payload::ThreeU8]

@@ -4,7 +4,7 @@ use super::Kernel;
 use crate::scratch::Layout;
 use crate::{Call, Index, Result};
 use offload::{Queue, Slice};
-use prim_kernels::device::merge::{Pass, join, sort_tiles, ways};
+use prim_kernels::device::merge::{Pass, cut, join, sort_tiles, ways};
 use prim_kernels::device::{Indices, Rows};
 use prim_kernels::instance::{HasOrder, Instance, MergeKernels};
 use simt::Global;
@@ -14,8 +14,21 @@ use simt::Global;
 const SHORT_SORT: usize = 3072;
 /// Part of a tile is done sooner, which pays while there is a compute unit for each.
 const TINY_PARTS: usize = 3;
-/// The search for cuts takes as long as this many rounds of the blocks that run at once.
-const UNCUT_ROUNDS: usize = 4;
+
+/// Who finds a pass's cuts. The limits count rounds of the blocks of `join` that run at once.
+#[derive(Clone, Copy)]
+struct Search {
+    /// Up to here those blocks find their own, which saves a launch.
+    in_join: usize,
+    /// Up to here a team of lanes finds each cut, and beyond it one thread.
+    by_teams: usize,
+}
+
+impl Search {
+    const WITHOUT_TEAMS: Self = Self { in_join: 4, by_teams: 0 };
+    /// For sorts only: in a merge's two runs, one thread's search is short.
+    const WITH_TEAMS: Self = Self { in_join: 2, by_teams: 6 };
+}
 
 /// What moves with the keys. Its type is erased, so that one dispatch serves all.
 #[derive(Clone, Copy)]
@@ -68,7 +81,8 @@ pub(crate) fn merge<C: HasOrder>(
     comparator: C,
 ) -> Result<()> {
     let (queue, length) = (call.queue, super::length(&call)?);
-    let merger = Merger::load(queue, cargo.kernels::<C>().join, target.len())?;
+    let merger =
+        Merger::load(queue, cargo.kernels::<C>().join, target.len(), Search::WITHOUT_TEAMS)?;
     let mut layout = Layout::default();
     let cuts = layout.add(merger.cuts);
     let Some(lease) = layout.lease(queue, call.scratch)? else { return Ok(()) };
@@ -92,7 +106,8 @@ pub(crate) fn merge_sort<C: HasOrder>(
     let (len, keep, units) = (source.len(), target.len(), queue.device().compute_units() as usize);
     let kernels = if len < SHORT_SORT * units { C::PAIRS } else { cargo.kernels::<C>() };
     let sorter = Kernel::load(queue.device(), kernels.sort_tiles)?;
-    let merger = Merger::load(queue, kernels.join, len)?;
+    let search = if cut::has_teams::<C>() { Search::WITH_TEAMS } else { Search::WITHOUT_TEAMS };
+    let merger = Merger::load(queue, kernels.join, len, search)?;
     let (tile_items, tiles, ways) = (merger.tile_items, merger.tiles, ways(merger.cuts != 0));
     // Longer runs save a pass, unless they leave compute units idle.
     let run_tiles = if merger.is_tiny { TINY_PARTS + 1 } else { tiles.div_ceil(units) };
@@ -167,17 +182,26 @@ struct Merger<C: HasOrder> {
     is_tiny: bool,
     /// One for each tile, or none if the blocks of `join` find their own.
     cuts: usize,
+    cut_blocks: usize,
 }
 
 impl<C: HasOrder> Merger<C> {
-    fn load(queue: &Queue, join: Instance<join::Params<C>>, len: usize) -> Result<Self> {
+    fn load(
+        queue: &Queue,
+        join: Instance<join::Params<C>>,
+        len: usize,
+        search: Search,
+    ) -> Result<Self> {
         let device = queue.device();
         let (cut, join) = (Kernel::load(device, C::CUT)?, Kernel::load(device, join)?);
         let is_tiny = TINY_PARTS * join.tiles(len) <= device.compute_units() as usize;
         let tile_items = if is_tiny { join.tile_items() / TINY_PARTS } else { join.tile_items() };
         let tiles = len.div_ceil(tile_items).max(1);
-        let cuts = if join.tiles(len) <= UNCUT_ROUNDS * join.sweep_blocks(len) { 0 } else { tiles };
-        Ok(Self { cut, join, tile_items, tiles, is_tiny, cuts })
+        let is_within = |rounds| join.tiles(len) <= rounds * join.sweep_blocks(len);
+        let cuts = if is_within(search.in_join) { 0 } else { tiles };
+        let cut_blocks =
+            if is_within(search.by_teams) { cuts.div_ceil(cut::TEAMS) } else { cut.tiles(cuts) };
+        Ok(Self { cut, join, tile_items, tiles, is_tiny, cuts, cut_blocks })
     }
 
     /// # Safety
@@ -185,7 +209,7 @@ impl<C: HasOrder> Merger<C> {
     unsafe fn launch(&self, queue: &Queue, params: &join::Params<C>) -> Result<()> {
         if self.cuts != 0 {
             // SAFETY: the caller's contract; the grid has a thread for each cut.
-            unsafe { self.cut.launch(queue, self.cut.tiles(self.cuts), &params.pass) }?;
+            unsafe { self.cut.launch(queue, self.cut_blocks, &params.pass) }?;
         }
         // SAFETY: the caller's contract; the grid has a block for each tile.
         unsafe { self.join.launch(queue, self.tiles, params) }

@@ -8,6 +8,7 @@ use bytemuck::{Pod, cast_slice};
 use offload::{Buffer, Queue};
 use prim::{Call, Compare, Equal, Order};
 use prim_kernels::{Comparator, Equality, Predicate};
+use std::ops::Range;
 
 prim_kernels::plain! {
     /// Its size divides no vector.
@@ -46,6 +47,20 @@ impl Comparator for Rule {
     }
 }
 
+/// A rule for four-byte items, for which teams can find a sort's cuts. The key is the low half.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Narrow(Rule);
+
+impl Comparator for Narrow {
+    type Item = u32;
+
+    fn less(self, a: u32, b: u32) -> bool {
+        let [a, b] = [a, b].map(|item| Record { key: item & 0xffff, position: 0, seal: SEAL });
+        self.0.less(a, b)
+    }
+}
+
 #[derive(Clone, Copy)]
 #[repr(C)]
 struct Above(u32);
@@ -71,6 +86,7 @@ impl Equality for SameKey {
 
 prim_kernels::instances! {
     order by_rule: Rule;
+    order narrow: Narrow;
     find_if above: Above;
     search same_key: SameKey;
 }
@@ -124,6 +140,47 @@ fn a_comparator_sorts_and_merges_stably() {
         let (left, right) = input.split_at(len / 3);
         let [left, right] = [left, right].map(|side| queue.upload(&stably_sorted(side)).unwrap());
         assert_eq!(written(queue, len, |to| prim::merge(queue, &left, &right, to, rule)), expected);
+    }
+}
+
+/// The lengths at which a simulator's sort of [`Narrow`] items finds its cuts by teams.
+const TEAM_LENGTHS: Range<u32> = 16_000..26_000;
+
+/// A team's search is tightest where runs interleave evenly, and most lopsided where they tie or do not
+/// overlap.
+#[test]
+fn teams_cut_even_and_lopsided_runs() {
+    let mut random = fastrand::Rng::with_seed(5);
+    let keys: [fn(u32) -> u32; 6] = [
+        |at| at,
+        |at| !at,
+        |_| 7,
+        |at| at / 1000 % 3,
+        |at| at % 4464,
+        |at| fastrand::Rng::with_seed(at.into()).u32(..),
+    ];
+    for (queue, key) in queues().iter().flat_map(|queue| keys.map(|key| (queue, key))) {
+        for _ in 0..3 {
+            let mut input =
+                Vec::from_iter((0..random.u32(TEAM_LENGTHS)).map(|at| at << 16 | key(at) & 0xffff));
+            let mut items = queue.upload(&input).unwrap();
+            prim::merge_sort(queue, &mut items, Narrow(Rule::ByKey)).unwrap();
+            input.sort_by_key(|item| item & 0xffff);
+            assert_eq!(queue.download(&items).unwrap(), input);
+        }
+    }
+}
+
+#[test]
+fn teams_stay_in_bounds_under_contradictions() {
+    let input = Vec::from_iter(1..TEAM_LENGTHS.end);
+    for queue in &queues() {
+        let keys = queue.upload(&input).unwrap();
+        for rule in [Rule::Always, Rule::AtRandom].map(Narrow) {
+            let sorted =
+                written(queue, input.len(), |to| prim::merge_sort_into(queue, &keys, to, rule));
+            assert!(sorted.iter().all(|item| input.binary_search(item).is_ok()));
+        }
     }
 }
 

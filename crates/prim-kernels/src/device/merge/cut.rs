@@ -1,18 +1,26 @@
-//! The first launch of a pass: one thread for each tile finds where the tile ends in every run.
+//! The first launch of a pass, which finds where each tile ends in every run.
 
-use super::{Cut, Share, Span, WAYS, source_of};
+use super::search::{self, TEAM, TEAM_LANES};
+use super::{Cut, Pass, Share, Span, WAYS};
 use crate::config::MergeConfig;
-use crate::plain::zeroed;
 use crate::{Comparator, wave};
 use simt::KernelInfo;
 
 /// The parameters of [`run`].
-pub type Params<C> = super::Pass<C>;
+pub type Params<C> = Pass<C>;
 
 /// Small blocks spread these scattered reads over all compute units.
 const THREADS: usize = 64;
 
-/// This kernel's shape. The grid needs a thread for each cut.
+/// The cuts that a block finds with a team of lanes for each. That is soonest, but reads the most.
+pub const TEAMS: usize = THREADS / TEAM_LANES;
+
+/// Whether the kernel has teams for these keys. With keys of two or eight bytes they were slower.
+pub const fn has_teams<C: Comparator>() -> bool {
+    size_of::<C::Item>() == 4
+}
+
+/// This kernel's shape. The grid needs a thread for each cut, and uses [`TEAMS`] if it has enough.
 pub const fn info<C>(_: MergeConfig) -> KernelInfo {
     KernelInfo::new(THREADS).with_config([THREADS])
 }
@@ -20,9 +28,19 @@ pub const fn info<C>(_: MergeConfig) -> KernelInfo {
 /// The kernel.
 #[inline(always)]
 pub fn run<C: Comparator>(pass: &Params<C>, _: MergeConfig) {
+    if has_teams::<C>() && simt::grid_blocks() * TEAMS >= pass.cuts.len() {
+        let tile = simt::block_index() * TEAMS + TEAM.index();
+        let share = pass.share(tile);
+        let (runs, rank) = share.map_or(([Span::EMPTY; WAYS], 0), |it| (it.runs, it.ranks.end()));
+        let cut = search::by_team(pass, runs, rank);
+        if share.is_some() && TEAM.lane() == 0 {
+            pass.cuts.write(tile, cut);
+        }
+        return;
+    }
     let tile = simt::block_index() * THREADS + simt::thread_index();
-    if let Some(share) = pass.share(tile) {
-        pass.cuts.write(tile, search(pass, share.runs, share.ranks.start + share.ranks.len));
+    if let Some(Share { runs, ranks }) = pass.share(tile) {
+        pass.cuts.write(tile, search::by_thread(pass, runs, ranks.end()));
     }
 }
 
@@ -44,45 +62,4 @@ pub(super) fn locate<C: Comparator>(pass: &Params<C>, tile: usize, end: usize) -
         pass.cuts.read(tile + end - 1)
     };
     core::array::from_fn(|run| runs[run].start + cut[run])
-}
-
-/// The cut before `rank`, by a binary search in every run at once.
-///
-/// If fewer than `rank` items lie before the runs' middles, the least middle item is before the cut;
-/// otherwise the greatest is not. Either way one run's range halves, for one read. The lower ends
-/// never add up to more than `rank`, nor the upper ends to less, so the cut has exactly that many.
-/// Neighbouring tiles start with the same reads, which the cache then serves.
-#[inline(always)]
-fn search<C: Comparator>(pass: &Params<C>, runs: [Span; WAYS], rank: usize) -> Cut {
-    let mut low = [0; WAYS];
-    let mut high: Cut = core::array::from_fn(|run| runs[run].len);
-    let mut items = [zeroed::<C::Item>(); WAYS];
-    let mut halved = None;
-    loop {
-        let middle: Cut = core::array::from_fn(|run| (low[run] + high[run]) / 2);
-        let mut before = 0;
-        for run in 0..WAYS {
-            before += middle[run];
-            if low[run] < high[run] && halved.is_none_or(|halved| halved == run as u32) {
-                items[run] = source_of(pass.sources, run).read(runs[run].start + middle[run]);
-            }
-        }
-
-        // Of equal items, that of the earlier run is the lesser.
-        let (wants_least, mut best) = (before < rank, items[0]);
-        halved = None;
-        for run in 0..WAYS {
-            if low[run] < high[run]
-                && (halved.is_none() || pass.comparator.less(items[run], best) == wants_least)
-            {
-                (halved, best) = (Some(run as u32), items[run]);
-            }
-        }
-        let Some(chosen) = halved else { return low };
-        for run in 0..WAYS {
-            let is_chosen = chosen == run as u32;
-            low[run] = if is_chosen && wants_least { middle[run] + 1 } else { low[run] };
-            high[run] = if is_chosen && !wants_least { middle[run] } else { high[run] };
-        }
-    }
 }

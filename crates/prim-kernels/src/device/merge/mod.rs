@@ -4,14 +4,16 @@
 //! trips through memory that merging pairs would take: [`cut`] finds which part of each run belongs
 //! in which tile of the output, and [`join`] merges those parts. A plain merge is one such pass.
 //!
-//! That search is a long chain of reads, which a small input cannot pay for. There a pass merges
-//! pairs of runs in one launch, and each block of `join` finds its own two cuts.
+//! For one thread, that search is a long chain of reads. Where cuts are few, a team of lanes can
+//! shorten it. A small input cannot pay for either: there a pass merges pairs of runs in one launch,
+//! and each block of `join` finds its own two cuts.
 //!
 //! Every index is bounded by lengths alone, whatever the comparator answers.
 
 pub mod cut;
 pub mod join;
 mod parts;
+mod search;
 pub mod sort_tiles;
 mod workspace;
 
@@ -57,7 +59,17 @@ struct Span {
     len: usize,
 }
 
+impl Span {
+    const EMPTY: Self = Self { start: 0, len: 0 };
+
+    #[inline(always)]
+    fn end(self) -> usize {
+        self.start + self.len
+    }
+}
+
 /// The runs that one tile of the output draws on, and the tile's place in their merge.
+#[derive(Clone, Copy)]
 struct Share {
     runs: [Span; WAYS],
     ranks: Span,
@@ -74,7 +86,7 @@ impl<C: Comparator> Pass<C> {
     #[inline(always)]
     fn share(&self, tile: usize) -> Option<Share> {
         let len = self.length.of(self.sources[0]).len();
-        let mut runs = [Span { start: 0, len: 0 }; WAYS];
+        let mut runs = [Span::EMPTY; WAYS];
         let mut first_tile = 0;
         if self.run_tiles == 0 {
             (runs[0].len, runs[1].len) = (len, self.sources[1].len());
