@@ -20,7 +20,7 @@ pub(super) const MERGE: Algorithm = Algorithm {
         ordered(forms, scalar, rng)
     },
     patterns: keys,
-    // More tiles than run at once.
+    // Several tiles for each compute unit. On a large GPU that is too few for a launch of cuts.
     long_lengths: |tile, compute_units| vec![(6 * compute_units + 11) * tile - 1],
     huge: &[],
 };

@@ -51,6 +51,7 @@ const TUNED: &[Tuned<SortConfig>] = &[
     Tuned { target: "sm_90", max_bytes: 16, config: SortConfig { items: 7, ..SM_90 } },
 ];
 
+/// The medium and large shape where no table has a winner.
 const fn unmeasured(key_bytes: usize, value_bytes: usize) -> SortConfig {
     // In a pair, a narrow key still takes a whole register.
     let bytes =
@@ -95,6 +96,7 @@ pub const fn small_sort(key_bytes: usize, value_bytes: usize) -> SortConfig {
         window: 16,
         prefetch_tiles: 0,
         atomic_ranks: 0,
+        // No measured winner keeps the small shape for longer.
         small_items: if half_a_tile < 4096 { half_a_tile } else { 4096 },
     }
     .or_measured(tables::small_sort::TABLE, Items { value_bytes, ..Items::of(key_bytes) })
