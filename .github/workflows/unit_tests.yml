@@ -33,7 +33,7 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - run: cargo test --locked -p ironstone-prim-cli -p ironstone-manifests -p ironstone-manifest -p ironstone-release -p xtask
+      - run: cargo test --locked -p ironstone-prim-cli -p ironstone-manifests -p ironstone-provenance -p ironstone-release -p xtask
 
   # Debian 12 has every package that .ci/run installs. buildah and debootstrap need to mount.
   system:

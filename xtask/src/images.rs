@@ -3,7 +3,7 @@
 use crate::files;
 use crate::kernels::target_folder;
 use anyhow::{Result, ensure};
-use manifest::Repository;
+use provenance::Repository;
 use release::images::{self, Arch, EngineKind, Image, Options, Selection, Source, Table};
 use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};

@@ -3,8 +3,8 @@
 use crate::files;
 use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use manifest::diff::Kind;
-use manifest::{Diff, Format, Gate, History, Manifest, Repository, github};
+use provenance::diff::Kind;
+use provenance::{Diff, Format, Gate, History, Manifest, Repository, github};
 use std::env;
 use std::path::{Path, PathBuf};
 

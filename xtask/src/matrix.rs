@@ -2,7 +2,7 @@
 
 use crate::files;
 use anyhow::Result;
-use manifest::Repository;
+use provenance::Repository;
 use release::matrix::{Matrix, Trigger};
 use std::path::PathBuf;
 

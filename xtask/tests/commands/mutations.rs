@@ -2,7 +2,7 @@
 
 use crate::fixture::Repo;
 use fastrand::Rng;
-use manifest::{Diff, Format, Gate, History, Manifest, Repository};
+use provenance::{Diff, Format, Gate, History, Manifest, Repository};
 use release::images::{Selection, TABLE, Table};
 
 fn mutant(text: &str, rng: &mut Rng) -> Vec<u8> {

@@ -1,6 +1,6 @@
 //! Kernel packs, and the checks of a module before a driver sees it.
 
-#[path = "../../offload/src/image.rs"]
+#[path = "../../../crates/offload/src/image.rs"]
 mod image;
 #[allow(dead_code, unreachable_pub, reason = "a dependency on the mock would stop `cargo package`")]
 #[path = "../../mock-driver/src/image.rs"]

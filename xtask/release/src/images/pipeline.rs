@@ -4,7 +4,7 @@ use super::engine::{Engine, Job};
 use super::runner::Runner;
 use super::{Arch, EngineKind, Image, context, reference};
 use crate::{Error, Result};
-use manifest::{ObjectId, Repository, github};
+use provenance::{ObjectId, Repository, github};
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

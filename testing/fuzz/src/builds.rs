@@ -1,11 +1,11 @@
 //! Manifests, their diffs, Dockerfiles and the table of images.
 
-#[path = "../../manifest/src/manifest/dockerfile.rs"]
+#[path = "../../../xtask/provenance/src/manifest/dockerfile.rs"]
 mod dockerfile;
 
 use crate::{Folder, ROOT, Target, fixture};
 use anyhow::{Result, ensure};
-use manifest::{Diff, Format, Gate, History, Manifest};
+use provenance::{Diff, Format, Gate, History, Manifest};
 use release::images::{Selection, TABLE, Table};
 use std::fs;
 

@@ -5,7 +5,7 @@
 //! from a [`History`]. `docs/releasing.md` describes the formats.
 //!
 //! ```no_run
-//! use manifest::{Diff, Format, Gate, History, Manifest, Repository, diff::Kind};
+//! use provenance::{Diff, Format, Gate, History, Manifest, Repository, diff::Kind};
 //!
 //! let repository = Repository::open(".")?;
 //! let start = Manifest::generate(&repository, "main")?;
@@ -14,7 +14,7 @@
 //! let diff = Diff::between(&start, &end, &history, &Gate::deny([Kind::Reverted]));
 //! print!("{}", diff.render(Format::Markdown)?);
 //! assert_eq!(diff.denied().count(), 0);
-//! # Ok::<(), manifest::Error>(())
+//! # Ok::<(), provenance::Error>(())
 //! ```
 //!
 //! This library is internal, and may change in any release.

@@ -106,8 +106,8 @@ impl Table {
             image: Vec<Image>,
         }
         let path = root.join(TABLE);
-        let text =
-            readers::file::read_text(&path, manifest::MAX_FILE_BYTES).map_err(Error::at(&path))?;
+        let text = readers::file::read_text(&path, provenance::MAX_FILE_BYTES)
+            .map_err(Error::at(&path))?;
         let File { version, image } = toml::from_str(&text).map_err(Error::at(&path))?;
         if version != VERSION {
             return Err(Error::at(&path)(format!("it has version {version}, not {VERSION}")));

@@ -40,7 +40,7 @@ pub enum Error {
     Gpu(#[from] manifests::gpu::UnknownName),
     /// The repository could not be read.
     #[error(transparent)]
-    Git(#[from] manifest::Error),
+    Git(#[from] provenance::Error),
 }
 
 impl Error {

@@ -1,6 +1,6 @@
 //! .npy and safetensors files, as `prim` and `dnn-host` read them.
 
-#[path = "../../dnn-host/src/bin/dnn-host/arrays.rs"]
+#[path = "../../../crates/dnn-host/src/bin/dnn-host/arrays.rs"]
 mod dnn;
 
 use crate::{Folder, Target};
