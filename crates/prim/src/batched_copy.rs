@@ -1,6 +1,7 @@
 //! Many copies in one call.
 
 use crate::error::expect_len;
+use crate::route::Route;
 use crate::{Call, Index, Result, cpu, gpu};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use offload::{Slice, SliceMut};
@@ -37,21 +38,20 @@ pub fn batched_copy<'a, T: Pod, I: Index>(
     let queue = call.queue;
     expect_len("source_starts", from.len(), lengths.len())?;
     expect_len("target_starts", to.len(), lengths.len())?;
-    if !call.is_cpu() {
-        let ranges = [queue.global(from)?, queue.global(to)?, queue.global(lengths)?];
-        return gpu::batched_copy(call, queue.global(source)?, queue.global_mut(target)?, ranges);
+    match call.route(lengths.len())? {
+        Route::Gpu(call) => {
+            let ranges = [queue.global(from)?, queue.global(to)?, queue.global(lengths)?];
+            gpu::batched_copy(call, queue.global(source)?, queue.global_mut(target)?, ranges)
+        }
+        Route::Cpu(host) => {
+            let ranges = [host.items(from)?, host.items(to)?, host.items(lengths)?];
+            let (source, target) = (queue.host(source)?, queue.host_mut(target)?);
+            let copies = cpu::check_copies(ranges, source.len(), target.len(), size_of::<T>())?;
+            if size_of::<T>() != 0 {
+                cpu::batched_copy(cast_slice(source), cast_slice_mut(target), copies);
+            }
+            Ok(())
+        }
+        Route::Measured => Ok(()),
     }
-
-    let count = call.host_len(lengths.len())?;
-    let ranges =
-        [queue.host(from)?, queue.host(to)?, queue.host(lengths)?].map(|all| &all[..count]);
-    let (source, target) = (queue.host(source)?, queue.host_mut(target)?);
-    if call.is_measuring() {
-        return Ok(());
-    }
-    let copies = cpu::check_copies(ranges, source.len(), target.len(), size_of::<T>())?;
-    if size_of::<T>() != 0 {
-        cpu::batched_copy(cast_slice(source), cast_slice_mut(target), copies);
-    }
-    Ok(())
 }

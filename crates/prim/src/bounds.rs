@@ -1,6 +1,7 @@
 //! Searches of sorted data.
 
 use crate::error::{expect_index, expect_len};
+use crate::route::Route;
 use crate::{Call, Index, Result, SortOrder, cpu, gpu};
 use bytemuck::Pod;
 use offload::{Slice, SliceMut};
@@ -71,16 +72,16 @@ fn run<C: HasOrder, A: Bits>(
     let queue = call.queue;
     let name = if bound == Bound::Presence { "found" } else { "positions" };
     expect_len(name, answers.len(), needles.len())?;
-    if !call.is_cpu() {
-        let (sorted, needles) = (queue.global(sorted)?, queue.global(needles)?);
-        let answers = queue.global_mut(answers)?;
-        return gpu::bounds(call, sorted, needles, answers, bound, comparator);
+    match call.route(needles.len())? {
+        Route::Gpu(call) => {
+            let (sorted, needles) = (queue.global(sorted)?, queue.global(needles)?);
+            gpu::bounds(call, sorted, needles, queue.global_mut(answers)?, bound, comparator)
+        }
+        Route::Cpu(host) => {
+            let (sorted, answers) = (queue.host(sorted)?, queue.host_mut(answers)?);
+            cpu::bounds(sorted, host.items(needles)?, answers, bound, comparator);
+            Ok(())
+        }
+        Route::Measured => Ok(()),
     }
-
-    let (sorted, answers) = (queue.host(sorted)?, queue.host_mut(answers)?);
-    let needles = &queue.host(needles)?[..call.host_len(needles.len())?];
-    if !call.is_measuring() {
-        cpu::bounds(sorted, needles, answers, bound, comparator);
-    }
-    Ok(())
 }

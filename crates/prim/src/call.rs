@@ -1,9 +1,9 @@
 //! Where a call runs, how many items it covers, and whose scratch it uses.
 
+use crate::Result;
 use crate::error::expect_len;
-use crate::scratch::Source;
-use crate::{Error, Result};
-use offload::{Backend, Queue, Slice, SliceMut};
+use crate::scratch::Supply;
+use offload::{Queue, Slice, SliceMut};
 use std::cell::Cell;
 
 /// A queue, and optionally a length held on the device and scratch memory.
@@ -27,13 +27,13 @@ use std::cell::Cell;
 pub struct Call<'a> {
     pub(crate) queue: &'a Queue,
     pub(crate) len: Option<Slice<'a, u64>>,
-    pub(crate) scratch: Source<'a>,
+    pub(crate) scratch: Supply<'a>,
 }
 
 impl<'a> Call<'a> {
     /// A call over all of its data, with scratch from the queue's pool.
     pub fn on(queue: &'a Queue) -> Self {
-        Self { queue, len: None, scratch: Source::Pool }
+        Self { queue, len: None, scratch: Supply::Pool }
     }
 
     /// Covers only as many items as the one number in `len` says when the call runs. Output past
@@ -45,30 +45,14 @@ impl<'a> Call<'a> {
     /// Works in `scratch`, which needs [`scratch_bytes`] bytes, of any alignment and contents.
     pub fn scratch(self, scratch: impl Into<SliceMut<'a, u8>>) -> Self {
         match self.scratch {
-            Source::Measure(_) => self,
-            _ => Self { scratch: Source::Caller(scratch.into()), ..self },
+            Supply::Measure(_) => self,
+            _ => Self { scratch: Supply::Caller(scratch.into()), ..self },
         }
-    }
-
-    pub(crate) fn is_cpu(&self) -> bool {
-        self.queue.device().backend() == Backend::Cpu
-    }
-
-    pub(crate) fn is_measuring(&self) -> bool {
-        matches!(self.scratch, Source::Measure(_))
     }
 
     /// The word that holds the length, if there is one.
     pub(crate) fn held_len(&self) -> Result<Option<Slice<'a, u64>>> {
         self.len.map(|len| expect_len("len", len.len(), 1).map(|()| len)).transpose()
-    }
-
-    /// How many of `capacity` items a `cpu` call covers.
-    pub(crate) fn host_len(&self, capacity: usize) -> Result<usize> {
-        let Some(held) = self.held_len()? else { return Ok(capacity) };
-        let len = self.queue.host(held)?[0];
-        let fitting = usize::try_from(len).ok().filter(|&len| len <= capacity);
-        fitting.ok_or(Error::LengthExceedsCapacity { len, capacity })
     }
 }
 
@@ -84,6 +68,6 @@ impl<'a> From<&'a Queue> for Call<'a> {
 /// depends on the device, the types, the options and the slices' lengths, not on their contents.
 pub fn scratch_bytes<T>(queue: &Queue, call: impl FnOnce(Call<'_>) -> Result<T>) -> Result<usize> {
     let bytes = Cell::new(0);
-    call(Call { queue, len: None, scratch: Source::Measure(&bytes) })?;
+    call(Call { queue, len: None, scratch: Supply::Measure(&bytes) })?;
     Ok(bytes.get())
 }

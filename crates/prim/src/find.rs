@@ -1,6 +1,7 @@
 //! Linear searches, which stop soon after a match.
 
 use crate::error::expect_len;
+use crate::route::Route;
 use crate::{Call, Condition, Equivalence, Result, cpu, gpu};
 use bytemuck::{Pod, Zeroable, cast_slice};
 use offload::{Slice, SliceMut};
@@ -138,17 +139,18 @@ fn run<T: Pod, P: Probe>(
 ) -> Result<()> {
     let queue = call.queue;
     expect_len("position", position.len(), 1)?;
-    if !call.is_cpu() {
-        let wanted = wanted.map_or(Ok(Global::EMPTY), |wanted| queue.global(wanted))?;
-        let (items, position) = (queue.global(items)?, queue.global_mut(position)?);
-        return gpu::find(call, items.cast(), wanted.cast(), position, probe, instance);
+    match call.route(items.len())? {
+        Route::Gpu(call) => {
+            let wanted = wanted.map_or(Ok(Global::EMPTY), |wanted| queue.global(wanted))?;
+            let (items, position) = (queue.global(items)?, queue.global_mut(position)?);
+            gpu::find(call, items.cast(), wanted.cast(), position, probe, instance)
+        }
+        Route::Cpu(host) => {
+            let wanted = wanted.map_or(Ok(&[][..]), |wanted| queue.host(wanted))?;
+            let (items, position) = (host.items(items)?, queue.host_mut(position)?);
+            position[0] = cpu::find(cast_slice(items), cast_slice(wanted), probe) as u64;
+            Ok(())
+        }
+        Route::Measured => Ok(()),
     }
-
-    let items = &queue.host(items)?[..call.host_len(items.len())?];
-    let wanted = wanted.map_or(Ok(&[][..]), |wanted| queue.host(wanted))?;
-    let position = queue.host_mut(position)?;
-    if !call.is_measuring() {
-        position[0] = cpu::find(cast_slice(items), cast_slice(wanted), probe) as u64;
-    }
-    Ok(())
 }

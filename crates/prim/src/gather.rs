@@ -1,6 +1,7 @@
 //! Moving items of any type by index.
 
 use crate::error::expect_len;
+use crate::route::Route;
 use crate::{Call, Index, Result, cpu, gpu};
 use bytemuck::Pod;
 use offload::{Slice, SliceMut};
@@ -51,21 +52,15 @@ fn run<T: Pod + Send + Sync, I: Index>(
     scatters: bool,
 ) -> Result<()> {
     let queue = call.queue;
-    if !call.is_cpu() {
-        let (kernel, length) = (gpu::Gather::load(queue)?, gpu::length(&call)?);
-        let (ends, indices) =
-            ((queue.global(source)?, queue.global_mut(target)?), queue.global(indices)?);
-        return if call.is_measuring() {
-            Ok(())
-        } else {
-            kernel.launch(queue, length, ends, indices, scatters)
-        };
-    }
-    let indices = &queue.host(indices)?[..call.host_len(indices.len())?];
-    let (source, target) = (queue.host(source)?, queue.host_mut(target)?);
-    match (call.is_measuring(), scatters) {
-        (true, _) => Ok(()),
-        (_, true) => cpu::scatter(source, indices, target),
-        (_, false) => cpu::gather(source, indices, target),
+    match call.route(indices.len())? {
+        Route::Gpu(call) => {
+            let ends = (queue.global(source)?, queue.global_mut(target)?);
+            gpu::gather(call, ends, queue.global(indices)?, scatters)
+        }
+        Route::Cpu(host) => {
+            let run = if scatters { cpu::scatter } else { cpu::gather };
+            run(queue.host(source)?, host.items(indices)?, queue.host_mut(target)?)
+        }
+        Route::Measured => Ok(()),
     }
 }

@@ -79,6 +79,7 @@ mod merge;
 mod operator;
 mod rank;
 mod reduce;
+mod route;
 mod runs;
 mod scan;
 mod scratch;

@@ -2,6 +2,7 @@
 
 use crate::cpu::{HostMarker, Marks};
 use crate::error::expect_index;
+use crate::route::Route;
 use crate::{Call, Index, Result, gpu};
 use bytemuck::Pod;
 use offload::{Queue, Slice, SliceMut};
@@ -40,11 +41,14 @@ impl<'a, M: HostMarker> Marking<'a, M> {
         shapes: Shapes<M>,
     ) -> Result<Self> {
         let queue = call.queue;
-        let engine = if call.is_cpu() {
-            Marks::new(call, queue.host(input)?, marker)?.map_or(Engine::Measured, Engine::Cpu)
-        } else {
-            Engine::Gpu(gpu::Selection::new(call, queue.global(input)?, marker, shapes))
-        };
+        let engine =
+            match call.route_with_scratch(input.len(), || Marks::scratch_bytes(input.len()))? {
+                Route::Gpu(call) => {
+                    Engine::Gpu(gpu::Selection::new(call, queue.global(input)?, marker, shapes))
+                }
+                Route::Cpu(host) => Engine::Cpu(Marks::new(host, queue.host(input)?, marker)?),
+                Route::Measured => Engine::Measured,
+            };
         Ok(Self { queue, capacity: input.len(), counts, engine })
     }
 

@@ -3,6 +3,7 @@
 use crate::error::expect_len;
 use crate::gpu::Cargo;
 use crate::io::Io;
+use crate::route::{Host, Route};
 use crate::{Call, Result, SortOrder, cpu, gpu};
 use bytemuck::Pod;
 use offload::{Slice, SliceMut};
@@ -133,10 +134,10 @@ impl<'a, T: Pod> Sides<'a, T> {
     }
 
     /// The items that a `cpu` call covers.
-    fn host(self, call: &Call<'_>) -> Result<cpu::Sides<'a, T>> {
-        let left = &call.queue.host(self.left)?[..call.host_len(self.left.len())?];
-        let right = call.queue.host(self.right)?;
-        let merged = &mut call.queue.host_mut(self.merged)?[..left.len() + right.len()];
+    fn host(self, host: &Host<'_>) -> Result<cpu::Sides<'a, T>> {
+        let left = host.items(self.left)?;
+        let right = host.queue.host(self.right)?;
+        let merged = &mut host.queue.host_mut(self.merged)?[..left.len() + right.len()];
         Ok(cpu::Sides { left, right, merged })
     }
 }
@@ -149,23 +150,25 @@ fn run_merge<C: HasOrder, V: Pod + Send + Sync>(
 ) -> Result<()> {
     let queue = call.queue;
     expect_len("merged", keys.merged.len(), keys.left.len() + keys.right.len())?;
-    if !call.is_cpu() {
-        let cargo = match values {
-            Some(Sides { left, right, merged }) => Cargo::values(
-                [queue.global(left)?, queue.global(right)?],
-                queue.global_mut(merged)?,
-            ),
-            None => Cargo::NONE,
-        };
-        let sources = [queue.global(keys.left)?, queue.global(keys.right)?];
-        return gpu::merge(call, sources, queue.global_mut(keys.merged)?, cargo, comparator);
+    match call.route(keys.left.len())? {
+        Route::Gpu(call) => {
+            let cargo = match values {
+                Some(Sides { left, right, merged }) => Cargo::values(
+                    [queue.global(left)?, queue.global(right)?],
+                    queue.global_mut(merged)?,
+                ),
+                None => Cargo::NONE,
+            };
+            let sources = [queue.global(keys.left)?, queue.global(keys.right)?];
+            gpu::merge(call, sources, queue.global_mut(keys.merged)?, cargo, comparator)
+        }
+        Route::Cpu(host) => {
+            let values = values.map(|values| values.host(&host)).transpose()?;
+            cpu::merge(keys.host(&host)?, values, comparator);
+            Ok(())
+        }
+        Route::Measured => Ok(()),
     }
-
-    let (keys, values) = (keys.host(&call)?, values.map(|values| values.host(&call)).transpose()?);
-    if !call.is_measuring() {
-        cpu::merge(keys, values, comparator);
-    }
-    Ok(())
 }
 
 fn run_sort<C: HasOrder, K: Pod, V: Pod + Send + Sync>(
@@ -179,22 +182,21 @@ fn run_sort<C: HasOrder, K: Pod, V: Pod + Send + Sync>(
         expect_len("values", values.len(), keys.len())?;
     }
     let values = values.filter(|_| size_of::<V>() != 0);
-    if !call.is_cpu() {
-        let values = values.map(|values| values.global::<V, V>(queue)).transpose()?;
-        let cargo = values.map_or(Cargo::NONE, |(from, to)| Cargo::values([from; 2], to));
-        let (source, target) = keys.global(queue)?;
-        return gpu::merge_sort(call, source, target, cargo, comparator);
+    match call.route(keys.len())? {
+        Route::Gpu(call) => {
+            let values = values.map(|values| values.global::<V, V>(queue)).transpose()?;
+            let cargo = values.map_or(Cargo::NONE, |(from, to)| Cargo::values([from; 2], to));
+            let (source, target) = keys.global(queue)?;
+            gpu::merge_sort(call, source, target, cargo, comparator)
+        }
+        Route::Cpu(host) => {
+            let keys = keys.host(queue, host.len)?.cast::<C::Item, C::Item>();
+            match values.map(|values| values.host(queue, host.len)).transpose()? {
+                Some(values) => cpu::merge_sort_pairs(keys, values, comparator),
+                None => cpu::merge_sort(keys, comparator),
+            }
+            Ok(())
+        }
+        Route::Measured => Ok(()),
     }
-
-    let len = call.host_len(keys.len())?;
-    let keys = keys.host(queue, len)?.cast::<C::Item, C::Item>();
-    let values = values.map(|values| values.host(queue, len)).transpose()?;
-    if call.is_measuring() {
-        return Ok(());
-    }
-    match values {
-        Some(values) => cpu::merge_sort_pairs(keys, values, comparator),
-        None => cpu::merge_sort(keys, comparator),
-    }
-    Ok(())
 }

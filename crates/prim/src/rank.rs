@@ -3,6 +3,7 @@
 use crate::error::{expect_index, expect_len};
 use crate::gpu::Cargo;
 use crate::io::Io;
+use crate::route::Route;
 use crate::{Call, Element, Error, Index, Order, Result, SortOrder, cpu, gpu};
 use bytemuck::Pod;
 use offload::{Slice, SliceMut};
@@ -119,29 +120,33 @@ pub(crate) fn radix_select<K: Element, I: Index>(
             Some(indices) => crate::sort_pairs(call, keys, indices, order),
             None => crate::sort_with(call, keys, order),
         };
-    if !call.is_cpu() {
-        return gpu::radix_select(call, keys, indices, count, numbers, sort);
-    }
-
-    let copy;
-    let (source, target) = match keys {
-        Io::Apart(keys, top) => (queue.host(keys)?, queue.host_mut(top)?),
-        Io::InPlace(keys) => {
-            let keys = queue.host_mut(keys)?;
-            copy = if call.is_measuring() { Vec::new() } else { keys.to_vec() };
-            (&copy[..], keys)
-        }
+    let capacity = match &keys {
+        Io::Apart(keys, _) => keys.len(),
+        Io::InPlace(keys) => keys.len(),
     };
-    let mut indices = indices.map(|indices| queue.host_mut(indices)).transpose()?;
-    if call.is_measuring() {
-        return Ok(());
+    match call.route(capacity)? {
+        Route::Gpu(call) => gpu::radix_select(call, keys, indices, count, numbers, sort),
+        Route::Cpu(host) => {
+            let copy;
+            let (source, target) = match keys {
+                Io::Apart(keys, top) => (host.items(keys)?, queue.host_mut(top)?),
+                Io::InPlace(keys) => {
+                    let keys = queue.host_mut(keys)?;
+                    copy = keys[..host.len].to_vec();
+                    (&copy[..], keys)
+                }
+            };
+            let mut indices = indices.map(|indices| queue.host_mut(indices)).transpose()?;
+            let (bits, target_bits) =
+                (bytemuck::cast_slice(source), bytemuck::cast_slice_mut(target));
+            let rank = count.saturating_sub(1);
+            cpu::radix_select(bits, target_bits, indices.as_deref_mut(), rank, numbers);
+            let taken = count.min(source.len());
+            let indices = indices.map(|indices| (&mut indices[..taken]).into());
+            sort(queue.into(), (&mut target[..taken]).into(), indices)
+        }
+        Route::Measured => Ok(()),
     }
-    let source = &source[..call.host_len(source.len())?];
-    let (bits, target_bits) = (bytemuck::cast_slice(source), bytemuck::cast_slice_mut(target));
-    cpu::radix_select(bits, target_bits, indices.as_deref_mut(), count.saturating_sub(1), numbers);
-    let taken = count.min(source.len());
-    let indices = indices.map(|indices| (&mut indices[..taken]).into());
-    sort(queue.into(), (&mut target[..taken]).into(), indices)
 }
 
 /// A merge sort that drops, at every pass, the keys that cannot be among the first.
@@ -153,26 +158,21 @@ pub(crate) fn top_by_merging<C: HasOrder, I: Index>(
     comparator: C,
 ) -> Result<()> {
     let queue = call.queue;
-    if !call.is_cpu() {
-        let indices = indices.map(|indices| queue.global_mut(indices)).transpose()?;
-        let cargo = indices.map_or(Cargo::NONE, Cargo::positions);
-        return gpu::merge_sort(
-            call,
-            queue.global(keys)?,
-            queue.global_mut(top)?,
-            cargo,
-            comparator,
-        );
+    match call.route(keys.len())? {
+        Route::Gpu(call) => {
+            let indices = indices.map(|indices| queue.global_mut(indices)).transpose()?;
+            let cargo = indices.map_or(Cargo::NONE, Cargo::positions);
+            gpu::merge_sort(call, queue.global(keys)?, queue.global_mut(top)?, cargo, comparator)
+        }
+        Route::Cpu(host) => {
+            let (keys, top) = (host.items(keys)?, queue.host_mut(top)?);
+            let indices = indices.map(|indices| queue.host_mut(indices)).transpose()?;
+            let ranked = cpu::top(keys, top.len(), comparator);
+            top.iter_mut().zip(&ranked).for_each(|(key, ranked)| *key = ranked.0);
+            let indices = indices.into_iter().flatten().zip(&ranked);
+            indices.for_each(|(index, ranked)| *index = <I as Bits>::truncate(ranked.1 as u64));
+            Ok(())
+        }
+        Route::Measured => Ok(()),
     }
-
-    let (keys, top) = (&queue.host(keys)?[..call.host_len(keys.len())?], queue.host_mut(top)?);
-    let indices = indices.map(|indices| queue.host_mut(indices)).transpose()?;
-    if call.is_measuring() {
-        return Ok(());
-    }
-    let ranked = cpu::top(keys, top.len(), comparator);
-    top.iter_mut().zip(&ranked).for_each(|(key, ranked)| *key = ranked.0);
-    let indices = indices.into_iter().flatten().zip(&ranked);
-    indices.for_each(|(index, ranked)| *index = <I as Bits>::truncate(ranked.1 as u64));
-    Ok(())
 }

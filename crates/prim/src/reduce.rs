@@ -1,6 +1,7 @@
 //! Reductions.
 
 use crate::error::expect_len;
+use crate::route::Route;
 use crate::{Call, Reduction, Result, cpu, gpu};
 use bytemuck::Pod;
 use offload::{Buffer, Slice, SliceMut};
@@ -73,24 +74,24 @@ fn run<T: Pod, Op: Reduction<T>>(
     operator: Op,
 ) -> Result<()> {
     let (queue, operator) = (call.queue, operator.kernel());
-    if !call.is_cpu() {
-        let (input, output) = (queue.global(input)?.cast(), queue.global_mut(output)?.cast());
-        let found = found.map_or(Ok(Global::EMPTY), |found| queue.global_mut(found))?;
-        return gpu::reduce(call, input, output, found, Op::empty().map(bytemuck::cast), operator);
-    }
-
-    let input = &queue.host(input)?[..call.host_len(input.len())?];
-    let output = queue.host_mut(output)?;
-    if call.is_measuring() {
-        return Ok(());
-    }
-    let total = cpu::reduce(bytemuck::cast_slice(input), operator);
-    if let Some(result) = total.map(|total| bytemuck::cast(operator.finish(total))).or(Op::empty())
-    {
-        output[0] = result;
-        if let Some(found) = found {
-            queue.host_mut(found)?[0] = 1;
+    match call.route(input.len())? {
+        Route::Gpu(call) => {
+            let (input, output) = (queue.global(input)?.cast(), queue.global_mut(output)?.cast());
+            let found = found.map_or(Ok(Global::EMPTY), |found| queue.global_mut(found))?;
+            gpu::reduce(call, input, output, found, Op::empty().map(bytemuck::cast), operator)
         }
+        Route::Cpu(host) => {
+            let output = queue.host_mut(output)?;
+            let total = cpu::reduce(bytemuck::cast_slice(host.items(input)?), operator);
+            let result = total.map(|total| bytemuck::cast(operator.finish(total))).or(Op::empty());
+            if let Some(result) = result {
+                output[0] = result;
+            }
+            if let Some(found) = found {
+                queue.host_mut(found)?[0] = result.is_some().into();
+            }
+            Ok(())
+        }
+        Route::Measured => Ok(()),
     }
-    Ok(())
 }

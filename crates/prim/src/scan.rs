@@ -1,6 +1,7 @@
 //! Scans.
 
 use crate::io::Io;
+use crate::route::Route;
 use crate::{Call, Result, ScanOperator, cpu, gpu};
 use bytemuck::Pod;
 use offload::{Slice, SliceMut};
@@ -70,14 +71,15 @@ fn run<T: Pod, Op: ScanOperator<T>>(
     operator: Op,
 ) -> Result<()> {
     let initial = initial.map(|initial| operator.seed(initial));
-    if !call.is_cpu() {
-        let (input, output) = io.global(call.queue)?;
-        return gpu::scan(call, input, output, initial, operator.kernel());
+    match call.route(io.len())? {
+        Route::Gpu(call) => {
+            let (input, output) = io.global(call.queue)?;
+            gpu::scan(call, input, output, initial, operator.kernel())
+        }
+        Route::Cpu(host) => {
+            cpu::scan(io.host(host.queue, host.len)?.cast(), initial, operator.kernel());
+            Ok(())
+        }
+        Route::Measured => Ok(()),
     }
-    let len = call.host_len(io.len())?;
-    let io = io.host(call.queue, len)?;
-    if !call.is_measuring() {
-        cpu::scan(io.cast(), initial, operator.kernel());
-    }
-    Ok(())
 }

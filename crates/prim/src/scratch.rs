@@ -12,7 +12,7 @@ const ALIGNMENT: usize = 256;
 
 /// Where scratch comes from.
 #[derive(Debug)]
-pub(crate) enum Source<'a> {
+pub(crate) enum Supply<'a> {
     Pool,
     Caller(SliceMut<'a, u8>),
     /// Nowhere: the call only says how much it needs.
@@ -46,19 +46,19 @@ impl Layout {
     pub(crate) fn lease<'a>(
         self,
         queue: &'a Queue,
-        source: Source<'a>,
+        supply: Supply<'a>,
     ) -> Result<Option<Lease<'a>>> {
         let needed = if self.bytes == 0 { 0 } else { self.bytes + ALIGNMENT - 1 };
-        let mut memory = match source {
-            Source::Measure(bytes) => {
+        let mut memory = match supply {
+            Supply::Measure(bytes) => {
                 bytes.set(needed);
                 return Ok(None);
             }
-            Source::Caller(slice) if slice.len() < needed => {
+            Supply::Caller(slice) if slice.len() < needed => {
                 return Err(Error::ScratchTooSmall { bytes: slice.len(), needed });
             }
-            Source::Caller(slice) => Memory::Caller(slice),
-            Source::Pool => Memory::Pool(queue.scratch(self.bytes)?),
+            Supply::Caller(slice) => Memory::Caller(slice),
+            Supply::Pool => Memory::Pool(queue.scratch(self.bytes)?),
         };
         let whole = queue.global_mut(memory.as_slice_mut())?;
         let skipped = (whole.as_ptr().addr().wrapping_neg() % ALIGNMENT).min(whole.len());

@@ -2,6 +2,7 @@
 
 use crate::error::expect_len;
 use crate::marking::{FIRST, Marking, SECOND, UNMARKED};
+use crate::route::Route;
 use crate::{Call, Compare, Condition, Index, Result, cpu};
 use bytemuck::Pod;
 use offload::{Slice, SliceMut};
@@ -35,13 +36,8 @@ pub fn select_if<'a, T: Pod + Send + Sync>(
     count: impl Into<SliceMut<'a, u64>>,
     condition: impl Selector<T>,
 ) -> Result<()> {
-    let (call, input) = (call.into(), input.into());
-    if call.is_cpu() {
-        return on_cpu(call, input, input, selected.into(), count.into(), condition);
-    }
-    let mut marking = passing(call, input, count.into(), condition)?;
-    marking.items(FIRST, input, selected.into())?;
-    marking.finish()
+    let input = input.into();
+    select(call.into(), input, input, true, selected.into(), count.into(), condition)
 }
 
 /// [`select_if`], moving the items that pass to the start of `items`. The rest stays as it is.
@@ -79,12 +75,7 @@ pub fn select_by_key<'a, K: Pod, V: Pod + Send + Sync>(
 ) -> Result<()> {
     let (call, keys, values) = (call.into(), keys.into(), values.into());
     expect_len("values", values.len(), keys.len())?;
-    if call.is_cpu() {
-        return on_cpu(call, keys, values, selected.into(), count.into(), condition);
-    }
-    let mut marking = passing(call, keys, count.into(), condition)?;
-    marking.rows(FIRST, values, selected.into())?;
-    marking.finish()
+    select(call, keys, values, false, selected.into(), count.into(), condition)
 }
 
 /// [`select_if`], writing where the items are rather than the items.
@@ -177,20 +168,33 @@ fn passing<'a, T: Pod, C: Selector<T>>(
     Marking::new(call, input.cast()?, count, Passing(condition.kernel()), C::Kernel::SELECT)
 }
 
-fn on_cpu<K: Pod, V: Pod + Send + Sync>(
-    call: Call<'_>,
+/// A selection with one output, which the CPU can write while it is still marking.
+fn select<'a, K: Pod, V: Pod + Send + Sync>(
+    call: Call<'a>,
     keys: Slice<'_, K>,
     values: Slice<'_, V>,
+    are_keys: bool,
     selected: SliceMut<'_, V>,
-    count: SliceMut<'_, u64>,
+    count: SliceMut<'a, u64>,
     condition: impl Selector<K>,
 ) -> Result<()> {
     expect_len("count", count.len(), 1)?;
     let queue = call.queue;
-    let (keys, values) = (queue.host(keys.cast()?)?, queue.host(values)?);
-    let (selected, count) = (queue.host_mut(selected)?, queue.host_mut(count)?);
-    if let Some(results) = cpu::select(call, keys, values, selected, condition.kernel())? {
-        count[0] = results as u64;
+    match call.route_with_scratch(keys.len(), || cpu::Marks::scratch_bytes(keys.len()))? {
+        Route::Gpu(call) => {
+            let mut marking = passing(call, keys, count, condition)?;
+            match are_keys {
+                true => marking.items(FIRST, values, selected)?,
+                false => marking.rows(FIRST, values, selected)?,
+            }
+            marking.finish()
+        }
+        Route::Cpu(host) => {
+            let (keys, values) = (host.items(keys.cast()?)?, host.items(values)?);
+            let (selected, count) = (queue.host_mut(selected)?, queue.host_mut(count)?);
+            count[0] = cpu::select(host, keys, values, selected, condition.kernel())? as u64;
+            Ok(())
+        }
+        Route::Measured => Ok(()),
     }
-    Ok(())
 }

@@ -2,7 +2,7 @@
 
 use crate::error::{expect_index, expect_len};
 use crate::io::Io;
-use crate::scratch::Layout;
+use crate::route::Route;
 use crate::{Call, Element, Error, Index, Result, cpu, gpu};
 use bytemuck::Pod;
 use offload::{Slice, SliceMut};
@@ -134,23 +134,18 @@ pub fn argsort<'a, K: Element, I: Index>(
     let (queue, (order, bits)) = (call.queue, order.of::<K>()?);
     expect_len("indices", indices.len(), keys.len())?;
     expect_index::<I>(keys.len(), keys.len().saturating_sub(1))?;
-    if !call.is_cpu() {
-        return gpu::argsort(
-            call,
-            queue.global(keys)?.cast(),
-            queue.global_mut(indices)?,
-            order,
-            bits,
-        );
+    match call.route_with_scratch(keys.len(), || cpu::argsort_scratch::<K::Bits, I>(keys.len()))? {
+        Route::Gpu(call) => {
+            gpu::argsort(call, queue.global(keys)?.cast(), queue.global_mut(indices)?, order, bits)
+        }
+        Route::Cpu(mut host) => {
+            let (keys, indices) =
+                (bytemuck::cast_slice(host.items(keys)?), host.items_mut(indices)?);
+            cpu::argsort(keys, indices, order, bits, host.scratch()?);
+            Ok(())
+        }
+        Route::Measured => Ok(()),
     }
-
-    let len = call.host_len(keys.len())?;
-    let scratch_bytes = cpu::argsort_scratch::<K::Bits, I>(keys.len());
-    let (keys, indices) =
-        (bytemuck::cast_slice(&queue.host(keys)?[..len]), &mut queue.host_mut(indices)?[..len]);
-    with_host_scratch(call, scratch_bytes, |scratch| {
-        cpu::argsort(keys, indices, order, bits, scratch)
-    })
 }
 
 fn run<K: Element, V: Pod + Send + Sync>(
@@ -164,34 +159,29 @@ fn run<K: Element, V: Pod + Send + Sync>(
         expect_len("values", values.len(), keys.len())?;
     }
     let values = values.filter(|_| size_of::<V>() != 0);
-    if !call.is_cpu() {
-        return gpu::sort(call, keys.global(queue)?, values, order, bits);
-    }
-
-    let (capacity, len) = (keys.len(), call.host_len(keys.len())?);
-    let keys = keys.host(queue, len)?.cast();
-    match values {
-        None => with_host_scratch(call, cpu::sort_scratch::<K::Bits, ()>(capacity), |scratch| {
-            cpu::sort(keys, order, bits, scratch);
-        }),
-        Some(values) => {
-            let values = values.host(queue, len)?;
-            with_host_scratch(call, cpu::sort_scratch::<K::Bits, V>(capacity), |scratch| {
-                cpu::sort_pairs(keys, values, order, bits, scratch);
-            })
+    match call
+        .route_with_scratch(keys.len(), || host_scratch::<K, V>(keys.len(), values.is_some()))?
+    {
+        Route::Gpu(call) => gpu::sort(call, keys.global(queue)?, values, order, bits),
+        Route::Cpu(mut host) => {
+            let keys = keys.host(queue, host.len)?.cast();
+            match values.map(|values| values.host(queue, host.len)).transpose()? {
+                None => cpu::sort(keys, order, bits, host.scratch()?),
+                Some(values) => cpu::sort_pairs(keys, values, order, bits, host.scratch()?),
+            }
+            Ok(())
         }
+        Route::Measured => Ok(()),
     }
 }
 
-pub(crate) fn with_host_scratch(
-    call: Call<'_>,
-    bytes: usize,
-    work: impl FnOnce(&mut [u8]),
-) -> Result<()> {
-    let mut layout = Layout::default();
-    let part = layout.add::<u8>(bytes);
-    if let Some(mut lease) = layout.lease(call.queue, call.scratch)? {
-        work(lease.host(part)?);
+/// The bytes that the CPU needs to sort `len` keys.
+pub(crate) fn host_scratch<K: Element, V: Pod + Send + Sync>(
+    len: usize,
+    has_values: bool,
+) -> usize {
+    match has_values {
+        true => cpu::sort_scratch::<K::Bits, V>(len),
+        false => cpu::sort_scratch::<K::Bits, ()>(len),
     }
-    Ok(())
 }

@@ -2,6 +2,7 @@
 
 use crate::error::expect_len;
 use crate::io::Io;
+use crate::route::Route;
 use crate::scratch::Layout;
 use crate::{Call, Compare, Condition, Element, Result, cpu, gpu};
 use bytemuck::{Pod, cast_slice};
@@ -196,25 +197,28 @@ pub fn adjacent_difference<'a, T: Pod, F: Binary<T, T, Output = T>>(
     let (call, input, output) = (call.into(), input.into(), output.into());
     expect_len("output", output.len(), input.len())?;
     let (queue, function) = (call.queue, function.kernel());
-    if !call.is_cpu() {
-        let partner = if neighbour == Neighbour::Left { Partner::Before } else { Partner::After };
-        let (input, output) = (queue.global(input)?, queue.global_mut(output)?.cast());
-        let kernel = gpu::Transform::load(&call, function, F::Kernel::TRANSFORM)?;
-        return kernel.launch(gpu::length(&call)?, input.cast(), input.cast(), output, partner);
+    match call.route(input.len())? {
+        Route::Gpu(call) => {
+            let partner =
+                if neighbour == Neighbour::Left { Partner::Before } else { Partner::After };
+            let (input, output) = (queue.global(input)?, queue.global_mut(output)?.cast());
+            let kernel = gpu::Transform::load(&call, function, F::Kernel::TRANSFORM)?;
+            kernel.launch(gpu::length(&call)?, input.cast(), input.cast(), output, partner)
+        }
+        Route::Cpu(host) => {
+            let (input, output) = (host.items(input)?, host.items_mut(output)?);
+            let Some(last) = host.len.checked_sub(1) else { return Ok(()) };
+            let (alone, own, other) = match neighbour {
+                Neighbour::Left => (0, 1..host.len, 0..last),
+                Neighbour::Right => (last, 0..last, 1..host.len),
+            };
+            output[alone] = input[alone];
+            let io = cpu::Io::Apart(&input[own.clone()], &mut output[own.clone()]);
+            cpu::zip(io.cast(), cast_slice(&input[other]), own.start, function);
+            Ok(())
+        }
+        Route::Measured => Ok(()),
     }
-    let len = call.host_len(input.len())?;
-    let (input, output) = (&queue.host(input)?[..len], &mut queue.host_mut(output)?[..len]);
-    if call.is_measuring() || len == 0 {
-        return Ok(());
-    }
-    let (alone, own, other) = match neighbour {
-        Neighbour::Left => (0, 1..len, 0..len - 1),
-        Neighbour::Right => (len - 1, 0..len - 1, 1..len),
-    };
-    output[alone] = input[alone];
-    let io = cpu::Io::Apart(&input[own.clone()], &mut output[own.clone()]);
-    cpu::zip(io.cast(), cast_slice(&input[other]), own.start, function);
-    Ok(())
 }
 
 /// [`adjacent_difference`], with the results replacing the items. Its scratch is a copy of them.
@@ -224,11 +228,14 @@ pub fn adjacent_difference_in_place<'a, T: Pod, F: Binary<T, T, Output = T>>(
     neighbour: Neighbour,
     function: F,
 ) -> Result<()> {
-    let (call, items) = (call.into(), items.into());
+    let (call, mut items) = (call.into(), items.into());
     let (queue, inner) = (call.queue, Call { len: call.len, ..Call::on(call.queue) });
-    if !call.is_cpu() {
-        gpu::Transform::load(&call, function.kernel(), F::Kernel::TRANSFORM)?;
-    }
+    // A dry run loads the kernel, as a graph capture needs.
+    let (nothing, nowhere) = items.as_slice_mut().split_at(0)?;
+    let nowhere = nowhere.split_at(0)?.0;
+    crate::scratch_bytes(queue, |call| {
+        adjacent_difference(call, nothing.as_slice(), nowhere, neighbour, function)
+    })?;
     let mut layout = Layout::default();
     let part = layout.add::<T>(items.len());
     let Some(mut lease) = layout.lease(queue, call.scratch)? else { return Ok(()) };
@@ -248,23 +255,18 @@ fn generate<B: HasElementwise>(
     function: Sequence<B>,
 ) -> Result<()> {
     let queue = call.queue;
-    if !call.is_cpu() {
-        let (kernel, items) =
-            (gpu::Transform::load(&call, function, B::SEQUENCE)?, queue.global_mut(items)?);
-        return kernel.launch(
-            gpu::length(&call)?,
-            Global::EMPTY,
-            Global::EMPTY,
-            items,
-            Partner::Same,
-        );
+    match call.route(items.len())? {
+        Route::Gpu(call) => {
+            let kernel = gpu::Transform::load(&call, function, B::SEQUENCE)?;
+            let (length, items) = (gpu::length(&call)?, queue.global_mut(items)?);
+            kernel.launch(length, Global::EMPTY, Global::EMPTY, items, Partner::Same)
+        }
+        Route::Cpu(host) => {
+            cpu::generate(host.items_mut(items)?, function);
+            Ok(())
+        }
+        Route::Measured => Ok(()),
     }
-    let len = call.host_len(items.len())?;
-    let items = &mut queue.host_mut(items)?[..len];
-    if !call.is_measuring() {
-        cpu::generate(items, function);
-    }
-    Ok(())
 }
 
 fn map<F: Map>(
@@ -289,18 +291,19 @@ fn run<L: Pod, R: Pod, O: Pod, F: Zip>(
     if right_len != 1 {
         expect_len("right", right_len, io.len())?;
     }
-    if !call.is_cpu() {
-        let partner = if right_len == io.len() { Partner::Same } else { Partner::Only };
-        let right = right.map_or(Ok(Global::EMPTY), |right| queue.global(right))?.cast();
-        let (left, output) = io.global(queue)?;
-        let kernel = gpu::Transform::load(&call, function, instance)?;
-        return kernel.launch(gpu::length(&call)?, left, right, output, partner);
+    match call.route(io.len())? {
+        Route::Gpu(call) => {
+            let partner = if right_len == io.len() { Partner::Same } else { Partner::Only };
+            let right = right.map_or(Ok(Global::EMPTY), |right| queue.global(right))?.cast();
+            let (left, output) = io.global(queue)?;
+            let kernel = gpu::Transform::load(&call, function, instance)?;
+            kernel.launch(gpu::length(&call)?, left, right, output, partner)
+        }
+        Route::Cpu(host) => {
+            let right = right.map_or(Ok(&[][..]), |right| queue.host(right))?;
+            cpu::zip(io.host(queue, host.len)?.cast(), cast_slice(right), 0, function);
+            Ok(())
+        }
+        Route::Measured => Ok(()),
     }
-    let len = call.host_len(io.len())?;
-    let right = right.map_or(Ok(&[][..]), |right| queue.host(right))?;
-    let io = io.host(queue, len)?;
-    if !call.is_measuring() {
-        cpu::zip(io.cast(), cast_slice(right), 0, function);
-    }
-    Ok(())
 }

@@ -35,11 +35,8 @@ pub(crate) fn bounds<C: HasOrder, A>(
     bound: Bound,
     comparator: C,
 ) -> Result<()> {
-    let (queue, length) = (call.queue, super::length(&call)?);
-    let kernel = Kernel::load(queue.device(), C::BOUNDS)?;
-    if call.is_measuring() {
-        return Ok(());
-    }
+    let (kernel, length) = (Kernel::load(call.queue.device(), C::BOUNDS)?, super::length(&call)?);
+    let Some(queue) = super::without_scratch(&call) else { return Ok(()) };
     let (positions, flags) = match bound {
         Bound::Presence => (Indices::EMPTY, answers.cast()),
         _ => (Indices::new(answers), Global::EMPTY),

@@ -1,7 +1,7 @@
 //! The launch of a histogram.
 
 use super::Kernel;
-use crate::scratch::{Layout, Source};
+use crate::scratch::{Layout, Supply};
 use crate::{Call, Result};
 use offload::{Queue, SliceMut};
 use prim_kernels::binning::AnyBins;
@@ -69,9 +69,9 @@ fn count<B: HasChannels, P: Copy>(
     let is_brief =
         strategy == Strategy::Shared && bins <= Clearing::MAX_BINS && kernel.tiles(len) <= blocks;
     match call.scratch {
-        Source::Measure(_) => Ok(()),
+        Supply::Measure(_) => Ok(()),
         // A board in the caller's scratch would itself need clearing.
-        Source::Pool if is_brief => super::with_board(call, Clearing::BOARD_WORDS, |board| {
+        Supply::Pool if is_brief => super::with_board(call, Clearing::BOARD_WORDS, |board| {
             launch(Clearing::ByFirstBlock(board))
         }),
         _ => zero(queue, outputs).and_then(|()| launch(Clearing::Done)),

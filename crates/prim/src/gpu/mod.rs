@@ -27,18 +27,23 @@ pub(crate) use scan::scan;
 pub(crate) use segmented::Segmented;
 pub(crate) use select::Selection;
 pub(crate) use sort::{argsort, sort};
-pub(crate) use transform::{Gather, Transform};
+pub(crate) use transform::{Gather, Transform, gather};
 
-use crate::scratch::{Layout, Source};
+use crate::scratch::{Layout, Supply};
 use crate::{Call, Result};
 use kernel::Kernel;
-use offload::{Backend, Device};
+use offload::{Backend, Device, Queue};
 use prim_kernels::device::{Board, Length};
 use simt::Global;
 
 pub(crate) fn length(call: &Call<'_>) -> Result<Length> {
     let held = call.held_len()?.map_or(Ok(Global::EMPTY), |held| call.queue.global(held))?;
     Ok(Length { held, fault: call.queue.fault_word() })
+}
+
+/// The queue for launches that need no scratch, or `None` if the call is only being measured.
+fn without_scratch<'a>(call: &Call<'a>) -> Option<&'a Queue> {
+    (!matches!(call.scratch, Supply::Measure(_))).then_some(call.queue)
 }
 
 /// Runs `launch` with a board of `words`. The pool's boards are stamped; the caller's memory could
@@ -50,7 +55,7 @@ fn with_board(
 ) -> Result<()> {
     let mut layout = Layout::default();
     let part = layout.add::<u64>(words);
-    if matches!(call.scratch, Source::Pool) {
+    if matches!(call.scratch, Supply::Pool) {
         // SAFETY: a board holds only words under its own stamp, and a counter that ends at zero.
         let mut scratch = unsafe { call.queue.stamped_scratch(layout.bytes()) }?;
         let stamp = scratch.generation();

@@ -23,7 +23,7 @@ impl<'a, F: Zip> Transform<'a, F> {
         instance: Instance<Params<F>>,
     ) -> Result<Self> {
         let kernel = Kernel::load(call.queue.device(), instance)?;
-        Ok(Self { queue: (!call.is_measuring()).then_some(call.queue), kernel, function })
+        Ok(Self { queue: super::without_scratch(call), kernel, function })
     }
 
     pub(crate) fn launch(
@@ -64,4 +64,16 @@ impl Gather {
         // SAFETY: the kernel checks each index against `limit`, and the grid covers the indices.
         unsafe { self.0.launch(queue, self.0.tiles(indices.len()), &params) }
     }
+}
+
+/// [`Gather::launch`] as a whole call.
+pub(crate) fn gather<T, I>(
+    call: Call<'_>,
+    ends: (Global<T>, Global<T>),
+    indices: Global<I>,
+    scatters: bool,
+) -> Result<()> {
+    let (kernel, length) = (Gather::load(call.queue)?, super::length(&call)?);
+    let Some(queue) = super::without_scratch(&call) else { return Ok(()) };
+    kernel.launch(queue, length, ends, indices, scatters)
 }

@@ -6,8 +6,9 @@ mod pixels;
 pub use channel::Channel;
 pub use pixels::Pixels;
 
+use crate::route::Route;
 use crate::{Call, Element, Error, Result, cpu, gpu};
-use offload::{Slice, SliceMut};
+use offload::{Queue, Slice, SliceMut};
 use prim_kernels::binning::{AnyBins, EvenBins};
 use prim_kernels::device::histogram::Rows;
 use std::ops::Range;
@@ -98,42 +99,44 @@ fn run<'a, T: Element>(
     let (queue, rows) = (call.queue, pixels.rows(samples.len(), channels.len())?);
     let is_plain = rows.channels == 1 && rows.width == rows.stride && rows.end == samples.len();
     let plain = if is_plain { channels[0].even_bins()? } else { None };
-    if !call.is_cpu() {
-        let outputs = channels.iter_mut().map(|channel| {
-            let bins = match plain {
-                Some(bins) => bins.any(T::ENCODING.into()),
-                None => channel.any_bins(|edges| queue.global(edges))?,
-            };
-            Ok((bins, channel.counts.as_slice_mut()))
-        });
-        let outputs = outputs.collect::<Result<_>>()?;
-        return gpu::histogram(call, queue.global(samples)?.cast(), rows, outputs, plain);
+    if plain.is_none() {
+        channels.iter().try_for_each(|channel| channel.any_bins(Ok).map(drop))?;
     }
-
-    let samples = &queue.host(samples)?[..call.host_len(samples.len())?];
-    let Some(bins) = plain else { return on_cpu(&call, samples, rows, channels) };
-    let counts = queue.host_mut(&mut channels[0].counts)?;
-    if !call.is_measuring() {
-        counts.fill(0);
-        cpu::histogram(bytemuck::cast_slice(samples), counts, bins);
+    match call.route(samples.len())? {
+        Route::Gpu(call) => {
+            let outputs = channels.iter_mut().map(|channel| {
+                let bins = match plain {
+                    Some(bins) => bins.any(T::ENCODING.into()),
+                    None => channel.any_bins(|edges| queue.global(edges))?,
+                };
+                Ok((bins, channel.counts.as_slice_mut()))
+            });
+            let outputs = outputs.collect::<Result<_>>()?;
+            gpu::histogram(call, queue.global(samples)?.cast(), rows, outputs, plain)
+        }
+        Route::Cpu(host) => {
+            let samples = host.items(samples)?;
+            let Some(bins) = plain else { return on_cpu(queue, samples, rows, channels) };
+            let counts = queue.host_mut(&mut channels[0].counts)?;
+            counts.fill(0);
+            cpu::histogram(bytemuck::cast_slice(samples), counts, bins);
+            Ok(())
+        }
+        Route::Measured => Ok(()),
     }
-    Ok(())
 }
 
 fn on_cpu<T: Element>(
-    call: &Call<'_>,
+    queue: &Queue,
     samples: &[T],
     rows: Rows,
     channels: &mut [Channel<'_, T>],
 ) -> Result<()> {
     let outputs = channels.iter_mut().map(|channel| {
-        let bins = channel.any_bins(|edges| call.queue.host(edges))?;
-        Ok((bins, call.queue.host_mut(&mut channel.counts)?))
+        let bins = channel.any_bins(|edges| queue.host(edges))?;
+        Ok((bins, queue.host_mut(&mut channel.counts)?))
     });
     let outputs = outputs.collect::<Result<Vec<_>>>()?;
-    if call.is_measuring() {
-        return Ok(());
-    }
     for (bins, _) in &outputs {
         if let AnyBins::Between(edges, format) = bins
             && let Some(bin) = edges.windows(2).position(|bin| !format.in_order(bin[0], bin[1]))

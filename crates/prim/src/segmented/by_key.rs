@@ -3,6 +3,7 @@
 use super::scan::{self, AnyKeys, Heads};
 use super::{SegmentedReduction, SegmentedScanOperator};
 use crate::error::expect_len;
+use crate::route::Route;
 use crate::{Call, Element, Error, Result, cpu, gpu};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use offload::{Slice, SliceMut};
@@ -42,24 +43,28 @@ pub fn reduce_by_key<'a, K: Element, T: Pod, Op: SegmentedReduction<T>>(
     let (keys, operator) = (AnyKeys::new(keys.into(), values.len())?, operator.kernel());
     expect_len("totals", totals.len(), unique_keys.len())?;
     expect_len("count", count.len(), 1)?;
-    if !call.is_cpu() {
-        let heads = keys.global(&call)?;
-        let runs = Runs::new(queue.global_mut(unique_keys)?, queue.global_mut(count)?);
-        let (items, totals) = (queue.global(values)?.cast(), queue.global_mut(totals)?.cast());
-        return gpu::Segmented { call, items, heads, operator }.reduce(totals, runs, None);
+    match call.route(values.len())? {
+        Route::Gpu(call) => {
+            let heads = keys.global(&call)?;
+            let runs = Runs::new(queue.global_mut(unique_keys)?, queue.global_mut(count)?);
+            let (items, totals) = (queue.global(values)?.cast(), queue.global_mut(totals)?.cast());
+            gpu::Segmented { call, items, heads, operator }.reduce(totals, runs, None)
+        }
+        Route::Cpu(host) => {
+            let (keys, values) = (keys.host(queue)?, cast_slice(host.items(values)?));
+            let (unique_keys, totals) = (queue.host_mut(unique_keys)?, queue.host_mut(totals)?);
+            let (capacity, count) = (totals.len(), queue.host_mut(count)?);
+            let (unique_keys, totals) = (cast_slice_mut(unique_keys), cast_slice_mut(totals));
+            let results = cpu::segmented::reduce_runs(keys, values, unique_keys, totals, operator);
+            count[0] = results.min(capacity) as u64;
+            if results <= capacity {
+                Ok(())
+            } else {
+                Err(Error::OutputTooShort { results, capacity })
+            }
+        }
+        Route::Measured => Ok(()),
     }
-
-    let (keys, values) = (keys.host(&call)?, &queue.host(values)?[..call.host_len(values.len())?]);
-    let (unique_keys, totals) = (queue.host_mut(unique_keys)?, queue.host_mut(totals)?);
-    let (capacity, count) = (totals.len(), queue.host_mut(count)?);
-    if call.is_measuring() {
-        return Ok(());
-    }
-    let (unique_keys, totals) = (cast_slice_mut(unique_keys), cast_slice_mut(totals));
-    let results =
-        cpu::segmented::reduce_runs(keys, cast_slice(values), unique_keys, totals, operator);
-    count[0] = results.min(capacity) as u64;
-    if results <= capacity { Ok(()) } else { Err(Error::OutputTooShort { results, capacity }) }
 }
 
 /// An [`inclusive_scan`](crate::inclusive_scan) of the `values` of each run of equal `keys`, where

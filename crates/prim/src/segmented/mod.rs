@@ -16,6 +16,7 @@ pub use sort::{
 };
 
 use crate::cpu::segmented::{Bounds, Offsets};
+use crate::route::Host;
 use crate::{Call, Error, Index, Result};
 use offload::Slice;
 use prim_kernels::device::{Indices, segmented as kernels};
@@ -70,7 +71,6 @@ impl<'a> Segments<'a> {
 
     /// The segments of `capacity` items, for a kernel.
     fn global(self, call: &Call<'_>, capacity: usize) -> Result<kernels::Segments> {
-        self.count(capacity)?;
         let offsets = match self.0 {
             Kind::Narrow(offsets) => Indices::new(call.queue.global(offsets)?),
             Kind::Wide(offsets) => Indices::new(call.queue.global(offsets)?),
@@ -79,20 +79,15 @@ impl<'a> Segments<'a> {
         Ok(kernels::Segments::between(offsets, capacity))
     }
 
-    /// The segments of `capacity` items on the `cpu` device, or `None` if the call is only being
-    /// measured: the offsets may not be there yet.
-    fn host(self, call: &Call<'_>, capacity: usize) -> Result<Option<Bounds<'a>>> {
-        let len = call.host_len(capacity)?;
+    /// The segments of `capacity` items on the `cpu` device.
+    fn host(self, host: &Host<'_>, capacity: usize) -> Result<Bounds<'a>> {
         let count = self.count(capacity)?;
         let offsets = match self.0 {
-            Kind::Narrow(offsets) => Offsets::Narrow(call.queue.host(offsets)?),
-            Kind::Wide(offsets) => Offsets::Wide(call.queue.host(offsets)?),
+            Kind::Narrow(offsets) => Offsets::Narrow(host.queue.host(offsets)?),
+            Kind::Wide(offsets) => Offsets::Wide(host.queue.host(offsets)?),
             Kind::Size(size) => Offsets::Every(size),
         };
-        if call.is_measuring() {
-            return Ok(None);
-        }
         offsets.check(capacity)?;
-        Ok(Some(Bounds { offsets, count, len }))
+        Ok(Bounds { offsets, count, len: host.len })
     }
 }

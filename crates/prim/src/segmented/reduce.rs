@@ -2,6 +2,7 @@
 
 use super::Segments;
 use crate::error::expect_len;
+use crate::route::Route;
 use crate::{Call, Operator, Result, cpu, gpu};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use offload::{Slice, SliceMut};
@@ -40,15 +41,18 @@ pub fn segmented_reduce<'a, T: Pod, Op: SegmentedReduction<T>>(
     let (call, input, output) = (call.into(), input.into(), output.into());
     let (queue, operator, empty) = (call.queue, operator.kernel(), Op::empty().map(bytemuck::cast));
     expect_len("output", output.len(), segments.count(input.len())?)?;
-    if !call.is_cpu() {
-        let heads = Heads::Segments(segments.global(&call, input.len())?);
-        let (items, output) = (queue.global(input)?.cast(), queue.global_mut(output)?.cast());
-        return gpu::Segmented { call, items, heads, operator }.reduce(output, Runs::NONE, empty);
+    match call.route(input.len())? {
+        Route::Gpu(call) => {
+            let heads = Heads::Segments(segments.global(&call, input.len())?);
+            let (items, output) = (queue.global(input)?.cast(), queue.global_mut(output)?.cast());
+            gpu::Segmented { call, items, heads, operator }.reduce(output, Runs::NONE, empty)
+        }
+        Route::Cpu(host) => {
+            let bounds = segments.host(&host, input.len())?;
+            let (input, output) = (cast_slice(queue.host(input)?), queue.host_mut(output)?);
+            cpu::segmented::reduce(input, bounds, cast_slice_mut(output), empty, operator);
+            Ok(())
+        }
+        Route::Measured => Ok(()),
     }
-
-    let (input, output) = (queue.host(input)?, queue.host_mut(output)?);
-    if let Some(bounds) = segments.host(&call, input.len())? {
-        cpu::segmented::reduce(cast_slice(input), bounds, cast_slice_mut(output), empty, operator);
-    }
-    Ok(())
 }

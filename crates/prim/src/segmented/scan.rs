@@ -2,9 +2,10 @@
 
 use super::Segments;
 use crate::error::expect_len;
+use crate::route::Route;
 use crate::{Call, Element, Operator, Result, cpu, gpu};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use offload::{Slice, SliceMut};
+use offload::{Queue, Slice, SliceMut};
 use prim_kernels::bits::Encoding;
 use prim_kernels::device::segmented::{self as kernels, Keys};
 use prim_kernels::instance::HasSegmentedScan;
@@ -110,9 +111,9 @@ impl<'a> AnyKeys<'a> {
         Ok(kernels::Heads::Keys(Keys::new(bytes, self.width, self.encoding)))
     }
 
-    pub(super) fn host(self, call: &Call<'_>) -> Result<cpu::segmented::Keys<'a>> {
+    pub(super) fn host(self, queue: &Queue) -> Result<cpu::segmented::Keys<'a>> {
         let Self { width, encoding, .. } = self;
-        Ok(cpu::segmented::Keys { bytes: call.queue.host(self.bytes)?, width, encoding })
+        Ok(cpu::segmented::Keys { bytes: queue.host(self.bytes)?, width, encoding })
     }
 }
 
@@ -127,32 +128,35 @@ pub(super) fn run<T: Pod, Op: SegmentedScanOperator<T>>(
     let (queue, capacity) = (call.queue, input.len());
     let (initial, operator) = (initial.map(|initial| operator.seed(initial)), operator.kernel());
     expect_len("output", output.len(), capacity)?;
-    if let Heads::Flags(flags) = heads {
-        expect_len("flags", flags.len(), capacity)?;
+    match heads {
+        Heads::Segments(segments) => _ = segments.count(capacity)?,
+        Heads::Flags(flags) => expect_len("flags", flags.len(), capacity)?,
+        Heads::Keys(_) => {}
     }
-    if !call.is_cpu() {
-        let heads = match heads {
-            Heads::Segments(segments) => {
-                kernels::Heads::Segments(segments.global(&call, capacity)?)
-            }
-            Heads::Flags(flags) => kernels::Heads::Flags(queue.global(flags)?),
-            Heads::Keys(keys) => keys.global(&call)?,
-        };
-        let (items, output) = (queue.global(input)?.cast(), queue.global_mut(output)?.cast());
-        return gpu::Segmented { call, items, heads, operator }.scan(output, initial);
-    }
-
-    let (input, output) =
-        (&queue.host(input)?[..call.host_len(capacity)?], queue.host_mut(output)?);
-    let heads = match heads {
-        Heads::Segments(segments) => {
-            segments.host(&call, capacity)?.map(cpu::segmented::Heads::Bounds)
+    match call.route(capacity)? {
+        Route::Gpu(call) => {
+            let heads = match heads {
+                Heads::Segments(segments) => {
+                    kernels::Heads::Segments(segments.global(&call, capacity)?)
+                }
+                Heads::Flags(flags) => kernels::Heads::Flags(queue.global(flags)?),
+                Heads::Keys(keys) => keys.global(&call)?,
+            };
+            let (items, output) = (queue.global(input)?.cast(), queue.global_mut(output)?.cast());
+            gpu::Segmented { call, items, heads, operator }.scan(output, initial)
         }
-        Heads::Flags(flags) => Some(cpu::segmented::Heads::Flags(queue.host(flags)?)),
-        Heads::Keys(keys) => Some(cpu::segmented::Heads::Keys(keys.host(&call)?)),
-    };
-    if let Some(heads) = heads.filter(|_| !call.is_measuring()) {
-        cpu::segmented::scan(cast_slice(input), heads, cast_slice_mut(output), initial, operator);
+        Route::Cpu(host) => {
+            let heads = match heads {
+                Heads::Segments(segments) => {
+                    cpu::segmented::Heads::Bounds(segments.host(&host, capacity)?)
+                }
+                Heads::Flags(flags) => cpu::segmented::Heads::Flags(queue.host(flags)?),
+                Heads::Keys(keys) => cpu::segmented::Heads::Keys(keys.host(queue)?),
+            };
+            let (input, output) = (cast_slice(host.items(input)?), queue.host_mut(output)?);
+            cpu::segmented::scan(input, heads, cast_slice_mut(output), initial, operator);
+            Ok(())
+        }
+        Route::Measured => Ok(()),
     }
-    Ok(())
 }

@@ -3,7 +3,8 @@
 use super::Segments;
 use crate::error::expect_len;
 use crate::io::Io;
-use crate::sort::with_host_scratch;
+use crate::route::Route;
+use crate::sort::host_scratch;
 use crate::{Call, Element, Order, Result, cpu, gpu};
 use bytemuck::Pod;
 use offload::{Slice, SliceMut};
@@ -91,28 +92,26 @@ fn run<K: Element, V: Pod + Send + Sync>(
         expect_len("values", values.len(), capacity)?;
     }
     let values = values.filter(|_| size_of::<V>() != 0);
-    if !call.is_cpu() {
-        let (segments, keys) = (segments.global(&call, capacity)?, keys.global(queue)?);
-        let values = values.map(|values| values.global(queue)).transpose()?;
-        let (width, descending) = (K::Bits::BITS, order.descending);
-        return if width <= u32::BITS {
-            let order = AnyOrder::new(K::ENCODING, width, descending, bits);
-            gpu::segmented::sort::<u64, K::Bits, V>(call, keys, values, segments, order)
-        } else {
-            let order = AnyOrder::new(K::ENCODING, width, descending, bits);
-            gpu::segmented::sort::<u128, K::Bits, V>(call, keys, values, segments, order)
-        };
-    }
-
-    let (bounds, keys) = (segments.host(&call, capacity)?, keys.host(queue, capacity)?.cast());
-    let values = values.map(|values| values.host(queue, capacity)).transpose()?;
-    let bytes = match values {
-        Some(_) => cpu::sort_scratch::<K::Bits, V>(capacity),
-        None => cpu::sort_scratch::<K::Bits, ()>(capacity),
-    };
-    with_host_scratch(call, bytes, |scratch| {
-        if let Some(bounds) = bounds {
-            cpu::segmented::sort(keys, values, bounds, key_order, bits, scratch);
+    segments.count(capacity)?;
+    match call.route_with_scratch(capacity, || host_scratch::<K, V>(capacity, values.is_some()))? {
+        Route::Gpu(call) => {
+            let (segments, keys) = (segments.global(&call, capacity)?, keys.global(queue)?);
+            let values = values.map(|values| values.global(queue)).transpose()?;
+            let (width, descending) = (K::Bits::BITS, order.descending);
+            if width <= u32::BITS {
+                let order = AnyOrder::new(K::ENCODING, width, descending, bits);
+                gpu::segmented::sort::<u64, K::Bits, V>(call, keys, values, segments, order)
+            } else {
+                let order = AnyOrder::new(K::ENCODING, width, descending, bits);
+                gpu::segmented::sort::<u128, K::Bits, V>(call, keys, values, segments, order)
+            }
         }
-    })
+        Route::Cpu(mut host) => {
+            let (bounds, keys) = (segments.host(&host, capacity)?, keys.host(queue, capacity)?);
+            let values = values.map(|values| values.host(queue, capacity)).transpose()?;
+            cpu::segmented::sort(keys.cast(), values, bounds, key_order, bits, host.scratch()?);
+            Ok(())
+        }
+        Route::Measured => Ok(()),
+    }
 }

@@ -6,8 +6,8 @@ mod sweeps;
 pub(crate) use marker::HostMarker;
 
 use crate::marking::{FIRST, SECOND};
-use crate::scratch::{Layout, Lease, Part};
-use crate::{Call, Error, Index, Result};
+use crate::route::Host;
+use crate::{Error, Index, Result};
 use bytemuck::Pod;
 use marker::{WORD, Word};
 use prim_kernels::Predicate;
@@ -16,18 +16,17 @@ use sweeps::{Counts, Marked, SHARE, bits, count, mark};
 
 const SHARES_PER_THREAD: usize = 4;
 
-/// Copies the `values` whose `keys` pass, and gives their number, unless the call is only being measured.
+/// Copies the `values` whose `keys` pass, and gives their number.
 ///
 /// Both sweeps take a round of items at a time, so that the second finds them in cache.
 pub(crate) fn select<P: Predicate, V: Pod + Send + Sync>(
-    call: Call<'_>,
+    mut host: Host<'_>,
     keys: &[P::Item],
     values: &[V],
     target: &mut [V],
     predicate: P,
-) -> Result<Option<usize>> {
-    let Some(mut marks) = Marks::blank(call, keys.len())? else { return Ok(None) };
-    let (keys, words) = (&keys[..marks.len], marks.scratch.host(marks.words)?);
+) -> Result<usize> {
+    let words = words(&mut host)?;
     let (capacity, mut results) = (target.len(), 0);
     let mut in_rounds = |round: usize| -> Result<()> {
         for (keys, values) in keys.chunks(round).zip(values.chunks(round)) {
@@ -50,35 +49,34 @@ pub(crate) fn select<P: Predicate, V: Pod + Send + Sync>(
     if results > capacity {
         return Err(Error::OutputTooShort { results, capacity });
     }
-    Ok(Some(results))
+    Ok(results)
+}
+
+/// The scratch, as the marks of the items that the call covers.
+fn words<'h>(host: &'h mut Host<'_>) -> Result<&'h mut [Word]> {
+    let bytes = Marks::scratch_bytes(host.len);
+    // Empty scratch may have any alignment.
+    Ok(if bytes == 0 { &mut [] } else { bytemuck::cast_slice_mut(&mut host.scratch()?[..bytes]) })
 }
 
 /// The class of every item.
 pub(crate) struct Marks<'a> {
-    scratch: Lease<'a>,
-    words: Part<Word>,
-    len: usize,
+    host: Host<'a>,
     counts: Box<Counts>,
 }
 
 impl<'a> Marks<'a> {
-    /// `None` if the call is only being measured.
-    pub(crate) fn new<M: HostMarker>(
-        call: Call<'a>,
-        items: &[M::Item],
-        marker: M,
-    ) -> Result<Option<Self>> {
-        let Some(mut marks) = Self::blank(call, items.len())? else { return Ok(None) };
-        let words = &mut marks.scratch.host(marks.words)?[..marks.len.div_ceil(WORD)];
-        marks.counts = mark(words, &items[..marks.len], marker);
-        Ok(Some(marks))
+    pub(crate) fn scratch_bytes(capacity: usize) -> usize {
+        capacity.div_ceil(WORD) * size_of::<Word>()
     }
 
-    fn blank(call: Call<'a>, capacity: usize) -> Result<Option<Self>> {
-        let (queue, len, mut layout) = (call.queue, call.host_len(capacity)?, Layout::default());
-        let words = layout.add(capacity.div_ceil(WORD));
-        let scratch = layout.lease(queue, call.scratch)?;
-        Ok(scratch.map(|scratch| Self { scratch, words, len, counts: Box::default() }))
+    pub(crate) fn new<M: HostMarker>(
+        mut host: Host<'a>,
+        items: &[M::Item],
+        marker: M,
+    ) -> Result<Self> {
+        let items = &items[..host.len];
+        Ok(Self { counts: mark(words(&mut host)?, items, marker), host })
     }
 
     pub(crate) fn count(&self, class: usize) -> usize {
@@ -100,7 +98,7 @@ impl<'a> Marks<'a> {
 
     /// For each first mark, the items up to the next first mark, or through the next second one.
     pub(crate) fn distances<I: Index>(&mut self, until: usize, target: &mut [I]) -> Result<()> {
-        let len = self.len;
+        let len = self.host.len;
         self.write(target, |words, position| {
             let (mut word, mut later) = (position / WORD, u64::MAX << 1 << (position % WORD));
             while word < words.len() && words[word][until] & later == 0 {
@@ -126,8 +124,7 @@ impl<'a> Marks<'a> {
     }
 
     fn marked(&mut self) -> Result<Marked<'_>> {
-        let words = &self.scratch.host(self.words)?[..self.len.div_ceil(WORD)];
-        Ok(Marked { words, counts: &self.counts })
+        Ok(Marked { words: words(&mut self.host)?, counts: &self.counts })
     }
 
     /// Fills `target` with the `value` at the position of each first mark.

@@ -1,0 +1,74 @@
+//! The one place where a call learns which kind of device it runs on.
+//!
+//! An algorithm checks its arguments, and then matches on its [`Route`].
+
+use crate::scratch::{Layout, Lease, Part, Supply};
+use crate::{Call, Error, Result};
+use bytemuck::Pod;
+use offload::{Backend, Queue, Slice, SliceMut};
+
+pub(crate) enum Route<'a> {
+    /// A GPU or a simulator. Its launches lay out their own scratch, or only measure it.
+    Gpu(Call<'a>),
+    Cpu(Host<'a>),
+    /// The caller asked only how much scratch the CPU needs, and has its answer.
+    Measured,
+}
+
+impl<'a> Call<'a> {
+    /// The route of a call on at most `capacity` items, for which the CPU needs no scratch.
+    pub(crate) fn route(self, capacity: usize) -> Result<Route<'a>> {
+        self.route_with_scratch(capacity, || 0)
+    }
+
+    /// The route of a call on at most `capacity` items, for which the CPU needs `bytes` of scratch.
+    pub(crate) fn route_with_scratch(
+        self,
+        capacity: usize,
+        bytes: impl FnOnce() -> usize,
+    ) -> Result<Route<'a>> {
+        let queue = self.queue;
+        if queue.device().backend() != Backend::Cpu {
+            return Ok(Route::Gpu(self));
+        }
+        let (held, bytes, mut layout) = (self.held_len()?, bytes(), Layout::default());
+        let part = layout.add(bytes);
+        let scratch = match self.scratch {
+            Supply::Pool if bytes == 0 => None,
+            supply => match layout.lease(queue, supply)? {
+                Some(lease) => Some((lease, part)),
+                None => return Ok(Route::Measured),
+            },
+        };
+        let len = held.map_or(Ok(capacity as u64), |held| queue.host(held).map(|held| held[0]))?;
+        if len > capacity as u64 {
+            return Err(Error::LengthExceedsCapacity { len, capacity });
+        }
+        Ok(Route::Cpu(Host { queue, len: len as usize, scratch }))
+    }
+}
+
+/// A call that is running on the CPU.
+pub(crate) struct Host<'a> {
+    pub(crate) queue: &'a Queue,
+    /// How many items the call covers.
+    pub(crate) len: usize,
+    scratch: Option<(Lease<'a>, Part<u8>)>,
+}
+
+impl Host<'_> {
+    /// The items that the call covers, of a slice that has its capacity.
+    pub(crate) fn items<'s, T: Pod>(&self, slice: Slice<'s, T>) -> Result<&'s [T]> {
+        Ok(&self.queue.host(slice)?[..self.len])
+    }
+
+    /// [`Self::items`], to write.
+    pub(crate) fn items_mut<'s, T: Pod>(&self, slice: SliceMut<'s, T>) -> Result<&'s mut [T]> {
+        Ok(&mut self.queue.host_mut(slice)?[..self.len])
+    }
+
+    /// The scratch that was asked for, aligned to 256 bytes.
+    pub(crate) fn scratch(&mut self) -> Result<&mut [u8]> {
+        self.scratch.as_mut().map_or(Ok(&mut []), |(lease, part)| lease.host(*part))
+    }
+}
