@@ -23,7 +23,7 @@ pub enum Compare<T> {
 }
 
 /// A test of items of type `T`: a [`Compare`], or any [`Predicate`] of your own.
-pub trait Condition<T>: Copy + Sealed {
+pub trait Condition<T>: Copy + Sealed<T> {
     #[doc(hidden)]
     type Kernel: Predicate;
     #[doc(hidden)]
@@ -34,9 +34,9 @@ pub trait Condition<T>: Copy + Sealed {
     unnameable_types,
     reason = "launches trust that a kernel's items have the size of the condition's"
 )]
-pub trait Sealed {}
+pub trait Sealed<T> {}
 
-impl<P: Predicate> Sealed for P {}
+impl<P: Predicate> Sealed<P::Item> for P {}
 
 impl<P: Predicate> Condition<P::Item> for P {
     type Kernel = P;
@@ -46,7 +46,7 @@ impl<P: Predicate> Condition<P::Item> for P {
     }
 }
 
-impl<T> Sealed for Compare<T> {}
+impl<T: Element> Sealed<T> for Compare<T> {}
 
 impl<T: Element> Condition<T> for Compare<T> {
     type Kernel = InRange<T::Bits>;

@@ -9,7 +9,7 @@ use prim_kernels::predicate::SameNumber;
 pub struct Equal;
 
 /// An equality of items of type `T`: [`Equal`], or any [`Equality`] of your own.
-pub trait Equivalence<T>: Copy + Sealed {
+pub trait Equivalence<T>: Copy + Sealed<T> {
     #[doc(hidden)]
     type Kernel: Equality;
     #[doc(hidden)]
@@ -20,9 +20,9 @@ pub trait Equivalence<T>: Copy + Sealed {
     unnameable_types,
     reason = "launches trust that a kernel's items have the size of the equality's"
 )]
-pub trait Sealed {}
+pub trait Sealed<T> {}
 
-impl<E: Equality> Sealed for E {}
+impl<E: Equality> Sealed<E::Item> for E {}
 
 impl<E: Equality> Equivalence<E::Item> for E {
     type Kernel = E;
@@ -32,7 +32,7 @@ impl<E: Equality> Equivalence<E::Item> for E {
     }
 }
 
-impl Sealed for Equal {}
+impl<T: Element> Sealed<T> for Equal {}
 
 impl<T: Element> Equivalence<T> for Equal {
     type Kernel = SameNumber<T::Bits>;

@@ -156,7 +156,7 @@ impl<'a, M: HostMarker> Marking<'a, M> {
     }
 }
 
-fn numbers<T, I>(outputs: &mut Outputs<T>, target: simt::Global<I>) -> Result<()> {
+fn numbers<T, I: Pod>(outputs: &mut Outputs<T>, target: simt::Global<I>) -> Result<()> {
     outputs.numbers = Indices::new(target);
     Ok(())
 }

@@ -31,7 +31,7 @@ pub struct ArgMax;
 
 /// An operator on items of type `T`: one of the built-in ones, or any
 /// [`Combine`](prim_kernels::Combine) or [`Operator`](prim_kernels::operator::Operator) of your own.
-pub trait Operator<T>: Copy + Sealed {
+pub trait Operator<T>: Copy + Sealed<T> {
     /// A result, as it is stored.
     type Output: Pod;
     /// A reduction's result, as the host gets it: an `Option` where empty input has none.
@@ -65,9 +65,9 @@ impl<T, Op: Operator<T, Kernel: HasScan>> ScanOperator<T> for Op {}
     unnameable_types,
     reason = "launches trust that a kernel's types have the sizes of the operator's"
 )]
-pub trait Sealed {}
+pub trait Sealed<T> {}
 
-impl<K: Kernel> Sealed for K {}
+impl<K: Kernel> Sealed<K::Item> for K {}
 
 impl<K: Kernel> Operator<K::Item> for K {
     type Output = K::Output;
@@ -88,7 +88,7 @@ impl<K: Kernel> Operator<K::Item> for K {
 
 macro_rules! built_in {
     ($($name:ident -> $output:ty, $kernel:ty = $make:expr, $seed:ident, $empty:ident;)*) => {$(
-        impl Sealed for $name {}
+        impl<T: Element> Sealed<T> for $name {}
 
         impl<T: Element> Operator<T> for $name {
             type Output = $output;

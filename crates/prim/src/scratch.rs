@@ -91,7 +91,8 @@ pub(crate) struct Lease<'a> {
 impl Lease<'_> {
     pub(crate) fn global<T>(&self, part: Part<T>) -> Global<T> {
         let bytes = self.aligned.slice(part.offset, part.len * size_of::<T>());
-        Global::from_raw_parts(bytes.as_ptr().cast(), part.len)
+        // SAFETY: these are leased bytes, which the layout aligned for `T`.
+        unsafe { Global::from_raw_parts(bytes.as_ptr().cast(), part.len) }
     }
 
     pub(crate) fn bytes<T>(&mut self, part: Part<T>) -> Result<SliceMut<'_, u8>> {

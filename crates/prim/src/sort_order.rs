@@ -9,7 +9,7 @@ use prim_kernels::instance::{HasComparator, HasOrder};
 
 /// An order of items of type `T`: an [`Order`], or any [`Comparator`](prim_kernels::Comparator) of
 /// your own that has an `order` line in [`instances!`](prim_kernels::instances).
-pub trait SortOrder<T: Pod>: Copy + Sealed {
+pub trait SortOrder<T: Pod>: Copy + Sealed<T> {
     #[doc(hidden)]
     type Kernel: HasOrder;
     #[doc(hidden)]
@@ -34,9 +34,9 @@ pub trait SortOrder<T: Pod>: Copy + Sealed {
     unnameable_types,
     reason = "launches trust that a kernel's items have the size of the order's"
 )]
-pub trait Sealed {}
+pub trait Sealed<T> {}
 
-impl<C: HasOrder> Sealed for C {}
+impl<C: HasOrder> Sealed<C::Item> for C {}
 
 impl<C: HasOrder> SortOrder<C::Item> for C {
     type Kernel = C;
@@ -60,7 +60,7 @@ impl<C: HasOrder> SortOrder<C::Item> for C {
     }
 }
 
-impl Sealed for Order {}
+impl<T: Element> Sealed<T> for Order {}
 
 impl<T: Element> SortOrder<T> for Order {
     type Kernel = <T::Order as HasComparator>::Comparator;

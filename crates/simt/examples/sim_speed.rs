@@ -89,7 +89,8 @@ fn sort_pass(params: &Params, shared: Shared<u32>) {
 struct Vector([u32; 4]);
 
 fn global(vectors: &mut [Vector]) -> Global<u32> {
-    Global::from_raw_parts(vectors.as_mut_ptr(), vectors.len()).cast()
+    // SAFETY: a vector is four words, and the caller keeps them until its launches are done.
+    unsafe { Global::from_raw_parts(vectors.as_mut_ptr().cast(), 4 * vectors.len()) }
 }
 
 fn main() -> Result<(), Report> {

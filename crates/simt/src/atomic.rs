@@ -84,8 +84,29 @@ impl Shared<u32> {
     }
 }
 
-/// Publishes the writes before it to any block that sees a later atomic write of this thread, and
-/// then calls [`acquire_fence`].
+/// A [barrier](crate::barrier) that also publishes what the whole block has written to global
+/// memory. Another block sees those writes once it has seen a later atomic write by this block's
+/// first thread, and has called [`acquire_fence`].
+///
+/// A barrier followed by one thread's [`release_fence`] is not enough: on AMD's CDNA GPUs neither
+/// waits for the stores of other waves. The simulator reports that pattern.
+#[inline(always)]
+#[track_caller]
+pub fn publish_block() {
+    // On NVIDIA the fence below covers whatever the barrier ordered before it.
+    if !cfg!(target_arch = "nvptx64") {
+        arch::release_fence();
+    }
+    arch::barrier();
+    if arch::thread_index() == 0 {
+        arch::release_fence();
+    }
+}
+
+/// Publishes this thread's writes, and its wave's up to the last [`sync`](crate::wave::sync), to
+/// any block that sees a later atomic write of this thread and then calls [`acquire_fence`].
+///
+/// For the writes of other waves, use [`publish_block`].
 #[inline(always)]
 #[track_caller]
 pub fn release_fence() {

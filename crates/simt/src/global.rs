@@ -1,7 +1,7 @@
 //! Device memory, as a kernel sees it.
 
 use crate::arch::{self, Space};
-use crate::transfer;
+use crate::{AnyBits, transfer};
 
 /// A run of items in device memory, passed to a kernel in its parameters.
 ///
@@ -26,10 +26,12 @@ impl<T> Global<T> {
     /// No items.
     pub const EMPTY: Self = Self { start: core::ptr::null_mut(), len: 0 };
 
-    /// The `len` items at device address `start`. Whoever launches a kernel with the result vouches
-    /// that they exist, are aligned and hold valid values.
+    /// The `len` items at device address `start`.
+    ///
+    /// # Safety
+    /// Whenever a kernel uses the result, the items must exist, be aligned and hold valid values.
     #[inline(always)]
-    pub const fn from_raw_parts(start: *mut T, len: usize) -> Self {
+    pub const unsafe fn from_raw_parts(start: *mut T, len: usize) -> Self {
         Self { start, len }
     }
 
@@ -71,9 +73,12 @@ impl<T> Global<T> {
         Self { start: self.locate(start, 0), len: self.len - start }
     }
 
-    /// The same bytes as whole items of another type, for which they must be aligned and valid.
+    /// The same bytes as whole items of another type, for which they must be aligned.
     #[inline(always)]
-    pub const fn cast<U>(self) -> Global<U> {
+    pub const fn cast<U: AnyBits>(self) -> Global<U>
+    where
+        T: AnyBits,
+    {
         let len = if size_of::<U>() == 0 { 0 } else { self.len * size_of::<T>() / size_of::<U>() };
         Global { start: self.start.cast(), len }
     }

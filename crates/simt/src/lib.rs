@@ -54,6 +54,7 @@ mod kernel;
 mod library;
 #[cfg(feature = "pack")]
 pub mod pack;
+mod plain;
 mod shared;
 #[cfg(feature = "sim")]
 pub mod sim;
@@ -62,12 +63,13 @@ pub mod target;
 mod transfer;
 pub mod wave;
 
-pub use atomic::{Word, acquire_fence, pause, release_fence};
+pub use atomic::{Word, acquire_fence, pause, publish_block, release_fence};
 pub use block::{barrier, block_index, block_threads, grid_blocks, thread_index, trap};
 pub use fault::Fault;
 pub use global::Global;
 pub use kernel::{HostKernel, KernelInfo};
 pub use library::Library;
+pub use plain::AnyBits;
 pub use shared::{Arena, Shared};
 pub use sources::Sources;
 pub use transfer::{VECTOR_BYTES, await_copies};

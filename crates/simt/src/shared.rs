@@ -1,7 +1,7 @@
 //! Workgroup memory: laid out at compile time, shared by the threads of a block.
 
 use crate::arch::{self, Space};
-use crate::{VECTOR_BYTES, transfer};
+use crate::{AnyBits, VECTOR_BYTES, transfer};
 use core::marker::PhantomData;
 
 /// Lays out workgroup memory.
@@ -92,9 +92,12 @@ impl<T> Shared<T> {
         Self { offset: self.offset + start * size_of::<T>(), len, item: PhantomData }
     }
 
-    /// The same bytes as whole items of another type, for which they must be aligned and valid.
+    /// The same bytes as whole items of another type, for which they must be aligned.
     #[inline(always)]
-    pub const fn cast<U>(self) -> Shared<U> {
+    pub const fn cast<U: AnyBits>(self) -> Shared<U>
+    where
+        T: AnyBits,
+    {
         let len = self.len * size_of::<T>() / size_of::<U>();
         Shared { offset: self.offset, len, item: PhantomData }
     }

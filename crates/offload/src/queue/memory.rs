@@ -102,7 +102,8 @@ impl Queue {
     #[inline]
     pub fn global<'a, T: Pod>(&self, items: impl Into<Slice<'a, T>>) -> Result<Global<T>> {
         let items = self.check(items)?;
-        Ok(Global::from_raw_parts(items.start.0.cast(), items.len()))
+        // SAFETY: the slice is live and aligned now, and a launch vouches that it still is.
+        Ok(unsafe { Global::from_raw_parts(items.start.0.cast(), items.len()) })
     }
 
     /// A kernel's view of items that it may write.

@@ -132,7 +132,8 @@ impl Queue {
     /// maps, so checking it costs nothing.
     #[inline]
     pub fn fault_word(&self) -> simt::Global<u32> {
-        simt::Global::from_raw_parts(self.0.fault_word.as_ptr(), 1)
+        // SAFETY: the word lasts as long as the queue, which a launch must keep anyway.
+        unsafe { simt::Global::from_raw_parts(self.0.fault_word.as_ptr(), 1) }
     }
 
     #[inline]

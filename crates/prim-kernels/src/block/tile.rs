@@ -1,7 +1,7 @@
 //! A block's share of an array, staged in workgroup memory.
 
 use super::for_each_index;
-use simt::{Arena, Global, Shared, VECTOR_BYTES};
+use simt::{AnyBits, Arena, Global, Shared, VECTOR_BYTES};
 
 /// Consecutive items in workgroup memory, moved to and from global memory with coalesced accesses.
 ///
@@ -13,7 +13,7 @@ pub struct Tile<T> {
     pub items: Shared<T>,
 }
 
-impl<T: Copy> Tile<T> {
+impl<T: AnyBits> Tile<T> {
     /// Takes room for `len` items.
     #[inline(always)]
     pub const fn new(arena: &mut Arena, len: usize) -> Self {

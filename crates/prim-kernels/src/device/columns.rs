@@ -1,6 +1,6 @@
 //! Arrays whose item size is known only at run time, so that one kernel serves them all.
 
-use simt::Global;
+use simt::{AnyBits, Global};
 
 /// Positions or lengths, stored as `u32` or as `u64`.
 #[derive(Clone, Copy, Debug)]
@@ -15,7 +15,7 @@ impl Indices {
     pub const EMPTY: Self = Self { words: Global::EMPTY, wide: false };
 
     /// The numbers in `indices`, whose type is `u32` or `u64`.
-    pub const fn new<I>(indices: Global<I>) -> Self {
+    pub const fn new<I: AnyBits>(indices: Global<I>) -> Self {
         Self { words: indices.cast(), wide: size_of::<I>() == 8 }
     }
 
@@ -78,7 +78,7 @@ impl Rows {
     pub const MAX_BYTES: usize = 1 << 16;
 
     /// Copies from `source` to `target`, which are apart.
-    pub fn new<T>(source: Global<T>, target: Global<T>) -> Self {
+    pub fn new<T: AnyBits>(source: Global<T>, target: Global<T>) -> Self {
         const { assert!(size_of::<T>() <= Self::MAX_BYTES, "items are limited to 64 KiB") };
         let bits = source.as_ptr().addr() | target.as_ptr().addr() | size_of::<T>() | 8;
         let unit_bytes = 1 << bits.trailing_zeros();
@@ -120,7 +120,7 @@ impl Rows {
     }
 
     #[inline(always)]
-    fn copy_as<U: Copy>(
+    fn copy_as<U: AnyBits>(
         self,
         other: Global<u8>,
         count: usize,

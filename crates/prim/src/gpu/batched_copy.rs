@@ -10,7 +10,7 @@ use prim_kernels::instance::{BATCHED_COPY, HasScan};
 use simt::Global;
 
 /// `ranges` are the starts in the source, the starts in the target, and the lengths.
-pub(crate) fn batched_copy<T, I: Index>(
+pub(crate) fn batched_copy<T: simt::AnyBits, I: Index>(
     call: Call<'_>,
     source: Global<T>,
     target: Global<T>,

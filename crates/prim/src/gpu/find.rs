@@ -27,7 +27,7 @@ pub(crate) fn find<P: Probe>(
 }
 
 /// The answers are bytes for [`Bound::Presence`], and otherwise indices.
-pub(crate) fn bounds<C: HasOrder, A>(
+pub(crate) fn bounds<C: HasOrder, A: simt::AnyBits>(
     call: Call<'_>,
     sorted: Global<C::Item>,
     needles: Global<C::Item>,

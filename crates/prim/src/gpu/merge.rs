@@ -49,7 +49,7 @@ impl Cargo {
         positions: |_| Indices::EMPTY,
     };
 
-    pub(crate) fn values<V>(sources: [Global<V>; 2], target: Global<V>) -> Self {
+    pub(crate) fn values<V: simt::AnyBits>(sources: [Global<V>; 2], target: Global<V>) -> Self {
         if size_of::<V>() == 0 {
             return Self::NONE;
         }

@@ -66,7 +66,7 @@ impl<Op: Operator> Segmented<'_, Op> {
 }
 
 /// `keys` and `values` are each a source and its target, which may be the same memory.
-pub(crate) fn sort<E: HasSegmentedSort, K, V>(
+pub(crate) fn sort<E: HasSegmentedSort, K: simt::AnyBits, V: simt::AnyBits>(
     call: Call<'_>,
     keys: (Global<K>, Global<K>),
     values: Option<(Global<V>, Global<V>)>,

@@ -50,7 +50,7 @@ impl Gather {
     }
 
     /// `source` and `target` are apart, and the one that is not indexed is as long as `indices`.
-    pub(crate) fn launch<T, I>(
+    pub(crate) fn launch<T: simt::AnyBits, I: simt::AnyBits>(
         &self,
         queue: &Queue,
         length: Length,
@@ -67,7 +67,7 @@ impl Gather {
 }
 
 /// [`Gather::launch`] as a whole call.
-pub(crate) fn gather<T, I>(
+pub(crate) fn gather<T: simt::AnyBits, I: simt::AnyBits>(
     call: Call<'_>,
     ends: (Global<T>, Global<T>),
     indices: Global<I>,

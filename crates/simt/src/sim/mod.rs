@@ -13,7 +13,8 @@
 //! }
 //!
 //! let mut items = [0u32; 63];
-//! let params = Global::from_raw_parts(items.as_mut_ptr(), items.len());
+//! // SAFETY: the items outlive the launch.
+//! let params = unsafe { Global::from_raw_parts(items.as_mut_ptr(), items.len()) };
 //! let options = Options::new(32);
 //! // SAFETY: `params` is the kernel's parameter struct, and describes `items`.
 //! let result = unsafe { sim::launch(&KERNELS[0], 1, (&raw const params).cast(), &options) };

@@ -142,13 +142,18 @@ fn check(access: AccessKind, space: Space, address: usize, bytes: usize, alignme
                 Space::Shared => {
                     state.shared.access(access, address, bytes, state.order.now(thread))
                 }
-                Space::Global => block.grid.global.borrow_mut().access(
-                    access,
-                    address,
-                    bytes,
-                    &state.order,
-                    thread,
-                ),
+                Space::Global => {
+                    if matches!(access, AccessKind::Write | AccessKind::AtomicWrite) {
+                        state.order.threads[thread as usize].has_stores_in_flight = true;
+                    }
+                    block.grid.global.borrow_mut().access(
+                        access,
+                        address,
+                        bytes,
+                        &state.order,
+                        thread,
+                    )
+                }
             }
         },
     ));

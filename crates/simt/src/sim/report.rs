@@ -91,6 +91,14 @@ pub enum Kind {
         other_thread: u32,
     },
 
+    /// A block counts on a write that another wave's release fence does not wait for.
+    #[error(
+        "the write of global memory at {address:#x} by block {other_block}, thread {other_thread} \
+         may not have arrived: a barrier and one thread's release fence do not publish other \
+         waves' writes on AMD. Call `publish_block` in their place"
+    )]
+    Unpublished { address: usize, other_block: u32, other_thread: u32 },
+
     /// Every resident block waits for something that none of them does.
     #[error(
         "this wait cannot end: all {resident_blocks} resident block(s) spin while nothing \

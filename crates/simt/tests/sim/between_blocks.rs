@@ -2,7 +2,10 @@
 
 use crate::harness::{Buffer, machines, run};
 use simt::sim::{AccessKind, Kind};
-use simt::{Global, acquire_fence, barrier, block_index, pause, release_fence, thread_index, wave};
+use simt::{
+    Global, acquire_fence, barrier, block_index, pause, publish_block, release_fence, thread_index,
+    wave,
+};
 
 /// `body(bug, data, flags)` must race as `kinds`, the later access first, and pass without the bug.
 #[track_caller]
@@ -105,8 +108,11 @@ fn every_conflict_needs_the_acquire() {
 fn barriers_and_wave_syncs_extend_the_chain_at_both_ends() {
     // Thread 1 shares a wave with thread 0, which has the fences; thread 127 does not.
     type Meeting = fn();
-    let cases: [(usize, [Meeting; 2]); 2] =
-        [(1, [|| _ = wave::any(true), || wave::sync()]), (127, [|| wave::sync(), || barrier()])];
+    let cases: [(usize, [Meeting; 2]); 3] = [
+        (1, [|| _ = wave::any(true), || wave::sync()]),
+        (1, [|| _ = wave::any(true), || barrier()]),
+        (127, [|| wave::sync(), || publish_block()]),
+    ];
     for (thread, [too_weak, enough]) in cases {
         for faulty_block in 0..2 {
             twins(2, READ_AFTER_WRITE, &|bug, data, flags| {
@@ -126,6 +132,32 @@ fn barriers_and_wave_syncs_extend_the_chain_at_both_ends() {
                 });
             });
         }
+    }
+}
+
+#[test]
+fn a_barrier_and_one_fence_do_not_publish_another_waves_writes() {
+    type Use = fn(Global<u32>);
+    let plain: [Use; 2] = [|data| data.write(0, 7), |data| _ = data.read(0)];
+    let atomic: [Use; 2] = [|data| _ = data.fetch_add(0, 7), |data| _ = data.load(0)];
+    for options in machines() {
+        let outcome = |[earlier, later]: [Use; 2], meet: fn()| {
+            let (data, flags) = (Buffer::new(4), Buffer::new(4));
+            let by = |thread, act: Use| (thread_index() == thread).then(|| act(data.global()));
+            let before = || {
+                by(127, earlier);
+                meet();
+            };
+            run(2, 128, &options, &|| {
+                hand_over(flags.global(), true, &before, &|| _ = by(0, later))
+            })
+        };
+        for uses in [plain, atomic] {
+            let report = outcome(uses, barrier).expect_err("the bug went unseen");
+            assert!(matches!(report.kind, Kind::Unpublished { other_thread: 127, .. }), "{report}");
+            assert_eq!(outcome(uses, publish_block), Ok(()));
+        }
+        assert_eq!(outcome([plain[1], plain[0]], barrier), Ok(()), "a barrier is enough for reads");
     }
 }
 

@@ -75,7 +75,8 @@ impl Buffer {
     }
 
     pub(crate) fn global(&self) -> Global<u32> {
-        Global::from_raw_parts(self.0.as_ptr().cast_mut().cast(), self.1)
+        // SAFETY: the words are in cells, and tests keep the buffer until their launches are done.
+        unsafe { Global::from_raw_parts(self.0.as_ptr().cast_mut().cast(), self.1) }
     }
 
     pub(crate) fn to_vec(&self) -> Vec<u32> {

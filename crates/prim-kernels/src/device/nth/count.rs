@@ -80,9 +80,8 @@ pub fn run<B: Bits, const LANES: usize, const VECTORS: usize>(
         counts.fetch_add(digit, count.into());
     });
 
-    simt::barrier();
+    simt::publish_block();
     let is_last = storage.is_last.from_first_thread(|| {
-        simt::release_fence();
         let ticket = params.board.draw_ticket(blocks);
         simt::acquire_fence();
         ticket == blocks - 1

@@ -71,7 +71,7 @@ impl Samples {
 
     /// Keeps those of `keys` that end a span. They lie whole spans apart, a `stride`, from `place` on.
     #[inline(always)]
-    fn offer<K: Copy, const N: usize>(self, place: u32, stride: u32, keys: [K; N]) {
+    fn offer<K: simt::AnyBits, const N: usize>(self, place: u32, stride: u32, keys: [K; N]) {
         let span = Self::span::<K>();
         if !self.0.is_empty() && (place + 1).is_multiple_of(span) {
             for at in 0..N {

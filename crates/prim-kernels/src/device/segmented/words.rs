@@ -34,7 +34,7 @@ impl Words {
 
     /// `items`, cut into the widest words that their alignment allows.
     #[inline(always)]
-    pub(super) fn new<T>(items: Global<T>) -> Self {
+    pub(super) fn new<T: simt::AnyBits>(items: Global<T>) -> Self {
         Self::of_width(items.cast(), align_of::<T>().min(8))
     }
 
@@ -51,7 +51,7 @@ impl Words {
 
     /// The words, as a type of their width.
     #[inline(always)]
-    pub(super) fn typed<U>(self) -> Global<U> {
+    pub(super) fn typed<U: simt::AnyBits>(self) -> Global<U> {
         self.bytes.cast()
     }
 

@@ -1,7 +1,7 @@
 //! The shadow of global memory, checked for races between the blocks of one launch.
 
 use super::clock::Clock;
-use super::order::{Order, Stamp};
+use super::order::{Order, Ordering, Stamp};
 use super::page::{self, PAGE_BYTES, Page};
 use crate::arch::Atomic;
 use crate::sim::report::{Checked, boxed};
@@ -91,21 +91,39 @@ impl GlobalMemory {
         for (page, bytes) in page::split(address, bytes) {
             let place = self.place(page);
             let planes = &mut self.pages[place];
-            for &other_access in access.rivals() {
+            // Atomics never race, but a load that follows an acquire counts on seeing earlier ones.
+            let awaited = (access == AccessKind::AtomicRead).then_some(&AccessKind::AtomicWrite);
+            for &other_access in access.rivals().iter().chain(awaited) {
                 let plane = &planes[other_access as usize];
                 if plane.is_untouched() {
                     continue;
                 }
+                let wrote = matches!(other_access, AccessKind::Write | AccessKind::AtomicWrite);
                 for (byte, witnesses) in plane.overlapping(bytes.clone()) {
-                    if let Some(other) = witnesses.iter().find(|&&at| order.races_with(thread, at))
-                    {
-                        return Err(boxed(Kind::GlobalRace {
-                            address: page * PAGE_BYTES + byte,
-                            access,
-                            other_access,
-                            other_block: self.started[other.serial as usize - 1],
-                            other_thread: other.thread(),
-                        }));
+                    for &other in witnesses {
+                        let ordering = order.ordering(thread, other);
+                        if ordering == Ordering::Before {
+                            continue;
+                        }
+                        let address = page * PAGE_BYTES + byte;
+                        let other_block = self.started[other.serial as usize - 1];
+                        let other_thread = other.thread();
+                        if ordering == Ordering::ByBarrierAlone && wrote {
+                            return Err(boxed(Kind::Unpublished {
+                                address,
+                                other_block,
+                                other_thread,
+                            }));
+                        }
+                        if ordering == Ordering::Concurrent && awaited != Some(&other_access) {
+                            return Err(boxed(Kind::GlobalRace {
+                                address,
+                                access,
+                                other_access,
+                                other_block,
+                                other_thread,
+                            }));
+                        }
                     }
                 }
             }

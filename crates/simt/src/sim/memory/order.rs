@@ -2,8 +2,9 @@
 //!
 //! Each block has its own time, which ticks at every barrier, wave sync and release fence. Within
 //! the block, an access is ordered before whatever follows a later barrier, or a later sync of its
-//! wave. For other blocks, a release publishes three times: up to when it covers the accesses of
-//! the whole block, of the thread's wave, and of the thread itself.
+//! wave. For other blocks, a release publishes four times: up to when it covers the reads of the
+//! whole block, the writes of the whole block, the accesses of the thread's wave, and those of the
+//! thread itself. The first two differ because a barrier does not wait for stores in flight.
 
 use super::clock::Clock;
 use crate::sim::MAX_THREADS;
@@ -47,22 +48,36 @@ impl Stamp {
 
 /// What a thread has learnt of other blocks, and has to tell them.
 #[derive(Clone, Default)]
-pub(super) struct Knowledge {
+pub(in crate::sim) struct Knowledge {
     /// Carried by the atomic writes that it saw, and waiting for an acquire fence.
     pub(super) seen: Clock,
     acquired: Clock,
     /// As of its last release fence; its atomic writes carry this.
     pub(super) released: Clock,
+    /// Whether it has written global memory since that fence.
+    pub(in crate::sim) has_stores_in_flight: bool,
+}
+
+/// How another block's access stands to what a thread does now.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ordering {
+    /// It happened before, or there was none.
+    Before,
+    /// Only a barrier led from it to its block's release. That is enough for a read, not a write.
+    ByBarrierAlone,
+    Concurrent,
 }
 
 pub(in crate::sim) struct Order {
     serial: u32,
     time: u32,
     last_barrier: u32,
+    /// The last barrier at which no thread had stores in flight.
+    last_drained_barrier: u32,
     last_wave_sync: [u32; MAX_WAVES],
     wave_shift: u32,
     key_bits: u32,
-    pub(super) threads: Vec<Knowledge>,
+    pub(in crate::sim) threads: Vec<Knowledge>,
     /// Whether a thread has acquired anything since the last barrier.
     has_news: bool,
 }
@@ -73,6 +88,7 @@ impl Order {
             serial: 0,
             time: 1,
             last_barrier: 1,
+            last_drained_barrier: 1,
             last_wave_sync: [0; MAX_WAVES],
             wave_shift: lanes.ilog2(),
             key_bits: u32::BITS - blocks.leading_zeros() + THREAD_BITS + 1,
@@ -84,6 +100,7 @@ impl Order {
     /// Begins again, for the block that is the `serial`th to start.
     pub(in crate::sim) fn restart(&mut self, serial: u32) {
         (self.serial, self.time, self.last_barrier, self.has_news) = (serial, 1, 1, false);
+        self.last_drained_barrier = 1;
         self.last_wave_sync.fill(0);
         self.threads.fill_with(Knowledge::default);
     }
@@ -118,6 +135,9 @@ impl Order {
 
     pub(in crate::sim) fn sync_block(&mut self) {
         self.last_barrier = self.tick();
+        if !self.threads.iter().any(|thread| thread.has_stores_in_flight) {
+            self.last_drained_barrier = self.last_barrier;
+        }
         if mem::take(&mut self.has_news) {
             pool(&mut self.threads);
         }
@@ -133,16 +153,19 @@ impl Order {
         }
     }
 
-    /// The clock keys of a thread's block, of its wave, and of itself.
-    fn keys(&self, serial: u32, thread: u32) -> [u64; 3] {
+    /// The clock keys of a block's reads and of its writes, of a thread's wave, and of the thread.
+    fn keys(&self, serial: u32, thread: u32) -> [u64; 4] {
         let block = u64::from(serial) << (THREAD_BITS + 1);
-        [block, block + 1 + self.wave_of(thread) as u64, block + u64::from(MAX_THREADS + thread)]
+        [0, 1, 2 + self.wave_of(thread) as u64, u64::from(MAX_THREADS + thread)]
+            .map(|at| block + at)
     }
 
     pub(in crate::sim) fn release(&mut self, thread: u32) {
-        let times = [self.last_barrier, self.last_wave_sync[self.wave_of(thread)], self.tick()];
+        let wave_synced = self.last_wave_sync[self.wave_of(thread)].max(self.last_barrier);
+        let times = [self.last_barrier, self.last_drained_barrier, wave_synced, self.tick()];
         let entries = self.keys(self.serial, thread).into_iter().zip(times);
         let knowledge = &mut self.threads[thread as usize];
+        knowledge.has_stores_in_flight = false;
         knowledge.released = entries.fold(knowledge.acquired.clone(), |clock, (key, time)| {
             if clock.get(key) < time {
                 clock.join(&Clock::single(key, self.key_bits, time))
@@ -158,16 +181,27 @@ impl Order {
         knowledge.acquired = knowledge.acquired.join(&mem::take(&mut knowledge.seen));
     }
 
-    /// Whether `earlier` is an access of another block that `thread` is not ordered after.
+    /// Accesses of the thread's own block count as before it: they are not checked.
     #[inline(always)]
-    pub(super) fn races_with(&self, thread: u32, earlier: Stamp) -> bool {
-        earlier.serial != 0 && earlier.serial != self.serial && !self.has_acquired(thread, earlier)
+    pub(super) fn ordering(&self, thread: u32, earlier: Stamp) -> Ordering {
+        if earlier.serial == 0 || earlier.serial == self.serial {
+            return Ordering::Before;
+        }
+        self.acquired_ordering(thread, earlier)
     }
 
-    fn has_acquired(&self, thread: u32, earlier: Stamp) -> bool {
+    fn acquired_ordering(&self, thread: u32, earlier: Stamp) -> Ordering {
         let acquired = &self.threads[thread as usize].acquired;
         let time = earlier.time_and_thread >> THREAD_BITS;
-        self.keys(earlier.serial, earlier.thread()).iter().any(|&key| time < acquired.get(key))
+        let covers = |key| time < acquired.get(key);
+        let [reads, others @ ..] = self.keys(earlier.serial, earlier.thread());
+        if others.into_iter().any(covers) {
+            Ordering::Before
+        } else if covers(reads) {
+            Ordering::ByBarrierAlone
+        } else {
+            Ordering::Concurrent
+        }
     }
 }
 

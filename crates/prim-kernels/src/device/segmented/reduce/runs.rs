@@ -24,7 +24,7 @@ impl Runs {
 
     /// Each run's first key goes to `keys`, which have the input keys' type and as much room as the
     /// totals. The one word of `count` gets the number of runs that were kept.
-    pub fn new<K>(keys: Global<K>, count: Global<u64>) -> Self {
+    pub fn new<K: simt::AnyBits>(keys: Global<K>, count: Global<u64>) -> Self {
         Self { keys: Words::of_width(keys.cast(), size_of::<K>()), count }
     }
 

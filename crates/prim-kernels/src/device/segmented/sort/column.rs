@@ -26,7 +26,7 @@ impl Column {
 
     /// `source` and `target` are equally long, and the same memory or apart. So is `spare`, unless
     /// there are no merge passes.
-    pub fn new<T>(source: Global<T>, target: Global<T>, spare: Global<T>) -> Self {
+    pub fn new<T: simt::AnyBits>(source: Global<T>, target: Global<T>, spare: Global<T>) -> Self {
         const { assert!(size_of::<T>() <= Rows::MAX_BYTES, "items are limited to 64 KiB") };
         let [source, target, spare] = [source, target, spare].map(Words::new);
         Self { source, target, spare, units: (size_of::<T>() >> source.shift) as u32 }
@@ -39,7 +39,7 @@ impl Column {
 
     /// The source and the target, as a type of their width.
     #[inline(always)]
-    pub(super) fn ends<U>(self) -> (Global<U>, Global<U>) {
+    pub(super) fn ends<U: simt::AnyBits>(self) -> (Global<U>, Global<U>) {
         (self.source.typed(), self.target.typed())
     }
 

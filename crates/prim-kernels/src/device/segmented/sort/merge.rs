@@ -72,9 +72,8 @@ pub fn run<E: Entry, const ITEMS: usize>(params: &Params<E>, config: SegmentedSo
         job += blocks;
     }
 
-    simt::barrier();
+    simt::publish_block();
     if simt::thread_index() == 0 {
-        simt::release_fence();
         params.summary.fetch_add(FINISHED, 1);
     }
 }
