@@ -1,6 +1,6 @@
 //! Many copies in one call.
 
-use crate::error::expect_len;
+use crate::error::{expect_len, expect_negatives_outside};
 use crate::route::Route;
 use crate::{Call, Index, Result, cpu, gpu};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
@@ -34,7 +34,9 @@ pub fn batched_copy<'a, T: Pod, I: Index>(
     lengths: impl Into<Slice<'a, I>>,
 ) -> Result<()> {
     let (call, source, target) = (call.into(), source.into(), target.into());
-    let (from, to, lengths) = (source_starts.into(), target_starts.into(), lengths.into());
+    let (from, to) = (source_starts.into().cast()?, target_starts.into().cast()?);
+    let lengths = lengths.into().cast::<I::Unsigned>()?;
+    expect_negatives_outside::<I>(source.len().max(target.len()))?;
     let queue = call.queue;
     expect_len("source_starts", from.len(), lengths.len())?;
     expect_len("target_starts", to.len(), lengths.len())?;

@@ -33,7 +33,8 @@ pub fn lower_bound<'a, T: Pod, I: Index>(
 ) -> Result<()> {
     let (sorted, needles) = (sorted.into().cast()?, needles.into().cast()?);
     expect_index::<I>(sorted.len(), sorted.len())?;
-    run(call.into(), sorted, needles, positions.into(), Bound::Lower, order.kernel()?)
+    let positions = positions.into().cast::<I::Unsigned>()?;
+    run(call.into(), sorted, needles, positions, Bound::Lower, order.kernel()?)
 }
 
 /// Like [`lower_bound`], but the last such position.
@@ -46,7 +47,8 @@ pub fn upper_bound<'a, T: Pod, I: Index>(
 ) -> Result<()> {
     let (sorted, needles) = (sorted.into().cast()?, needles.into().cast()?);
     expect_index::<I>(sorted.len(), sorted.len())?;
-    run(call.into(), sorted, needles, positions.into(), Bound::Upper, order.kernel()?)
+    let positions = positions.into().cast::<I::Unsigned>()?;
+    run(call.into(), sorted, needles, positions, Bound::Upper, order.kernel()?)
 }
 
 /// Like [`lower_bound`], but 1 if `sorted` has an item equal to the needle, and otherwise 0.

@@ -23,15 +23,46 @@ pub trait Element: Pod + Send + Sync + Kernels<Self::Level> {
     type Level: Copy + Debug + PartialOrd;
 }
 
-/// A type of positions and lengths: `u32` or `u64`.
-pub trait Index: Element + Bits + IndexKernels {}
-impl Index for u32 {}
-impl Index for u64 {}
+/// A type of positions and lengths: `u32`, `u64`, `i32` or `i64`. A negative one is out of range.
+pub trait Index: Element + IndexKernels {}
 
 #[expect(unnameable_types, reason = "seals `Index`")]
-pub trait IndexKernels {}
-impl IndexKernels for u32 {}
-impl IndexKernels for u64 {}
+pub trait IndexKernels: Copy {
+    /// The type that kernels take it for.
+    type Unsigned: Index + Bits;
+    const GREATEST: u64;
+
+    /// The low bits of `wide`.
+    fn truncate(wide: u64) -> Self;
+    /// A negative index becomes one that is past the end of any data.
+    fn widen(self) -> u64;
+}
+
+macro_rules! indices {
+    ($($type:ty: $unsigned:ty;)*) => {$(
+        impl Index for $type {}
+
+        impl IndexKernels for $type {
+            type Unsigned = $unsigned;
+            const GREATEST: u64 = Self::MAX as u64;
+
+            #[inline(always)]
+            fn truncate(wide: u64) -> Self {
+                wide as Self
+            }
+            #[inline(always)]
+            fn widen(self) -> u64 {
+                self as u64
+            }
+        }
+    )*};
+}
+indices! {
+    u32: u32;
+    u64: u64;
+    i32: u32;
+    i64: u64;
+}
 
 #[expect(
     unnameable_types,

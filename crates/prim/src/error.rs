@@ -1,5 +1,7 @@
 //! What a call can refuse or fail with.
 
+use prim_kernels::bits::Encoding;
+
 /// The result of a call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -61,6 +63,16 @@ pub enum Error {
     Segments {
         /// The rule that they break.
         reason: &'static str,
+    },
+
+    /// The items do not fill a whole number of [rows](crate::Segments::rows).
+    #[error("{len} items are not whole rows of {row_len}")]
+    #[non_exhaustive]
+    PartialRow {
+        /// The number of items.
+        len: usize,
+        /// The items in a row.
+        row_len: usize,
     },
 
     /// Segment offsets decrease, or pass the end. A GPU finds this later, and reports it at the next
@@ -220,6 +232,12 @@ pub(crate) fn expect_len(argument: &'static str, len: usize, expected: usize) ->
 
 /// Refuses an index type that cannot hold `greatest`, for a call on `len` items.
 pub(crate) fn expect_index<I: crate::Index>(len: usize, greatest: usize) -> Result<()> {
-    let max = I::MAX.into();
+    let max = I::GREATEST;
     if greatest as u64 <= max { Ok(()) } else { Err(Error::IndexTooNarrow { len, max }) }
+}
+
+/// For indices that are read: refuses so many items that a negative index, which kernels take as
+/// unsigned, would point at one.
+pub(crate) fn expect_negatives_outside<I: crate::Index>(len: usize) -> Result<()> {
+    if I::ENCODING == Encoding::Signed { expect_index::<I>(len, len) } else { Ok(()) }
 }

@@ -1,6 +1,6 @@
 //! Moving items of any type by index.
 
-use crate::error::expect_len;
+use crate::error::{expect_len, expect_negatives_outside};
 use crate::route::Route;
 use crate::{Call, Index, Result, cpu, gpu};
 use bytemuck::Pod;
@@ -52,6 +52,7 @@ fn run<T: Pod + Send + Sync, I: Index>(
     scatters: bool,
 ) -> Result<()> {
     let queue = call.queue;
+    expect_negatives_outside::<I>(if scatters { target.len() } else { source.len() })?;
     match call.route(indices.len())? {
         Route::Gpu(call) => {
             let ends = (queue.global(source)?, queue.global_mut(target)?);

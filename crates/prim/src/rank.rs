@@ -7,7 +7,6 @@ use crate::route::Route;
 use crate::{Call, Element, Error, Index, Order, Result, SortOrder, cpu, gpu};
 use bytemuck::Pod;
 use offload::{Slice, SliceMut};
-use prim_kernels::bits::Bits;
 use prim_kernels::instance::HasOrder;
 
 /// Fills `top` with the first keys of a stable sort, in order, and `indices` with their positions.
@@ -140,7 +139,8 @@ pub(crate) fn radix_select<K: Element, I: Index>(
             let (bits, target_bits) =
                 (bytemuck::cast_slice(source), bytemuck::cast_slice_mut(target));
             let rank = count.saturating_sub(1);
-            cpu::radix_select(bits, target_bits, indices.as_deref_mut(), rank, numbers);
+            let positions = indices.as_deref_mut().map(bytemuck::cast_slice_mut::<I, I::Unsigned>);
+            cpu::radix_select(bits, target_bits, positions, rank, numbers);
             let taken = count.min(source.len());
             let indices = indices.map(|indices| (&mut indices[..taken]).into());
             sort(queue.into(), (&mut target[..taken]).into(), indices)
@@ -170,7 +170,7 @@ pub(crate) fn top_by_merging<C: HasOrder, I: Index>(
             let ranked = cpu::top(keys, top.len(), comparator);
             top.iter_mut().zip(&ranked).for_each(|(key, ranked)| *key = ranked.0);
             let indices = indices.into_iter().flatten().zip(&ranked);
-            indices.for_each(|(index, ranked)| *index = <I as Bits>::truncate(ranked.1 as u64));
+            indices.for_each(|(index, ranked)| *index = I::truncate(ranked.1 as u64));
             Ok(())
         }
         Route::Measured => Ok(()),

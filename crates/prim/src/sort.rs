@@ -141,6 +141,7 @@ pub fn argsort<'a, K: Element, I: Index>(
         Route::Cpu(mut host) => {
             let (keys, indices) =
                 (bytemuck::cast_slice(host.items(keys)?), host.items_mut(indices)?);
+            let indices = bytemuck::cast_slice_mut::<I, I::Unsigned>(indices);
             cpu::argsort(keys, indices, order, bits, host.scratch()?);
             Ok(())
         }

@@ -95,4 +95,8 @@ impl<O: KeyOrder> Operator for ArgFirst<O> {
     fn finish(self, total: Ranked) -> u64 {
         total.index
     }
+    #[inline(always)]
+    fn count_from(self, position: u64, origin: usize) -> u64 {
+        position.wrapping_sub(origin as u64)
+    }
 }

@@ -30,6 +30,14 @@ pub trait Operator: Copy + Send + Sync + 'static {
     /// The result that a total stands for.
     fn finish(self, total: Self::Total) -> Self::Output;
 
+    /// The `result` with any position in it counted from `origin`, for segments that ask for local
+    /// positions.
+    #[inline(always)]
+    fn count_from(self, result: Self::Output, origin: usize) -> Self::Output {
+        let _ = origin;
+        result
+    }
+
     /// [`combine`](Self::combine), where the earlier run may be empty.
     #[inline(always)]
     fn extend(self, earlier: Option<Self::Total>, later: Self::Total) -> Self::Total {

@@ -51,7 +51,7 @@ pub(crate) fn gather<T: Pod + Send + Sync, I: Index>(
 ) -> Result<()> {
     expect_within(indices, source.len())?;
     in_shares(Io::Apart(indices, &mut output[..indices.len()]), 0, &|io, _| {
-        apply(io, |index, _| source[index.into() as usize]);
+        apply(io, |index, _| source[index.widen() as usize]);
     });
     Ok(())
 }
@@ -63,17 +63,15 @@ pub(crate) fn scatter<T: Pod, I: Index>(
     target: &mut [T],
 ) -> Result<()> {
     expect_within(indices, target.len())?;
-    input.iter().zip(indices).for_each(|(&item, &index)| target[index.into() as usize] = item);
+    input.iter().zip(indices).for_each(|(&item, &index)| target[index.widen() as usize] = item);
     Ok(())
 }
 
 fn expect_within<I: Index>(indices: &[I], len: usize) -> Result<()> {
     match vectorised(
         #[inline(always)]
-        || indices.iter().copied().reduce(Ord::max),
-    )
-    .map(Into::into)
-    {
+        || indices.iter().map(|index| index.widen()).max(),
+    ) {
         Some(index) if index >= len as u64 => Err(Error::IndexOutOfRange { index, len }),
         _ => Ok(()),
     }

@@ -17,7 +17,8 @@ impl<T, Op: Operator<T, Kernel: HasSegmentedReduce>> SegmentedReduction<T> for O
 /// Reduces each segment of `input` to its item of `output`.
 ///
 /// The sum of an empty segment is 0. Other operators have no result there, and leave that item as it
-/// is. [`ArgMin`](crate::ArgMin) and [`ArgMax`](crate::ArgMax) give positions in the whole input.
+/// is. [`ArgMin`](crate::ArgMin) and [`ArgMax`](crate::ArgMax) give positions in the whole input,
+/// or within the segment for [`Segments::rows`] and [`Segments::local`].
 ///
 /// ```
 /// use prim::Segments;

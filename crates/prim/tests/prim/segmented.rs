@@ -245,3 +245,39 @@ fn an_operator_sees_only_real_neighbours_and_in_order() {
         }
     }
 }
+
+#[test]
+fn positions_are_local_only_where_that_is_asked() {
+    for queue in &queues() {
+        let items = queue.upload(&[1u8, 9, 2, 3, 4, 8]).unwrap();
+        let (narrow, wide) = (queue.upload(&[1i32, 4, 6]).unwrap(), queue.upload(&[1i64, 4, 6]));
+        let wide = wide.unwrap();
+        for (segments, expected) in [
+            (Segments::rows(3), [1, 2]),
+            (Segments::of_size(4), [1, 5]),
+            (Segments::of_size(4).local(), [1, 1]),
+            (Segments::offsets(&narrow), [1, 5]),
+            (Segments::offsets(&wide).local(), [0, 1]),
+        ] {
+            let mut places = queue.alloc(2).unwrap();
+            prim::segmented_reduce(queue, &items, segments, &mut places, ArgMax).unwrap();
+            assert_eq!(queue.download(&places).unwrap(), expected);
+        }
+        let mut sums = queue.alloc(2).unwrap();
+        let partial = prim::segmented_reduce(queue, &items, Segments::rows(4), &mut sums, Sum);
+        assert_says(partial, "6 items are not whole rows of 4");
+    }
+}
+
+#[test]
+fn negative_offsets_and_indices_are_out_of_range() {
+    for queue in &queues() {
+        let (items, negative) =
+            (queue.upload(&[1u8; 4]).unwrap(), queue.upload(&[0i32, -1]).unwrap());
+        let (mut sum, mut pair) = (queue.alloc(1).unwrap(), queue.alloc(2).unwrap());
+        let sums =
+            prim::segmented_reduce(queue, &items, Segments::offsets(&negative), &mut sum, Sum);
+        assert_says(finish(queue, sums), "offset");
+        assert_says(finish(queue, prim::gather(queue, &items, &negative, &mut pair)), "index");
+    }
+}

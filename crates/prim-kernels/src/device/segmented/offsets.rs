@@ -17,17 +17,30 @@ pub struct Segments {
     count: usize,
     /// No segment reaches past this.
     pub(super) len: usize,
+    is_local: bool,
 }
 
 impl Segments {
     /// The segments between neighbouring `offsets`, in `len` items. There is at least one offset.
     pub fn between(offsets: Indices, len: usize) -> Self {
-        Self { offsets, size: 0, count: offsets.len() - 1, len }
+        Self { offsets, size: 0, count: offsets.len() - 1, len, is_local: false }
     }
 
     /// `len` items in segments of `size`, which is not 0. The last may be shorter.
     pub fn of_size(size: usize, len: usize) -> Self {
-        Self { offsets: Indices::EMPTY, size: size.min(len.max(1)), count: len.div_ceil(size), len }
+        let (size, count) = (size.min(len.max(1)), len.div_ceil(size));
+        Self { offsets: Indices::EMPTY, size, count, len, is_local: false }
+    }
+
+    /// The same segments, whose results count positions from their own starts if `is_local`.
+    pub fn with_local_positions(self, is_local: bool) -> Self {
+        Self { is_local, ..self }
+    }
+
+    /// What positions in the results of `segment` are counted from.
+    #[inline(always)]
+    pub fn origin(self, segment: usize) -> usize {
+        if self.is_local { self.offset(segment) } else { 0 }
     }
 
     /// How many offsets there are to check.
@@ -37,30 +50,31 @@ impl Segments {
 
     /// The size that they share, or 0.
     #[inline(always)]
-    pub(super) fn size(self) -> usize {
+    pub fn size(self) -> usize {
         self.size
     }
 
     /// No segment has more items than this.
-    pub(super) fn longest(self) -> usize {
+    #[inline(always)]
+    pub fn longest(self) -> usize {
         if self.size == 0 { self.len } else { self.size }
     }
 
     /// How many segments there are.
     #[inline(always)]
-    pub(super) fn count(self) -> usize {
+    pub fn count(self) -> usize {
         self.count
     }
 
     /// The same segments, cut off after `len` items.
     #[inline(always)]
-    pub(super) fn cut(self, len: usize) -> Self {
+    pub fn cut(self, len: usize) -> Self {
         Self { len, ..self }
     }
 
     /// Where `segment` starts, and the one before it ends.
     #[inline(always)]
-    pub(super) fn offset(self, segment: usize) -> usize {
+    pub fn offset(self, segment: usize) -> usize {
         self.given(segment).min(self.len)
     }
 
@@ -71,7 +85,7 @@ impl Segments {
 
     /// The items that are in some segment.
     #[inline(always)]
-    pub(super) fn span(self) -> Range<usize> {
+    pub fn span(self) -> Range<usize> {
         let end = self.offset(self.count);
         self.offset(0).min(end)..end
     }
@@ -80,7 +94,7 @@ impl Segments {
     /// `visit` gets each segment, and how many of the first `len` items it has; but it may miss
     /// segments of one size that have all their items.
     #[inline(always)]
-    pub(super) fn check(self, len: usize, mut visit: impl FnMut(usize, usize)) -> bool {
+    pub fn check(self, len: usize, mut visit: impl FnMut(usize, usize)) -> bool {
         if self.size != 0 && len == self.len {
             return true;
         }
@@ -112,13 +126,13 @@ impl Segments {
 
     /// The segment that has the item at `position`, which is in the [span](Self::span).
     #[inline(always)]
-    pub(super) fn containing(self, position: usize) -> usize {
+    pub fn containing(self, position: usize) -> usize {
         partition_point(1..self.count, |at| self.offset(at) <= position) - 1
     }
 
     /// How many segments end at or before `position`. A whole wave must call it.
     #[inline(always)]
-    pub(super) fn ended_by(self, position: usize) -> usize {
+    pub fn ended_by(self, position: usize) -> usize {
         match position.checked_div(self.size) {
             Some(_) if position == self.len => position.div_ceil(self.size),
             Some(ended) => ended,
@@ -131,7 +145,7 @@ impl Segments {
     /// Deals out to the block those of `segments` that end in the tile `items` and are not empty.
     /// `visit` gets a segment's number, and its last item's place in the tile.
     #[inline(always)]
-    pub(super) fn for_each_end(
+    pub fn for_each_end(
         self,
         segments: Range<usize>,
         items: Range<usize>,

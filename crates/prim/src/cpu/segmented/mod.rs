@@ -52,11 +52,12 @@ pub(crate) struct Bounds<'a> {
     pub(crate) offsets: Offsets<'a>,
     pub(crate) count: usize,
     pub(crate) len: usize,
+    pub(crate) is_local: bool,
 }
 
 impl Bounds<'_> {
     #[inline]
-    fn offset(self, segment: usize) -> usize {
+    pub(crate) fn offset(self, segment: usize) -> usize {
         self.len.min(match self.offsets {
             Offsets::Narrow(offsets) => offsets[segment] as usize,
             Offsets::Wide(offsets) => offsets[segment] as usize,
@@ -64,14 +65,20 @@ impl Bounds<'_> {
         })
     }
 
+    /// What positions in the results of `segment` are counted from.
+    #[inline]
+    pub(crate) fn origin(self, segment: usize) -> usize {
+        if self.is_local { self.offset(segment) } else { 0 }
+    }
+
     /// The items of `segments`.
     #[inline]
-    fn items(self, segments: Range<usize>) -> Range<usize> {
+    pub(crate) fn items(self, segments: Range<usize>) -> Range<usize> {
         self.offset(segments.start)..self.offset(segments.end)
     }
 
     /// All segments, in groups. Each but the last has just enough items and segments for a share.
-    fn groups(self) -> Vec<Range<usize>> {
+    pub(crate) fn groups(self) -> Vec<Range<usize>> {
         let (mut groups, mut start) = (Vec::new(), 0);
         while start < self.count {
             let is_short = |end| self.items(start..end).len() + (end - start) < SHARE;

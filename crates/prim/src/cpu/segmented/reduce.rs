@@ -35,7 +35,9 @@ pub(crate) fn reduce<Op: Operator>(
     for_each(&mut tasks, &|_, (output, segments)| {
         for (output, segment) in output.iter_mut().zip(segments.clone()) {
             let total = total(input, bounds.items(segment..segment + 1), operator);
-            *output = total.map(|total| operator.finish(total)).or(empty).unwrap_or(*output);
+            let finish =
+                |total| operator.count_from(operator.finish(total), bounds.origin(segment));
+            *output = total.map(finish).or(empty).unwrap_or(*output);
         }
     });
 }

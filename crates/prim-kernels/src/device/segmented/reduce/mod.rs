@@ -94,16 +94,21 @@ pub fn run<Op: Operator, const LANES: usize>(params: &Params<Op>, config: ScanCo
     };
     match input.heads {
         Heads::Segments(segments) => {
+            let write = |segment, result| {
+                output.write(segment, operator.count_from(result, segments.origin(segment)));
+            };
             let mut ending = bits.ending();
             let continues = tile.index != 0 && bits.onward(0) & 1 == 0;
             if continues
                 && let Some(segment) = ending.next()
                 && knows_lead
+                && segment < output.len()
+                && let Some(total) = operator.merge(carried, lead)
             {
-                keep(segment, operator.merge(carried, lead));
+                write(segment, operator.finish(total));
             }
             let items = tile_start..tile_start + chunk.tile_len;
-            let write = |segment, last| output.write(segment, results.read(last));
+            let write = |segment, last| write(segment, results.read(last));
             segments.cut(launch.span.end).for_each_end(ending, items, write);
         }
         Heads::Keys(keys) => {
