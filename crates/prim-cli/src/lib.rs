@@ -1,4 +1,4 @@
-//! The `prim` command, and its [`Benchmark`]s for `autotune`.
+//! The `prim` command.
 //!
 //! This library is internal, and may change in any release.
 
@@ -7,14 +7,7 @@
 mod bench;
 mod check;
 mod files;
-mod image;
-mod job;
-mod pattern;
 mod report;
-mod scalar;
-mod workload;
-
-pub use bench::Benchmark;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};

@@ -99,7 +99,7 @@ pub use error::{Error, Result};
 pub use find::{adjacent_find, find_end, find_first_of, find_if, search, search_n};
 pub use gather::{gather, scatter};
 #[doc(hidden)]
-pub use gpu::tile_sizes;
+pub use gpu::kernels_loaded;
 #[doc(hidden)]
 pub use gpu::with_kernels;
 pub use half::{bf16, f16};

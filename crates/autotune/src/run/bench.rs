@@ -5,8 +5,8 @@ use crate::config::Name;
 use crate::file;
 use crate::plan::{self, Workload};
 use anyhow::{Context, Result, ensure};
-use offload::{Backend, Buffer, Kernel, Module, Queue};
-use prim_cli::Benchmark;
+use offload::{Backend, Kernel, Module, Queue};
+use prim_harness::{Benchmark, Pace, Start, Stopwatch};
 use simt::pack::Pack;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -18,11 +18,6 @@ use std::time::Instant;
 const CHECKED_ITEMS: usize = 1 << 22;
 /// Added to a checked length, so that the last tile is not full.
 const RAGGED: usize = 1021;
-/// Quick work is repeated to fill about this long between two events.
-const SAMPLE_SECONDS: f64 = 1e-3;
-const MOST_REPEATS: f64 = 16.0;
-/// The most times that the ballast is cleared before a sample.
-const MOST_DELAYS: f64 = 64.0;
 /// How long the GPU works before timing starts, so that its clocks are up.
 const WARM_UP_SECONDS: f64 = 0.03;
 
@@ -81,9 +76,7 @@ impl Kernels {
 
 /// A heat's workloads, with their inputs.
 pub(super) struct Course {
-    queue: Queue,
-    /// Clearing it holds the GPU up, where the host could not launch as fast as kernels finish.
-    ballast: Buffer<u8>,
+    stopwatch: Stopwatch,
     pub(super) legs: Vec<Leg>,
 }
 
@@ -92,15 +85,7 @@ pub(super) struct Leg {
     pub(super) items: usize,
     timed: Benchmark,
     checked: Benchmark,
-    repeats: u32,
-    /// How often the ballast is cleared first.
-    delays: u32,
-}
-
-/// The seconds that a leg's repeats took the GPU, and the host to enqueue.
-struct Sample {
-    device: f64,
-    host: f64,
+    pace: Pace,
 }
 
 impl Course {
@@ -116,17 +101,11 @@ impl Course {
                 items,
                 timed,
                 checked,
-                repeats: 1,
-                delays: 0,
+                pace: Pace::default(),
             })
         };
         let legs = workloads.iter().map(leg).collect::<Result<_>>()?;
-        let is_gpu = queue.device().backend() != Backend::Sim;
-        Ok(Self {
-            queue: queue.clone(),
-            ballast: queue.alloc(if is_gpu { most_items } else { 1 })?,
-            legs,
-        })
+        Ok(Self { stopwatch: Stopwatch::new(queue, Start::Queued)?, legs })
     }
 
     /// Checks short inputs, and the full ones too if those reach none of the kernels `on_trial`.
@@ -146,36 +125,22 @@ impl Course {
     pub(super) fn warm_up(&mut self, kernels: &Kernels) -> Result<()> {
         let start = Instant::now();
         while start.elapsed().as_secs_f64() < WARM_UP_SECONDS {
-            self.samples(kernels)?;
+            self.times(kernels)?;
         }
-        for (Sample { device, .. }, leg) in self.samples(kernels)?.into_iter().zip(&mut self.legs) {
-            leg.repeats = (SAMPLE_SECONDS / device).clamp(1.0, MOST_REPEATS) as u32;
-        }
-        let delay = sample(&self.queue, || Ok(self.queue.zero(&mut self.ballast)?))?.device;
-        for (Sample { device, host }, leg) in self.samples(kernels)?.into_iter().zip(&mut self.legs)
-        {
-            if 2.0 * host > device {
-                leg.delays = (2.0 * host / delay).ceil().min(MOST_DELAYS) as u32;
-            }
-        }
-        Ok(())
+        kernels.serve(|| {
+            self.legs.iter_mut().try_for_each(|Leg { timed, pace, .. }| {
+                *pace = self.stopwatch.pace(&mut || timed.run())?;
+                Ok(())
+            })
+        })
     }
 
-    fn samples(&mut self, kernels: &Kernels) -> Result<Vec<Sample>> {
-        let time = |Leg { timed, repeats, delays, .. }: &mut Leg| {
-            (0..*delays).try_for_each(|_| self.queue.zero(&mut self.ballast))?;
-            sample(&self.queue, || (0..*repeats).try_for_each(|_| timed.run()))
-        };
+    /// The seconds of each leg.
+    fn times(&mut self, kernels: &Kernels) -> Result<Vec<f64>> {
+        let time =
+            |Leg { timed, pace, .. }: &mut Leg| self.stopwatch.time(*pace, &mut || timed.run());
         kernels.serve(|| self.legs.iter_mut().map(time).collect())
     }
-}
-
-fn sample(queue: &Queue, enqueue: impl FnOnce() -> Result<()>) -> Result<Sample> {
-    let (start, began) = (queue.record()?, Instant::now());
-    enqueue()?;
-    let (end, host) = (queue.record()?, began.elapsed().as_secs_f64());
-    queue.synchronize()?;
-    Ok(Sample { device: end.elapsed_since(&start)?.as_secs_f64().max(1e-9), host })
 }
 
 /// A course, and the candidates that race on it.
@@ -187,11 +152,7 @@ pub(super) struct Field<'a> {
 
 impl Track for Field<'_> {
     fn lap(&mut self, runner: usize) -> Result<Vec<f64>> {
-        let samples = self.course.samples(self.runners[runner])?.into_iter();
-        Ok(samples
-            .zip(&self.course.legs)
-            .map(|(it, leg)| it.device / f64::from(leg.repeats))
-            .collect())
+        self.course.times(self.runners[runner])
     }
 
     fn is_time_up(&self) -> bool {

@@ -1,29 +1,15 @@
 //! `prim bench`.
 
-mod benchmark;
 mod chart;
-mod peer;
-mod rows;
-mod stopwatch;
 
-pub use benchmark::Benchmark;
-
-use crate::job::{Job, Operator};
-use crate::pattern::Pattern;
 use crate::report::{self, Line};
-use crate::scalar::Scalar;
-use crate::workload::Workload;
 use anyhow::{Context, Result, ensure};
 use indicatif::BinaryBytes;
-use offload::{Backend, Buffer, Device};
-use peer::Peer;
-use rows::{ROWS, Row};
-use serde::Serialize;
+use offload::{Backend, Device};
+use prim_harness::bench::{Measurement, Peer, PeerMeasurement, measure, names};
+use prim_harness::{Start, Stopwatch};
 use std::fs;
 use std::path::{Path, PathBuf};
-use stopwatch::Stopwatch;
-
-const COPY: &str = "copy";
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -47,31 +33,8 @@ pub(crate) struct Arguments {
     save: Option<PathBuf>,
 }
 
-#[derive(Serialize)]
-struct Measurement {
-    name: &'static str,
-    items: usize,
-    cold: bool,
-    seconds: f64,
-    /// Input and output, each counted once.
-    bytes: usize,
-    /// Bytes a second, over those of a copy of the same input.
-    share_of_copy: f64,
-    scratch_bytes: usize,
-    peer: Option<PeerMeasurement>,
-}
-
-#[derive(Serialize)]
-struct PeerMeasurement {
-    name: String,
-    seconds: f64,
-    time_over_ours: f64,
-    scratch_bytes: usize,
-}
-
 pub(crate) fn run(device: &Device, arguments: &Arguments) -> Result<()> {
     let Arguments { report, size, cold, peer, save } = arguments;
-    let names = || [COPY].into_iter().chain(ROWS.iter().map(|row| row.name));
     let chosen: Vec<_> = names().filter(|name| report.selects(name)).collect();
     ensure!(
         !chosen.is_empty(),
@@ -89,14 +52,10 @@ pub(crate) fn run(device: &Device, arguments: &Arguments) -> Result<()> {
     let sizes = if size.is_empty() { &vec![default_size(device)] } else { size };
 
     let (queue, mut lines) = (device.queue()?, Vec::new());
-    let stopwatch = Stopwatch::new(&queue, *cold)?;
+    let mut stopwatch = Stopwatch::new(&queue, if *cold { Start::Cold } else { Start::Idle })?;
     let (steps, mut failures) = (report::progress(sizes.len() * chosen.len()), Vec::new());
     for (&len, &name) in sizes.iter().flat_map(|len| chosen.iter().map(move |name| (len, name))) {
-        let measurement = match ROWS.iter().find(|row| row.name == name) {
-            Some(row) => measure(&stopwatch, row, len, peer.as_ref()),
-            None => measure_copy(&stopwatch, len),
-        };
-        match measurement {
+        match measure(&mut stopwatch, name, len, peer.as_ref()) {
             Ok(measurement) => lines.push(measurement),
             Err(error) => failures.push(format!("{name}, {len} items: {error:#}")),
         }
@@ -140,80 +99,6 @@ fn default_size(device: &Device) -> usize {
         // A sort of `u64` beside a peer takes 32 bytes an item; leave as much again free.
         _ => 1 << (device.properties().memory_bytes / 64).max(1).ilog2().min(28),
     }
-}
-
-fn measure(
-    stopwatch: &Stopwatch<'_>,
-    row: &Row,
-    len: usize,
-    peer: Option<&Peer>,
-) -> Result<Measurement> {
-    let mut workload =
-        Workload::new(stopwatch.queue, row.job.clone(), row.scalar, row.pattern, len)?;
-    let (copy_seconds, _) = time_copy(stopwatch, &workload.inputs[0])?;
-    let mut rival = peer.map(|peer| peer.rival(row.peer, &mut workload)).transpose()?;
-
-    let times =
-        stopwatch.median_times(1 + usize::from(rival.is_some()), |turn| match &mut rival {
-            Some(rival) if turn == 1 => rival.run(&mut workload),
-            _ => workload.run(),
-        })?;
-    workload.clear()?;
-    workload.run()?;
-    workload.verify(size_of::<u64>())?;
-
-    let peer = peer.zip(rival).map(|(Peer { name, .. }, mut rival)| {
-        workload.clear()?;
-        rival.run(&mut workload)?;
-        workload.verify(peer::COUNTER_BYTES).context(format!("{name}'s result"))?;
-        anyhow::Ok(PeerMeasurement {
-            name: name.clone(),
-            seconds: times[1],
-            time_over_ours: times[1] / times[0],
-            scratch_bytes: rival.scratch_bytes,
-        })
-    });
-    let peer = peer.transpose()?;
-    let bytes = workload.bytes()?;
-    let copy_speed = 2.0 * workload.inputs[0].len() as f64 / copy_seconds;
-    Ok(Measurement {
-        name: row.name,
-        items: len,
-        cold: stopwatch.is_cold(),
-        seconds: times[0],
-        bytes,
-        share_of_copy: bytes as f64 / times[0] / copy_speed,
-        scratch_bytes: workload.scratch_bytes()?,
-        peer,
-    })
-}
-
-/// A copy of `u32`s, checked by its sum.
-fn measure_copy(stopwatch: &Stopwatch<'_>, len: usize) -> Result<Measurement> {
-    let sum = Job::Reduce(Operator::Sum);
-    let mut workload = Workload::new(stopwatch.queue, sum, Scalar::U32, Pattern::RANDOM, len)?;
-    let (seconds, copy) = time_copy(stopwatch, &workload.inputs[0])?;
-    let bytes = 2 * copy.len();
-    workload.inputs[0] = copy;
-    workload.run()?;
-    workload.verify(size_of::<u64>())?;
-    Ok(Measurement {
-        name: COPY,
-        items: len,
-        cold: stopwatch.is_cold(),
-        seconds,
-        bytes,
-        share_of_copy: 1.0,
-        scratch_bytes: 0,
-        peer: None,
-    })
-}
-
-fn time_copy(stopwatch: &Stopwatch<'_>, source: &Buffer<u8>) -> Result<(f64, Buffer<u8>)> {
-    let queue = stopwatch.queue;
-    let mut copy = queue.alloc::<u8>(source.len())?;
-    let times = stopwatch.median_times(1, |_| Ok(queue.copy(source, &mut copy)?))?;
-    Ok((times[0], copy))
 }
 
 impl Line for Measurement {

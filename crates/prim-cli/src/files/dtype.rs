@@ -1,8 +1,8 @@
 //! NumPy's real and boolean types.
 
-use crate::scalar::{Number, Scalar};
 use anyhow::{Result, bail};
 use npyz::{DType, Endianness, TypeChar};
+use prim_jobs::scalar::{Number, Scalar};
 use readers::npy::Error::NotNumbers;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -3,10 +3,10 @@
 use super::PIECE_BYTES;
 use super::dtype::Dtype;
 use crate::report;
-use crate::scalar::{load, store};
 use anyhow::{Context, Result, anyhow, ensure};
 use npyz::Order;
 use offload::{Buffer, Queue};
+use prim_jobs::scalar::{load, store};
 use rayon::prelude::*;
 use std::fs::File;
 use std::io::{self, Read, Seek};

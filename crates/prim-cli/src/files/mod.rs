@@ -9,12 +9,12 @@ pub(crate) mod runs;
 pub(crate) mod scan;
 pub(crate) mod sort;
 
-use crate::job::{Job, Operands, Operator};
-use crate::scalar::Scalar;
 use anyhow::Result;
 use dtype::Dtype;
 use offload::{Buffer, Queue};
 use prim::Call;
+use prim_jobs::job::{Job, Operands, Operator};
+use prim_jobs::scalar::Scalar;
 
 /// What is read or written at once: small enough to stay in cache on its way through.
 const PIECE_BYTES: usize = 4 << 20;

@@ -2,10 +2,10 @@
 
 use super::input::Input;
 use super::{execute, sum_of};
-use crate::job::{Job, Operator};
-use crate::scalar::{Number, Scalar, load};
 use anyhow::{Context, Result, ensure};
 use offload::Queue;
+use prim_jobs::job::{Job, Operator};
+use prim_jobs::scalar::{Number, Scalar, load};
 use std::io::{Write, stdout};
 use std::path::PathBuf;
 

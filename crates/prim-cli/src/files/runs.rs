@@ -4,11 +4,11 @@ use super::dtype::Dtype;
 use super::execute;
 use super::input::Input;
 use super::output::{Output, save};
-use crate::job::Job;
-use crate::job::selection::Form;
-use crate::scalar::{Scalar, load};
 use anyhow::{Context, Result, ensure};
 use offload::{Buffer, Queue};
+use prim_jobs::job::Job;
+use prim_jobs::job::selection::Form;
+use prim_jobs::scalar::{Scalar, load};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]

@@ -4,10 +4,10 @@ use super::dtype::Dtype;
 use super::input::Input;
 use super::output::{Output, save};
 use super::{execute, sum_of};
-use crate::job::{Job, Operator};
-use crate::scalar::Number;
 use anyhow::{Context, Result};
 use offload::Queue;
+use prim_jobs::job::{Job, Operator};
+use prim_jobs::scalar::Number;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]

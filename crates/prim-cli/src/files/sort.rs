@@ -4,10 +4,10 @@ use super::dtype::Dtype;
 use super::execute;
 use super::input::Input;
 use super::output::{Output, save};
-use crate::job::{Job, Order, Payload};
-use crate::scalar::Scalar;
 use anyhow::{Context, Result, ensure};
 use offload::Queue;
+use prim_jobs::job::{Job, Order, Payload};
+use prim_jobs::scalar::Scalar;
 use std::ops::Range;
 use std::path::PathBuf;
 

@@ -32,6 +32,7 @@ type Substitutes = Rc<dyn Fn(&str) -> Option<offload::Kernel>>;
 
 thread_local! {
     static SUBSTITUTES: RefCell<Option<Substitutes>> = const { RefCell::new(None) };
+    static LOADED: RefCell<Option<Vec<simt::KernelInfo>>> = const { RefCell::new(None) };
 }
 
 /// Runs `calls` with other kernels on this thread, so that a tuner can compare many in one process.
@@ -47,6 +48,14 @@ pub unsafe fn with_kernels<T>(substitutes: Substitutes, calls: impl FnOnce() -> 
     }
     let _restore = Restore(SUBSTITUTES.replace(Some(substitutes)));
     calls()
+}
+
+/// The shapes of the kernels that `calls` loads on this thread, so that tests can aim at the edges of
+/// their tiles.
+pub fn kernels_loaded(calls: impl FnOnce()) -> Vec<simt::KernelInfo> {
+    let outer = LOADED.replace(Some(Vec::new()));
+    calls();
+    LOADED.replace(outer).unwrap_or_default()
 }
 
 /// A call may come from another thread-local's destructor, when this one is gone.
@@ -69,6 +78,8 @@ impl<P: Copy> Kernel<P> {
             }
             _ => instance.library().map_or(&BUILT_IN, program_of).kernel(device, instance.name()),
         }?;
+        // The list is gone only while the thread ends, when nobody is watching.
+        let _ = LOADED.try_with(|list| list.borrow_mut().as_mut().map(|it| it.push(loaded.info())));
         Ok(Self { loaded, params: PhantomData })
     }
 

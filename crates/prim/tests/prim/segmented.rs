@@ -42,7 +42,13 @@ fn a_long_segment_is_sorted_under_every_schedule() {
 #[test]
 fn segments_that_end_around_the_edges_of_a_sort() {
     for queue in &queues()[1..] {
-        let tile = prim::tile_sizes::<u32>(queue.device(), "segmented sort").unwrap()[0] as u32;
+        let (mut few, offsets) = (queue.upload(&[1u32; 500]).unwrap(), [0u32, 500]);
+        let offsets = queue.upload(&offsets).unwrap();
+        let kernels = prim::kernels_loaded(|| {
+            prim::segmented_sort(queue, &mut few, Segments::offsets(&offsets), Order::ASCENDING)
+                .unwrap();
+        });
+        let tile = kernels.iter().map(prim_kernels::device::tile_items).max().unwrap() as u32;
         // An edge moves by up to 128 items, so the last tile can be left with none.
         let ends = [tile + 128, 2 * tile + 129, 3 * tile, 5 * tile + 1, 6 * tile + 128];
         let offsets = [&[0, 0][..], &ends].concat();

@@ -1,7 +1,7 @@
 //! Counts drawn as bars.
 
-use crate::image::Bins;
-use crate::scalar::Number;
+use prim_jobs::image::Bins;
+use prim_jobs::scalar::Number;
 use std::io::{self, BufWriter, Write, stdout};
 use std::ops::Range;
 
@@ -14,11 +14,11 @@ pub(super) fn draw(counts: &[u64], bins: &Bins) -> io::Result<()> {
         Bins::Between(edges) => edges[bin].to_string(),
     };
     let most = counts.iter().copied().fold(1, u64::max);
-    let edge_width = (0..=bins.len()).map(|bin| edge(bin).len()).fold(0, usize::max);
+    let edge_width = (0..=bins.count()).map(|bin| edge(bin).len()).fold(0, usize::max);
     let count_width = most.to_string().len();
 
     let mut out = BufWriter::new(stdout().lock());
-    for (channel, own) in counts.chunks(bins.len()).enumerate() {
+    for (channel, own) in counts.chunks(bins.count()).enumerate() {
         if own.len() < counts.len() {
             writeln!(out, "{}channel {channel}", if channel == 0 { "" } else { "\n" })?;
         }

@@ -2,8 +2,8 @@
 
 use crate::files::PIECE_BYTES;
 use crate::files::input::Input;
-use crate::scalar::{Number, Scalar, load};
 use anyhow::{Context, Result, anyhow, ensure};
+use prim_jobs::scalar::{Number, Scalar, load};
 use std::ops::Range;
 use std::path::Path;
 

@@ -7,12 +7,12 @@ use super::dtype::Dtype;
 use super::input::Input;
 use super::output::{Output, save};
 use super::{PIECE_BYTES, execute};
-use crate::image::{Bins, Image};
-use crate::job::Job;
-use crate::scalar::{Number, Scalar, load};
 use anyhow::{Context, Result, bail, ensure};
 use levels::MAX_BINS;
 use offload::Queue;
+use prim_jobs::image::{Bins, Image};
+use prim_jobs::job::Job;
+use prim_jobs::scalar::{Number, Scalar, load};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -59,7 +59,7 @@ pub(crate) fn run(queue: &Queue, arguments: Arguments) -> Result<()> {
     };
     let channels = arguments.channels.map_or(1, usize::from);
     let active = arguments.active.map_or(channels, usize::from);
-    let total = active * bins.len();
+    let total = active * bins.count();
     ensure!(total <= MAX_BINS, "the channels have {total} bins in all, and may have {MAX_BINS}");
 
     let mut input = Input::open(&arguments.input)?;
@@ -90,7 +90,7 @@ fn count(
     let image = Image { channels, rows: None, active: vec![exact_bins; active] };
     let (edges, job) = (image.edges(scalar), Job::Image(image));
 
-    let mut counts = vec![0; active * bins.len()];
+    let mut counts = vec![0; active * bins.count()];
     let mut add = |samples: &[u8]| {
         let (scalar, uploaded) = match bins {
             Bins::Even(_, range) if !scalar.is_float() && !are_whole([range.start, range.end]) => {
@@ -105,7 +105,7 @@ fn count(
         if let Some((greatest, bin)) = unreachable {
             for (sample, channel) in samples.chunks(scalar.bytes()).zip((0..channels).cycle()) {
                 if channel < active && load(sample) == greatest {
-                    counts[channel * bins.len() + bin] += 1;
+                    counts[channel * bins.count() + bin] += 1;
                 }
             }
         }
@@ -113,7 +113,7 @@ fn count(
     };
     // Even a file with no samples has its levels checked.
     add(&[])?;
-    let piece_bytes = PIECE_BYTES.max(active * bins.len() * size_of::<u64>());
+    let piece_bytes = PIECE_BYTES.max(active * bins.count() * size_of::<u64>());
     let piece_bytes = piece_bytes.next_multiple_of(channels * scalar.bytes());
     if channels == 1 {
         input.for_each_piece(piece_bytes, |_, samples| add(samples))?;

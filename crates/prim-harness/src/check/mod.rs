@@ -1,0 +1,158 @@
+//! Compares every algorithm with a plain reference.
+//!
+//! Tests come in named groups: `sort u8` around the first tiles, `sort u8 long` over many, and
+//! `sort u32 graph` and `sort u8 huge`, which run alone.
+
+mod algorithms;
+mod case;
+mod elementwise;
+mod images;
+mod ordering;
+mod plan;
+mod reference;
+mod segmented;
+mod selection;
+mod tiles;
+
+use crate::pattern::Pattern;
+use crate::workload::Workload;
+use algorithms::{ALGORITHMS, Algorithm};
+use anyhow::{Context, Result, anyhow};
+use case::{Case, Len};
+use offload::{Backend, Device, Queue};
+use plan::Plan;
+use prim_jobs::job::Job;
+use prim_jobs::scalar::Scalar;
+use rayon::prelude::*;
+use serde::Serialize;
+use std::cmp::Reverse;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
+use std::{iter, thread};
+
+const HUGE_LEN: usize = (1 << 32) + 12_345;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effort {
+    /// Each form once, one at a time: for sanitizers and emulators
+    Quick,
+    /// Around every tile's edge
+    Normal,
+    /// Also past 2^32 items, which takes 13 GiB of the device's memory
+    Huge,
+}
+
+/// What to check, and who hears of it.
+pub struct Request<'a> {
+    pub effort: Effort,
+    /// Whether to run the group of this name.
+    pub selects: &'a (dyn Fn(&str) -> bool + Sync),
+    /// Called after each case, with the number of them.
+    pub progress: &'a (dyn Fn(usize) + Sync),
+}
+
+/// How one algorithm fared.
+#[derive(Serialize)]
+pub struct Summary {
+    pub name: &'static str,
+    pub cases: usize,
+    pub items: usize,
+    /// Summed over its cases, many of which run at once.
+    pub seconds: f64,
+    pub failures: Vec<String>,
+}
+
+/// A case, and where it belongs.
+struct Test {
+    algorithm: usize,
+    group: String,
+    case: Case,
+}
+
+/// A summary of each algorithm that has a selected group.
+pub fn run(device: &Device, request: &Request<'_>) -> Result<Vec<Summary>> {
+    let pairs = (0..ALGORITHMS.len()).flat_map(|at| Scalar::ALL.map(|scalar| (at, scalar)));
+    let drawn = Vec::from_iter(pairs).into_par_iter().with_max_len(1);
+    let drawn = drawn.map(|(algorithm, scalar)| draw(device, algorithm, scalar, request));
+    let mut tests = Vec::from_iter(drawn.collect::<Result<Vec<_>>>()?.into_iter().flatten());
+    // The longest go first, so that no thread is left with one at the end.
+    tests.sort_by_key(|test| Reverse(test.case.capacity));
+
+    let summaries = Mutex::new(Vec::from_iter(ALGORITHMS.iter().map(Summary::new)));
+    let record = |algorithm: usize, items: usize, test: &dyn Fn() -> Result<()>| {
+        let (began, outcome) = (Instant::now(), test());
+        let summary = &mut summaries.lock().unwrap_or_else(PoisonError::into_inner)[algorithm];
+        summary.cases += 1;
+        summary.items += items;
+        summary.seconds += began.elapsed().as_secs_f64();
+        summary.failures.extend(outcome.err().map(|error| format!("{error:#}")));
+    };
+    let perform = |queue: &Queue, Test { algorithm, group, case }: &Test| {
+        let failure = |error| anyhow!("{group}: {error:#}, in {case:?}");
+        record(*algorithm, case.capacity, &|| case.run(queue).map_err(failure));
+        (request.progress)(tests.len());
+    };
+
+    // A capture can be broken by what other threads ask of the driver meanwhile.
+    let (alone, together): (Vec<_>, Vec<_>) = tests.iter().partition(|test| {
+        request.effort == Effort::Quick || matches!(test.case.len, Len::Replayed(_))
+    });
+    // Each queue serves many cases, which so meet the scratch that others have left.
+    let (next, threads) = (AtomicUsize::new(0), rayon::current_num_threads().min(together.len()));
+    let queues = (0..threads).map(|_| device.queue()).collect::<Result<Vec<_>, _>>()?;
+    thread::scope(|scope| {
+        for queue in queues {
+            let tests = iter::from_fn(|| together.get(next.fetch_add(1, Ordering::Relaxed)));
+            scope.spawn(move || tests.for_each(|test| perform(&queue, test)));
+        }
+    });
+    let queue = device.queue()?;
+    alone.into_iter().for_each(|test| perform(&queue, test));
+
+    for (at, algorithm) in ALGORITHMS.iter().enumerate() {
+        let group = format!("{} u8 huge", algorithm.name);
+        if request.effort == Effort::Huge && (request.selects)(&group) {
+            for huge in algorithm.huge {
+                record(at, HUGE_LEN, &|| check_huge(&queue, huge).context(group.clone()));
+            }
+        }
+    }
+    let mut summaries = summaries.into_inner().unwrap_or_else(PoisonError::into_inner);
+    summaries.retain(|summary| summary.cases > 0);
+    Ok(summaries)
+}
+
+impl Summary {
+    fn new(&Algorithm { name, .. }: &Algorithm) -> Self {
+        Self { name, cases: 0, items: 0, seconds: 0.0, failures: Vec::new() }
+    }
+}
+
+/// The tests of one algorithm's selected groups for one type.
+fn draw(device: &Device, at: usize, scalar: Scalar, request: &Request<'_>) -> Result<Vec<Test>> {
+    type Draw = fn(&mut Plan<'_>) -> Vec<Case>;
+    let mut kinds: Vec<(_, Draw)> = vec![("", |plan| plan.short()), (" long", |plan| plan.long())];
+    if scalar == Scalar::U32 && device.backend() != Backend::Cpu {
+        kinds.push((" graph", |plan| plan.graph()));
+    }
+    let (algorithm, mut tests, mut tiles) = (&ALGORITHMS[at], Vec::new(), Vec::new());
+    for (suffix, draw) in kinds {
+        let group = format!("{} {scalar}{suffix}", algorithm.name);
+        if (request.selects)(&group) {
+            if tiles.is_empty() {
+                tiles = tiles::of(device, algorithm, scalar)?;
+            }
+            let mut plan = Plan::new(device, algorithm, scalar, &tiles, request.effort, &group);
+            let test = |case| Test { algorithm: at, group: group.clone(), case };
+            tests.extend(draw(&mut plan).into_iter().map(test));
+        }
+    }
+    Ok(tests)
+}
+
+fn check_huge(queue: &Queue, (job, pattern): &(Job, Pattern)) -> Result<()> {
+    let mut workload = Workload::new(queue, job.clone(), Scalar::U8, *pattern, HUGE_LEN)?;
+    workload.run()?;
+    workload.verify(size_of::<u64>())
+}

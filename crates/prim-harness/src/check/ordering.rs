@@ -1,0 +1,256 @@
+//! Merges, rankings and searches: their forms, the inputs that they need, and their references.
+
+use super::algorithms::{Algorithm, random_order};
+use super::reference::{rank, sorted_positions};
+use crate::pattern::Pattern::{self, Awkward, Bits, Constant, Fractions, Ramp, Zeros};
+use crate::pattern::Source;
+use fastrand::Rng;
+use prim_jobs::job::ordering::{Form, Form::*, Portion, Right::*, SOUGHT};
+use prim_jobs::job::{Job, Order, Payload};
+use prim_jobs::scalar::Scalar::{self, U32, U64};
+use prim_jobs::scalar::{load, store};
+
+pub(super) const MERGE: Algorithm = Algorithm {
+    name: "merge",
+    tiles: super::tiles::usual,
+    forms: |scalar, rng| {
+        let rights =
+            [PercentOfLeft(rng.usize(..120)), Items(rng.usize(..5000)), Items(rng.usize(..2))];
+        let mut forms = Vec::from(rights.map(|right| Merge(right, None)));
+        forms.extend(payloads(rng).map(|payload| Merge(rights[rng.usize(..2)], Some(payload))));
+        ordered(forms, scalar, rng)
+    },
+    patterns: keys,
+    // Several tiles for each compute unit. On a large GPU that is too few for a launch of cuts.
+    long_lengths: |tile, compute_units| vec![(6 * compute_units + 11) * tile - 1],
+    huge: &[],
+};
+
+pub(super) const MERGE_SORT: Algorithm = Algorithm {
+    name: "merge sort",
+    tiles: super::tiles::usual,
+    forms: |scalar, rng| {
+        let pairs = payloads(rng).map(|payload| MergeSort(Some(payload)));
+        ordered([[MergeSort(None); 2], pairs].concat(), scalar, rng)
+    },
+    patterns: keys,
+    // Tiles are halved, whole, sorted in twos, and at last merged in fours. An H100 does that from
+    // 16 tiles for each compute unit.
+    long_lengths: |tile, compute_units| {
+        let spread = compute_units * tile;
+        vec![spread / 2 + 1, spread, spread + 1, 2 * spread + 1, 17 * spread - 1]
+    },
+    huge: &[(Job::Ordering(MergeSort(None), Order::ASCENDING), Pattern::RANDOM)],
+};
+
+pub(super) const BOUNDS: Algorithm = Algorithm {
+    name: "bounds",
+    tiles: super::tiles::usual,
+    forms: |scalar, rng| {
+        let mut len = || [rng.usize(..3), rng.usize(..70), rng.usize(..3000)][rng.usize(..3)];
+        let positions =
+            [U32, U64].map(|index| [LowerBound(len(), index), UpperBound(len(), index)]);
+        ordered([&positions.concat()[..], &[BinarySearch(len())]].concat(), scalar, rng)
+    },
+    patterns: keys,
+    long_lengths: |tile, _| vec![3 * tile + 1],
+    huge: &[],
+};
+
+pub(super) const TOP_K: Algorithm = Algorithm {
+    name: "top-k",
+    tiles: super::tiles::usual,
+    forms: |scalar, rng| {
+        let mut portion = || match rng.u8(..8) {
+            0 => Portion::Percent(100),
+            1 => Portion::UpTo(rng.usize(..2)),
+            2..5 => Portion::Percent(rng.usize(..100)),
+            _ => Portion::UpTo(rng.usize(..200)),
+        };
+        let mut forms = Vec::from([Some(U32), Some(U64), None].map(|index| TopK(portion(), index)));
+        forms.extend([PartialSort(portion()), NthElement(portion())]);
+        ordered(forms, scalar, rng)
+    },
+    patterns: keys,
+    long_lengths: |tile, compute_units| vec![4 * compute_units * tile + 1],
+    huge: &[],
+};
+
+pub(super) const FIND: Algorithm = Algorithm {
+    name: "find",
+    tiles: super::tiles::usual,
+    forms: |_, rng| {
+        let mut forms =
+            vec![FindIf(false), FindIf(true), AdjacentFind, FindFirstOf(rng.usize(..6))];
+        for len in [rng.usize(..4), rng.usize(4..150)] {
+            forms.extend([Search(len), FindEnd(len), SearchN(len)]);
+        }
+        forms.into_iter().map(|form| Job::Ordering(form, Order::ASCENDING)).collect()
+    },
+    patterns: |_, _, len| {
+        vec![Pattern::RANDOM, Ramp, Bits(1), Constant(0), Zeros, Awkward(len as u64 / 50 + 1)]
+    },
+    // Each block has several rounds.
+    long_lengths: |tile, compute_units| vec![20 * compute_units * tile + 1],
+    huge: &[],
+};
+
+fn payloads(rng: &mut Rng) -> [Payload; 2] {
+    [[Payload::U32, Payload::U64][rng.usize(..2)], Payload::ThreeU8]
+}
+
+fn ordered(forms: Vec<Form>, scalar: Scalar, rng: &mut Rng) -> Vec<Job> {
+    forms.into_iter().map(|form| Job::Ordering(form, random_order(scalar, rng))).collect()
+}
+
+fn keys(_: &Job, _: Scalar, _: usize) -> Vec<Pattern> {
+    vec![Pattern::RANDOM, Pattern::RANDOM, Bits(0x0301), Awkward(2), Fractions, Constant(-3), Ramp]
+}
+
+fn items(bytes: &[u8], scalar: Scalar) -> Vec<u64> {
+    bytes.chunks_exact(scalar.bytes()).map(load).collect()
+}
+
+fn bytes(items: impl IntoIterator<Item = u64>, scalar: Scalar) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for item in items {
+        let start = bytes.len();
+        bytes.resize(start + scalar.bytes(), 0);
+        store(item, &mut bytes[start..]);
+    }
+    bytes
+}
+
+/// Fills the second input, sorts what must be sorted, and plants matches for searches to find.
+pub(super) fn prepare(
+    form: Form,
+    order: &Order,
+    source: Source,
+    inputs: &mut [Vec<u8>],
+    rng: &mut Rng,
+) {
+    let (scalar, other) = (source.scalar, inputs.len() / 2);
+    let sort = |input: &mut Vec<u8>| {
+        let mut keys = items(input, scalar);
+        keys.sort_by_cached_key(|&key| rank(key, scalar, order));
+        *input = bytes(keys, scalar);
+    };
+    if other > 0 && !matches!(form, MergeSort(_)) {
+        // The two inputs share some items.
+        source.fill(inputs[0].len() / scalar.bytes() / 2, &mut inputs[other]);
+    }
+    let sought = |count| bytes(vec![scalar.encode(SOUGHT); count], scalar);
+    let planted = match form {
+        Merge(..) => return [0, other].into_iter().for_each(|side| sort(&mut inputs[side])),
+        LowerBound(..) | UpperBound(..) | BinarySearch(_) => return sort(&mut inputs[other]),
+        MergeSort(_) | TopK(..) | PartialSort(_) | NthElement(_) => return,
+        FindIf(_) => sought(1),
+        AdjacentFind => sought(2),
+        SearchN(count) => sought(count),
+        FindFirstOf(_) | Search(_) | FindEnd(_) => {
+            Source { seed: rng.u64(..), ..source }.fill(rng.usize(..1 << 20), &mut inputs[other]);
+            inputs[other].clone()
+        }
+    };
+    // The first copy lacks its last item.
+    let Some(room) = inputs[0].len().checked_sub(planted.len()) else { return };
+    for copy in 0..rng.usize(..5) {
+        let start = if rng.u8(..8) == 0 {
+            room
+        } else {
+            rng.usize(..=room) / scalar.bytes() * scalar.bytes()
+        };
+        let len = planted.len().saturating_sub(if copy == 0 { scalar.bytes() } else { 0 });
+        inputs[0][start..start + len].copy_from_slice(&planted[..len]);
+    }
+}
+
+/// The bytes that each output must start with, for the first `len` items of the first input.
+pub(super) fn outputs(
+    form: Form,
+    order: &Order,
+    scalar: Scalar,
+    inputs: &[Vec<u8>],
+    len: usize,
+) -> Vec<Vec<u8>> {
+    let capacity = inputs[0].len() / scalar.bytes();
+    let keys = &items(&inputs[0], scalar)[..len];
+    let ranks = |keys: &[u64]| Vec::from_iter(keys.iter().map(|&key| rank(key, scalar, order)));
+    let sorted = |keys: &[u64]| sorted_positions(keys.iter().copied(), scalar, order);
+    let pick = |column: &[u8], width: usize, positions: &[usize]| {
+        Vec::from_iter(positions.iter().flat_map(|&from| &column[from * width..][..width]).copied())
+    };
+    let pick_keys = |positions: &[usize]| pick(&inputs[0], scalar.bytes(), positions);
+    let other = || ranks(&items(&inputs[1], scalar));
+    let answers = |index, answer: fn(&[i128], i128) -> usize| {
+        let sorted = other();
+        vec![bytes(ranks(keys).into_iter().map(|needle| answer(&sorted, needle) as u64), index)]
+    };
+    // More than the library promises, but what it does on every device.
+    let split_around = |position: usize| {
+        let (ranks, mut positions) = (ranks(keys), Vec::from_iter(0..len));
+        if len > 0 {
+            let pivot = ranks[sorted(keys)[position.min(len - 1)]];
+            positions.sort_by_key(|&position| ranks[position].cmp(&pivot));
+        }
+        positions
+    };
+
+    match form {
+        Merge(_, payload) | MergeSort(payload) => {
+            let widths =
+                Vec::from_iter([scalar.bytes()].into_iter().chain(payload.map(Payload::bytes)));
+            let joined = widths.iter().enumerate().map(|(column, width)| {
+                let right = inputs.get(widths.len() + column).map_or(&[][..], Vec::as_slice);
+                [&inputs[column][..len * width], right].concat()
+            });
+            let joined = Vec::from_iter(joined);
+            let positions = sorted(&items(&joined[0], scalar));
+            joined
+                .iter()
+                .zip(widths)
+                .map(|(column, width)| pick(column, width, &positions))
+                .collect()
+        }
+        LowerBound(_, index) => {
+            answers(index, |all, needle| all.partition_point(|&item| item < needle))
+        }
+        UpperBound(_, index) => {
+            answers(index, |all, needle| all.partition_point(|&item| item <= needle))
+        }
+        BinarySearch(_) => {
+            answers(Scalar::U8, |all, needle| all.binary_search(&needle).is_ok().into())
+        }
+        TopK(portion, index) => {
+            let top = &sorted(keys)[..portion.of(capacity).min(len)];
+            let indices = index.map(|index| bytes(top.iter().map(|&from| from as u64), index));
+            [pick_keys(top)].into_iter().chain(indices).collect()
+        }
+        PartialSort(portion) => {
+            let count = portion.of(capacity).min(len);
+            let rest = &split_around(count.saturating_sub(1))[count..];
+            vec![pick_keys(&[&sorted(keys)[..count], rest].concat())]
+        }
+        NthElement(portion) => vec![pick_keys(&split_around(portion.position(capacity)))],
+        _ => {
+            let wanted = if inputs.len() > 1 { other() } else { Vec::new() };
+            let sought = rank(scalar.encode(SOUGHT), scalar, order);
+            vec![bytes([find(form, &ranks(keys), &wanted, sought).unwrap_or(len) as u64], U64)]
+        }
+    }
+}
+
+fn find(form: Form, items: &[i128], wanted: &[i128], sought: i128) -> Option<usize> {
+    const NAN: i128 = i128::MAX;
+    let mut starts = 0..=items.len();
+    match form {
+        FindIf(false) => items.iter().position(|&item| item == sought),
+        FindIf(true) => items.iter().position(|&item| item > sought && item != NAN),
+        AdjacentFind => items.windows(2).position(|pair| pair[0] == pair[1]),
+        FindFirstOf(_) => items.iter().position(|item| wanted.contains(item)),
+        Search(_) => starts.find(|&start| items[start..].starts_with(wanted)),
+        FindEnd(_) => starts.rfind(|&start| items[start..].starts_with(wanted)),
+        SearchN(count) => find(Search(count), items, &vec![sought; count], sought),
+        _ => unreachable!("{form:?} is no linear search"),
+    }
+}

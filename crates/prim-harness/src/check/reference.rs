@@ -1,0 +1,136 @@
+//! What each job must give, worked out the plainest way. None of this shares code with the library.
+
+use prim_jobs::job::{Job, Operator, Order};
+use prim_jobs::scalar::{Number, Scalar, load, store};
+use std::ops::Range;
+
+/// The bytes that each output must start with, for the first `len` items of `inputs`.
+pub(super) fn outputs(job: &Job, scalar: Scalar, inputs: &[Vec<u8>], len: usize) -> Vec<Vec<u8>> {
+    let items = inputs[0].chunks_exact(scalar.bytes()).take(len).map(load);
+    let numbers = items.clone().map(|item| scalar.decode(item));
+    let output = job.output_type(scalar);
+    let position = |index: usize| Number::Integer(index as i128);
+    let gather = |order| {
+        let positions = sorted_positions(items.clone(), scalar, order);
+        let columns = inputs.iter().zip(job.inputs(scalar, len)).map(|(input, shape)| {
+            let width = shape.item_bytes;
+            positions
+                .iter()
+                .map(|&from| &input[from * width..][..width])
+                .collect::<Vec<_>>()
+                .concat()
+        });
+        columns.collect()
+    };
+
+    let results: Vec<Number> = match job {
+        Job::Reduce(operator) => {
+            let is_sum = matches!(operator, Operator::Sum | Operator::WideSum);
+            let total = numbers.reduce(|a, b| combine(*operator, a, b));
+            total.or(is_sum.then_some(Number::Integer(0))).into_iter().collect()
+        }
+        Job::ArgMin => first_extreme(numbers, 1).map(position).into_iter().collect(),
+        Job::ArgMax => first_extreme(numbers, -1).map(position).into_iter().collect(),
+        Job::Scan(operator, initial) => {
+            let initial = initial.map(|initial| output.decode(output.encode(initial)));
+            let mut total = None;
+            let totals = initial.into_iter().chain(numbers).map(|number| {
+                *total.insert(total.map_or(number, |total| combine(*operator, total, number)))
+            });
+            totals.take(len).collect()
+        }
+        Job::Histogram { bins, range } => {
+            let mut counts = vec![0; *bins];
+            numbers.filter_map(|sample| bin(sample, range, *bins)).for_each(|bin| counts[bin] += 1);
+            counts.into_iter().map(Number::Integer).collect()
+        }
+        Job::Image(image) => {
+            super::images::counts(image, numbers, inputs[0].len() / scalar.bytes())
+        }
+        Job::Sort(order) | Job::SortPairs(order, _) => return gather(order),
+        Job::Ordering(form, order) => {
+            return super::ordering::outputs(*form, order, scalar, inputs, len);
+        }
+        Job::Selection(form) => return super::selection::outputs(*form, scalar, inputs, len),
+        Job::Elementwise(form) => {
+            return vec![super::elementwise::output(*form, scalar, inputs, len)];
+        }
+        Job::Segmented(_) => unreachable!("its reference needs the outputs as they were"),
+        Job::Argsort(order, _) => {
+            sorted_positions(items, scalar, order).into_iter().map(position).collect()
+        }
+    };
+    vec![encode(output, results.into_iter())]
+}
+
+pub(super) fn encode(scalar: Scalar, numbers: impl ExactSizeIterator<Item = Number>) -> Vec<u8> {
+    let mut bytes = vec![0; numbers.len() * scalar.bytes()];
+    for (number, item) in numbers.zip(bytes.chunks_exact_mut(scalar.bytes())) {
+        store(scalar.encode(number), item);
+    }
+    bytes
+}
+
+fn combine(operator: Operator, a: Number, b: Number) -> Number {
+    let is_less = match (a, b) {
+        (Number::Float(a), Number::Float(b)) => a.total_cmp(&b).is_lt(),
+        _ => a.rank() < b.rank(),
+    };
+    match operator {
+        Operator::Sum | Operator::WideSum => a + b,
+        _ if a.is_nan() => a,
+        _ if b.is_nan() => b,
+        _ if is_less == (operator == Operator::Min) => a,
+        _ => b,
+    }
+}
+
+/// The position of the first NaN, or else of the first least of the numbers times `sign`.
+fn first_extreme(numbers: impl Iterator<Item = Number>, sign: i128) -> Option<usize> {
+    let key = |number: Number| (!number.is_nan()).then(|| sign * number.rank());
+    numbers.enumerate().min_by_key(|&(_, number)| key(number)).map(|(index, _)| index)
+}
+
+pub(super) fn bin(sample: Number, range: &Range<Number>, bins: usize) -> Option<usize> {
+    match sample {
+        Number::Integer(sample) => {
+            let (low, high) = (i128::from(range.start), i128::from(range.end));
+            let bin = (sample - low) * bins as i128 / (high - low);
+            (low..high).contains(&sample).then_some(bin as usize)
+        }
+        Number::Float(sample) => {
+            let (low, high) = (f64::from(range.start), f64::from(range.end));
+            let edge = |bin: usize| low + bin as f64 * ((high - low) / bins as f64);
+            let mut bin = 0;
+            for step in (0..=bins.ilog2()).rev().map(|power| 1 << power) {
+                if bin + step < bins && edge(bin + step) <= sample {
+                    bin += step;
+                }
+            }
+            (low..high).contains(&sample).then_some(bin)
+        }
+    }
+}
+
+/// A number whose ascending order is `order`.
+pub(super) fn rank(key: u64, scalar: Scalar, order: &Order) -> i128 {
+    let rank = match &order.bits {
+        None => scalar.decode(key).rank(),
+        // The field's top bit is a sign only where it is the key's.
+        Some(bits) if bits.end == scalar.bits() && !bits.is_empty() => {
+            scalar.decode(key).rank() >> bits.start
+        }
+        Some(bits) => (i128::from(key) % (1 << bits.end)) >> bits.start,
+    };
+    if order.descending { -rank } else { rank }
+}
+
+pub(super) fn sorted_positions(
+    keys: impl Iterator<Item = u64>,
+    scalar: Scalar,
+    order: &Order,
+) -> Vec<usize> {
+    let mut ranked: Vec<_> = keys.map(|key| rank(key, scalar, order)).zip(0..).collect();
+    ranked.sort_unstable();
+    ranked.into_iter().map(|(_, position)| position).collect()
+}

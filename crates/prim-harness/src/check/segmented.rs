@@ -1,0 +1,216 @@
+//! The algorithms over segments: their forms, and a reference that treats each segment as a whole.
+
+use super::algorithms::{Algorithm, OPERATORS, operands, random_order};
+use super::reference;
+use crate::pattern::Pattern::{self, Awkward, Bits, Constant, Fractions, Ramp};
+use fastrand::Rng;
+use prim_jobs::job::segmented::{Cuts, Form, Lengths, Segmented};
+use prim_jobs::job::{Job, Operator, Order, Payload};
+use prim_jobs::scalar::Number::Integer;
+use prim_jobs::scalar::Scalar::{self, U32, U64};
+use prim_jobs::scalar::{load, store};
+use prim_kernels::device::batched_copy::RANGE_COST;
+use prim_kernels::device::segmented::Tiling;
+use prim_kernels::device::tile_items;
+use std::ops::Range;
+
+pub(super) const REDUCE: Algorithm = Algorithm {
+    name: "segmented reduce",
+    tiles: short_and_usual_tiles,
+    forms: |_, rng| reductions().map(|form| job(form, numbered(rng))).collect(),
+    patterns: items,
+    long_lengths: past_a_look_back_group,
+    huge: &[huge(Form::Reduce(Operator::WideSum), Cuts::Offsets(Lengths::PowerLaw, U64))],
+};
+
+pub(super) const REDUCE_BY_KEY: Algorithm = Algorithm {
+    name: "reduce by key",
+    tiles: short_and_usual_tiles,
+    forms: |_, rng| reductions().map(|form| job(form, Cuts::Keys(lengths(rng)))).collect(),
+    patterns: items,
+    long_lengths: past_a_look_back_group,
+    huge: &[huge(Form::Reduce(Operator::WideSum), Cuts::Keys(Lengths::Between(1, 5000)))],
+};
+
+pub(super) const SCAN: Algorithm = Algorithm {
+    name: "segmented scan",
+    tiles: short_and_usual_tiles,
+    forms: |_, rng| {
+        let mut forms = Vec::new();
+        for operator in OPERATORS {
+            for cuts in [numbered(rng), Cuts::Flags(lengths(rng)), Cuts::Keys(lengths(rng))] {
+                let initial = rng.bool().then(|| Integer(rng.i128(-3..=3)));
+                forms.push(job(Form::Scan(operator, initial), cuts));
+            }
+        }
+        forms
+    },
+    patterns: items,
+    long_lengths: past_a_look_back_group,
+    huge: &[huge(Form::Scan(Operator::Sum, None), Cuts::Size(1_000_003))],
+};
+
+pub(super) const SORT: Algorithm = Algorithm {
+    name: "segmented sort",
+    tiles: super::tiles::usual,
+    forms: |scalar, rng| {
+        use Payload::{ThreeU8, ThreeU32, U16};
+        let payloads = [U16, ThreeU8, Payload::U32, Payload::U64, ThreeU32].map(Some);
+        let sort = |payload| job(Form::Sort(random_order(scalar, rng), payload), numbered(rng));
+        let mut forms: Vec<_> = [None; 2].into_iter().chain(payloads).map(sort).collect();
+        // On both sides of the longest that one lane sorts.
+        let most = rng.usize(15..18);
+        let cuts = [Cuts::Size(most), Cuts::InnerOffsets(Lengths::Between(0, most))];
+        let order = Order { descending: rng.bool(), bits: None };
+        forms.push(job(Form::Sort(order, None), cuts[rng.usize(..2)]));
+        forms
+    },
+    patterns: |_, _, _| {
+        vec![Pattern::RANDOM, Pattern::RANDOM, Bits(0x0301), Awkward(2), Constant(-3), Ramp]
+    },
+    // Odd and even numbers of merge passes, with stretches that have no partner.
+    long_lengths: |tile, compute_units| vec![5 * tile + 129, (compute_units + 9) * tile - 1],
+    huge: &[huge(Form::Sort(Order::ASCENDING, None), Cuts::Size(100))],
+};
+
+pub(super) const BATCHED_COPY: Algorithm = Algorithm {
+    name: "batched copy",
+    tiles: |kernel, scalar| vec![tile_items(kernel) / (RANGE_COST + scalar.bytes())],
+    forms: |_, rng| {
+        let offsets = [U32, U64].map(|index| Cuts::Offsets(lengths(rng), index));
+        let others = [Cuts::InnerOffsets(lengths(rng)), Cuts::Size(1), Cuts::Size(80)];
+        offsets.into_iter().chain(others).map(|cuts| job(Form::Reverse, cuts)).collect()
+    },
+    patterns: |_, _, _| vec![Pattern::RANDOM],
+    // A block takes several tiles.
+    long_lengths: |tile, compute_units| vec![9 * compute_units * tile + 1],
+    huge: &[],
+};
+
+const fn job(form: Form, cuts: Cuts) -> Job {
+    Job::Segmented(Segmented { form, cuts })
+}
+
+const fn huge(form: Form, cuts: Cuts) -> (Job, Pattern) {
+    (job(form, cuts), Pattern::RANDOM)
+}
+
+fn reductions() -> impl Iterator<Item = Form> {
+    OPERATORS.map(Form::Reduce).into_iter().chain([Form::ArgMin, Form::ArgMax])
+}
+
+fn lengths(rng: &mut Rng) -> Lengths {
+    match rng.u8(..10) {
+        0 => Lengths::WHOLE,
+        1 => Lengths::Sparse,
+        2 | 3 => Lengths::PowerLaw,
+        4 => Lengths::Between(0, 2),
+        // On both sides of the longest that a sort counts.
+        5 => Lengths::Between(1, rng.usize(30..36)),
+        6 => Lengths::TINY,
+        7 => Lengths::Between(0, 400),
+        _ => Lengths::Between(0, 20_000),
+    }
+}
+
+/// Cuts that give the segments numbers.
+fn numbered(rng: &mut Rng) -> Cuts {
+    match rng.u8(..5) {
+        0 => Cuts::Size([1, 32, rng.usize(1..300), rng.usize(1..9000)][rng.usize(..4)]),
+        1 => Cuts::InnerOffsets(lengths(rng)),
+        2 => Cuts::Offsets(lengths(rng), U64),
+        _ => Cuts::Offsets(lengths(rng), U32),
+    }
+}
+
+fn items(job: &Job, scalar: Scalar, len: usize) -> Vec<Pattern> {
+    let mut patterns = operands(&job.plain(), scalar, len);
+    // Runs that round are compared whole, and items in no segment hold noise.
+    if matches!(job, Job::Segmented(Segmented { cuts: Cuts::InnerOffsets(_), .. })) {
+        patterns.retain(|pattern| !matches!(pattern, Fractions));
+    }
+    patterns
+}
+
+fn short_and_usual_tiles(kernel: &simt::KernelInfo, _: Scalar) -> Vec<usize> {
+    Tiling::new(kernel, 1).tile_items.into()
+}
+
+/// Up to three small tiles for each compute unit, an input is short.
+fn past_a_look_back_group(tile: usize, compute_units: usize) -> Vec<usize> {
+    vec![33 * tile + 1, (3 * compute_units * tile).min(1 << 23) + 1]
+}
+
+/// The bytes that each output must start with, given those that it had `before`.
+pub(super) fn outputs(
+    job: &Segmented,
+    scalar: Scalar,
+    inputs: &[Vec<u8>],
+    len: usize,
+    before: &[&[u8]],
+) -> Vec<Vec<u8>> {
+    let (plain, capacity) = (job.plain(), inputs[0].len() / scalar.bytes());
+    let marks = &inputs[inputs.len() - 1];
+    let segments = segments(job, scalar, marks, capacity, len);
+    let shapes = plain.outputs(scalar, 0);
+    let mut outputs = vec![Vec::new(); shapes.len()];
+    let mut put = |column: usize, at: usize, bytes: &[u8]| {
+        let (output, start): (&mut Vec<u8>, _) =
+            (&mut outputs[column], at * shapes[column].item_bytes);
+        let end = start + bytes.len();
+        output.extend(&before[column][output.len().min(end)..end]);
+        output[start..end].copy_from_slice(bytes);
+    };
+
+    for (segment, items) in segments.iter().enumerate() {
+        let part = |(input, width): (&Vec<u8>, usize)| {
+            input[items.start * width..items.end * width].to_vec()
+        };
+        let widths = plain.inputs(scalar, 0).into_iter().map(|shape| shape.item_bytes);
+        let parts = Vec::from_iter(inputs.iter().zip(widths).map(part));
+        if let Form::Reverse = job.form {
+            put(0, capacity - items.end, &parts[0]);
+            continue;
+        }
+        let results = reference::outputs(&plain, scalar, &parts, items.len());
+        for (column, mut result) in results.into_iter().enumerate().filter(|(_, it)| !it.is_empty())
+        {
+            if let Form::ArgMin | Form::ArgMax = job.form {
+                store(load(&result) + items.start as u64, &mut result);
+            }
+            put(column, if job.reduces() { segment } else { items.start }, &result);
+        }
+    }
+
+    if let (true, Cuts::Keys(_)) = (job.reduces(), job.cuts) {
+        let first_key = |run: &Range<usize>| &marks[run.start * scalar.bytes()..][..scalar.bytes()];
+        outputs.push(segments.iter().flat_map(first_key).copied().collect());
+        outputs.push((segments.len() as u64).to_ne_bytes().into());
+    }
+    outputs
+}
+
+/// The items of each segment, where a call covers `len` of `capacity`.
+fn segments(
+    job: &Segmented,
+    scalar: Scalar,
+    marks: &[u8],
+    capacity: usize,
+    len: usize,
+) -> Vec<Range<usize>> {
+    let mut offsets = job.cuts.offsets(capacity);
+    match job.cuts {
+        // The length counts ranges, and each segment's has the number of its first item.
+        _ if matches!(job.form, Form::Reverse) => {
+            offsets.truncate(offsets.partition_point(|&start| start < len) + 1);
+        }
+        Cuts::Keys(_) => {
+            let rank =
+                |at| scalar.decode(load(&marks[at * scalar.bytes()..][..scalar.bytes()])).rank();
+            offsets =
+                (0..=len).filter(|&at| at == 0 || at == len || rank(at - 1) != rank(at)).collect();
+        }
+        _ => offsets.iter_mut().for_each(|offset| *offset = len.min(*offset)),
+    }
+    offsets.windows(2).map(|pair| pair[0]..pair[1]).collect()
+}

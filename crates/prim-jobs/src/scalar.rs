@@ -1,0 +1,205 @@
+//! The twelve item types as run-time values, so that the commands are compiled once for them all.
+//!
+//! An item is its bits in the low end of a `u64`.
+
+use prim::{bf16, f16};
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scalar {
+    U8,
+    U16,
+    U32,
+    U64,
+    I8,
+    I16,
+    I32,
+    I64,
+    F16,
+    Bf16,
+    F32,
+    F64,
+}
+
+/// Evaluates `$body` with `$T` standing for the type that `$scalar` names.
+#[macro_export]
+macro_rules! with_type {
+    ($scalar:expr, $T:ident => $body:expr) => {
+        $crate::with_type!($scalar, $T, $body, U8 u8, U16 u16, U32 u32, U64 u64, I8 i8, I16 i16, I32 i32,
+            I64 i64, F16 prim::f16, Bf16 prim::bf16, F32 f32, F64 f64)
+    };
+    ($scalar:expr, $T:ident, $body:expr, $($variant:ident $type:ty),*) => {
+        match $scalar {
+            $($crate::scalar::Scalar::$variant => {
+                type $T = $type;
+                $body
+            })*
+        }
+    };
+}
+pub use with_type;
+
+use Scalar::*;
+
+impl Scalar {
+    pub const ALL: [Self; 12] = [U8, U16, U32, U64, I8, I16, I32, I64, F16, Bf16, F32, F64];
+
+    #[inline]
+    pub fn bytes(self) -> usize {
+        with_type!(self, T => size_of::<T>())
+    }
+
+    #[inline]
+    pub fn bits(self) -> u32 {
+        self.bytes() as u32 * 8
+    }
+
+    #[inline]
+    pub fn mask(self) -> u64 {
+        u64::MAX >> (64 - self.bits())
+    }
+
+    #[inline]
+    pub fn is_signed_integer(self) -> bool {
+        matches!(self, I8 | I16 | I32 | I64)
+    }
+
+    #[inline]
+    pub fn is_float(self) -> bool {
+        matches!(self, F16 | Bf16 | F32 | F64)
+    }
+
+    /// The type of a sum in 64 bits.
+    #[inline]
+    pub fn wide(self) -> Self {
+        match self {
+            U8 | U16 | U32 | U64 => U64,
+            I8 | I16 | I32 | I64 => I64,
+            F16 | Bf16 | F32 | F64 => F64,
+        }
+    }
+
+    /// The least and the greatest value. For floats they are the infinities.
+    #[inline]
+    pub fn limits(self) -> [Number; 2] {
+        if self.is_float() {
+            return [f64::NEG_INFINITY, f64::INFINITY].map(Number::Float);
+        }
+        let least = if self.is_signed_integer() { -1 << (self.bits() - 1) } else { 0 };
+        [least, least + i128::from(self.mask())].map(Number::Integer)
+    }
+
+    #[inline]
+    pub fn decode(self, item: u64) -> Number {
+        let unused = 64 - self.bits();
+        match self {
+            U8 | U16 | U32 | U64 => Number::Integer(item.into()),
+            I8 | I16 | I32 | I64 => Number::Integer(((item << unused) as i64 >> unused).into()),
+            F16 => Number::Float(f16::from_bits(item as u16).into()),
+            Bf16 => Number::Float(bf16::from_bits(item as u16).into()),
+            F32 => Number::Float(f32::from_bits(item as u32).into()),
+            F64 => Number::Float(f64::from_bits(item)),
+        }
+    }
+
+    /// Integers wrap, and floats round.
+    #[inline]
+    pub fn encode(self, number: Number) -> u64 {
+        match self {
+            F16 => f16::from_f64(number.into()).to_bits().into(),
+            Bf16 => bf16::from_f64(number.into()).to_bits().into(),
+            F32 => (f64::from(number) as f32).to_bits().into(),
+            F64 => f64::from(number).to_bits(),
+            _ => i128::from(number) as u64 & self.mask(),
+        }
+    }
+}
+
+impl fmt::Display for Scalar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// The exact value of an item of any type.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Number {
+    Integer(i128),
+    Float(f64),
+}
+
+impl Number {
+    #[inline]
+    pub fn is_nan(self) -> bool {
+        matches!(self, Self::Float(value) if value.is_nan())
+    }
+
+    /// Its place among the values of its type: the zeros are equal, and NaN is greatest.
+    #[inline]
+    pub fn rank(self) -> i128 {
+        match self {
+            Self::Integer(value) => value,
+            Self::Float(value) if value.is_nan() => i128::MAX,
+            Self::Float(value) if value < 0.0 => -i128::from(value.abs().to_bits()),
+            Self::Float(value) => value.abs().to_bits().into(),
+        }
+    }
+}
+
+impl std::ops::Add for Number {
+    type Output = Self;
+
+    #[inline]
+    fn add(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Integer(a), Self::Integer(b)) => Self::Integer(a + b),
+            _ => Self::Float(f64::from(self) + f64::from(other)),
+        }
+    }
+}
+
+macro_rules! from_number {
+    ($($type:ty),*) => {$(
+        impl From<Number> for $type {
+            #[inline]
+            fn from(number: Number) -> Self {
+                match number {
+                    Number::Integer(value) => value as _,
+                    Number::Float(value) => value as _,
+                }
+            }
+        }
+    )*};
+}
+from_number!(i128, f64);
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Integer(value) => write!(f, "{value}"),
+            Self::Float(value) => write!(f, "{value:?}"),
+        }
+    }
+}
+
+/// The item that `bytes` hold. There are 1, 2, 4 or 8 of them.
+#[inline]
+pub fn load(bytes: &[u8]) -> u64 {
+    match *bytes {
+        [a] => a.into(),
+        [a, b] => u16::from_ne_bytes([a, b]).into(),
+        [a, b, c, d] => u32::from_ne_bytes([a, b, c, d]).into(),
+        _ => bytemuck::pod_read_unaligned(bytes),
+    }
+}
+
+/// The reverse of [`load`].
+#[inline]
+pub fn store(item: u64, bytes: &mut [u8]) {
+    match bytes.len() {
+        1 => bytes[0] = item as u8,
+        2 => bytes.copy_from_slice(&(item as u16).to_ne_bytes()),
+        4 => bytes.copy_from_slice(&(item as u32).to_ne_bytes()),
+        _ => bytes.copy_from_slice(&item.to_ne_bytes()),
+    }
+}
