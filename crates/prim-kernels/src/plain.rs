@@ -55,14 +55,20 @@ macro_rules! plain {
         #[repr(C)]
         $visibility struct $name { $($(#[$field_attribute])* $field_visibility $field: $type),* }
 
+        // A `cfg` may have removed the struct or a field, so this asks the type that has the name.
         const _: () = {
-            const fn size_of_plain<T: $crate::Plain>() -> usize {
+            const fn size_of_plain<T: $crate::Plain>(_: fn($name) -> T) -> usize {
                 size_of::<T>()
             }
-            assert!(size_of::<$name>() == 0 $(+ size_of_plain::<$type>())*, "the struct has padding");
+            // It is a struct with these fields, and no others.
+            let _ = |value: $name| {
+                let $name { $($field: _),* } = $name { ..value };
+            };
+            let field_bytes = 0 $(+ size_of_plain(|$name { $field: field, .. }| field))*;
+            assert!(size_of::<$name>() == field_bytes, "the struct has padding");
         };
 
-        // SAFETY: it is `repr(C)`, and the check above found plain fields and no padding.
+        // SAFETY: the check above found only plain fields, and no padding.
         #[cfg(not(any(target_arch = "nvptx64", target_arch = "amdgpu")))]
         unsafe impl $crate::bytemuck::Zeroable for $name {}
         // SAFETY: as for `Zeroable`.

@@ -98,6 +98,9 @@ pub enum KernelFault {
     /// It uses this symbol, which nothing defines.
     #[error("it uses `{0}`, which does not exist on a GPU")]
     Undefined(String),
+    /// Code within `simt::confined` can reach an operation that a GPU does not check.
+    #[error("an operator may only compute: it cannot use device memory, barriers or its wave")]
+    Confined,
     /// A tool rejected it.
     #[error("{0}")]
     Rejected(Box<Error>),

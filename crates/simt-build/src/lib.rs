@@ -14,6 +14,7 @@
 
 mod builder;
 mod cache;
+mod confine;
 mod detect;
 mod embed;
 mod error;

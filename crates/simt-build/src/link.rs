@@ -3,7 +3,7 @@
 use crate::error::{At, Error, check_name, run};
 use crate::llvm::{Context, Linkage, Llvm, Machine, Module, Output};
 use crate::toolchain::Toolchain;
-use crate::{KernelFault, Program, Target, Vendor, prelude, usage};
+use crate::{KernelFault, Program, Target, Vendor, confine, prelude, usage};
 use simt::{KernelInfo, pack};
 use std::fs;
 use std::path::Path;
@@ -55,6 +55,12 @@ impl<'a> Linker<'a> {
             |name: &str| name.strip_prefix(BODY).is_some_and(|name| program.wants(name));
         module.internalize(is_wanted);
         module.run_passes("globaldce", &machine)?;
+        let escaping = confine::check_and_strip(&mut module);
+        if let Some(entry) =
+            entries.iter().find(|it| escaping.contains(&format!("{BODY}{}", it.name)))
+        {
+            return Err(KernelFault::Confined.of(&entry.name, &target.name));
+        }
         for function in module.functions().filter(|function| function.is_defined()) {
             // Otherwise LLVM may duplicate a call that hides a barrier into divergent branches.
             function.add_attribute("convergent");
@@ -172,7 +178,7 @@ fn clear_stack(module: &mut Module, machine: &Machine) -> Result<(), Error> {
         if !module.functions().any(|function| function.has_stack_variables()) {
             break;
         }
-        module.forget_assumptions();
+        module.erase_calls("llvm.assume");
         module.run_passes("default<O3>", machine)?;
     }
     Ok(())

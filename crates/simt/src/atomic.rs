@@ -97,7 +97,7 @@ pub fn publish_block() {
     if !cfg!(target_arch = "nvptx64") {
         arch::release_fence();
     }
-    arch::barrier();
+    crate::barrier();
     if arch::thread_index() == 0 {
         arch::release_fence();
     }

@@ -32,6 +32,7 @@ pub fn grid_blocks() -> usize {
 #[inline(always)]
 #[track_caller]
 pub fn barrier() {
+    arch::privileged();
     arch::barrier();
 }
 

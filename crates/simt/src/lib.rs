@@ -31,7 +31,8 @@
 //!
 //! GPUs check nothing here: not bounds, not races, not that every thread reaches a barrier. The
 //! simulator checks all of them. Kernel code has no way to run except through a launch, so the
-//! launch is the `unsafe` step, and its caller vouches that the kernel keeps these rules.
+//! launch is the `unsafe` step, and its caller vouches that the kernel keeps these rules. A
+//! kernel that calls code it knows nothing of does so through [`confined`].
 
 #![no_std]
 #![cfg_attr(
@@ -47,6 +48,7 @@ extern crate std;
 mod arch;
 mod atomic;
 mod block;
+mod confine;
 mod fault;
 pub mod float;
 mod global;
@@ -65,6 +67,7 @@ pub mod wave;
 
 pub use atomic::{Word, acquire_fence, pause, publish_block, release_fence};
 pub use block::{barrier, block_index, block_threads, grid_blocks, thread_index, trap};
+pub use confine::{confined, unconfined};
 pub use fault::Fault;
 pub use global::Global;
 pub use kernel::{HostKernel, KernelInfo};

@@ -48,6 +48,7 @@ pub fn lanes_above() -> LaneMask {
 #[inline(always)]
 #[track_caller]
 pub fn sync() {
+    arch::privileged();
     arch::wave_sync();
 }
 
@@ -55,6 +56,7 @@ pub fn sync() {
 #[inline(always)]
 #[track_caller]
 pub fn ballot(vote: bool) -> LaneMask {
+    arch::privileged();
     arch::ballot(vote)
 }
 
@@ -76,6 +78,7 @@ pub fn all(vote: bool) -> bool {
 #[inline(always)]
 #[track_caller]
 pub fn peers<const BITS: u32>(label: u32) -> LaneMask {
+    arch::privileged();
     arch::peers::<BITS>(label)
 }
 
@@ -83,6 +86,7 @@ pub fn peers<const BITS: u32>(label: u32) -> LaneMask {
 #[inline(always)]
 #[track_caller]
 pub fn shuffle<T: Copy>(value: T, source: usize) -> T {
+    arch::privileged();
     let lanes = lanes();
     let first_thread = crate::thread_index() - lane();
     let exists = crate::block_threads().is_multiple_of(lanes)
@@ -159,6 +163,7 @@ impl Fold {
 #[inline(always)]
 #[track_caller]
 pub fn fold(fold: Fold, mut word: u32) -> u32 {
+    arch::privileged();
     if let Some(folded) = arch::fold(fold, word) {
         return folded;
     }

@@ -100,6 +100,9 @@ api! {
     GetFirstUse(Ref) -> Ref;
     GetNextUse(Ref) -> Ref;
     GetUser(Ref) -> Ref;
+    IsAInstruction(Ref) -> Ref;
+    GetInstructionParent(Ref) -> Ref;
+    GetBasicBlockParent(Ref) -> Ref;
     GetNextInstruction(Ref) -> Ref;
     CreateBuilderInContext(Ref) -> Ref;
     DisposeBuilder(Ref);
@@ -111,6 +114,8 @@ api! {
     AddAttributeAtIndex(Ref, c_uint, Ref);
     GetEnumAttributeAtIndex(Ref, c_uint, c_uint) -> Ref;
     GetEnumAttributeValue(Ref) -> u64;
+    RemoveEnumAttributeAtIndex(Ref, c_uint, c_uint);
+    RemoveCallSiteEnumAttribute(Ref, c_uint, c_uint);
     RemoveStringAttributeAtIndex(Ref, c_uint, *const u8, c_uint);
 
     GetTargetFromTriple(Text, &mut Ref, &mut Message) -> c_int;

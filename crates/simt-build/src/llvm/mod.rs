@@ -4,7 +4,7 @@ mod api;
 mod symbol;
 
 pub(crate) use api::Llvm;
-pub(crate) use symbol::Linkage;
+pub(crate) use symbol::{Linkage, Symbol};
 
 use crate::{Error, Target};
 use api::Ref;

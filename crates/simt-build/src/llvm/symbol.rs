@@ -2,6 +2,7 @@
 
 use super::Module;
 use super::api::{Llvm, Ref};
+use std::collections::HashSet;
 use std::ffi::{c_int, c_uint};
 use std::iter;
 
@@ -70,15 +71,22 @@ impl Module<'_> {
         Some(words.map(u32::from_le_bytes))
     }
 
-    /// Deletes every call of `llvm.assume`.
-    pub(crate) fn forget_assumptions(&mut self) {
+    pub(crate) fn function(&self, name: &str) -> Option<Symbol<'_>> {
+        self.functions().find(|function| function.name() == name)
+    }
+
+    /// Deletes every call of the function `name` whose result, if any, is unused.
+    pub(crate) fn erase_calls(&mut self, name: &str) {
         let llvm = self.context.llvm;
-        let Some(assume) = self.functions().find(|f| f.name() == "llvm.assume") else { return };
-        // SAFETY: an intrinsic's every user is a call, and this one's have no result. The list is
-        // read to its end before it changes.
+        let Some(function) = self.function(name) else { return };
+        // SAFETY: only calls that nothing uses are erased. The list is read to its end before it
+        // changes.
         unsafe {
-            let uses = list(assume.raw, llvm.GetFirstUse, llvm.GetNextUse);
-            let calls: Vec<_> = uses.map(|it| (llvm.GetUser)(it)).collect();
+            let users =
+                list(function.raw, llvm.GetFirstUse, llvm.GetNextUse).map(|it| (llvm.GetUser)(it));
+            let is_idle_call =
+                |&it: &Ref| !(llvm.IsACallInst)(it).is_null() && (llvm.GetFirstUse)(it).is_null();
+            let calls: HashSet<_> = users.filter(is_idle_call).collect();
             calls.into_iter().for_each(|call| (llvm.InstructionEraseFromParent)(call));
         }
     }
@@ -94,7 +102,44 @@ impl Module<'_> {
     }
 }
 
+impl PartialEq for Symbol<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.raw == other.raw
+    }
+}
+
+impl Eq for Symbol<'_> {}
+
+impl std::hash::Hash for Symbol<'_> {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.raw.hash(state);
+    }
+}
+
 impl Symbol<'_> {
+    /// The functions that call it or take its address, directly or through constants and variables.
+    #[allow(clippy::mutable_key_type, reason = "a symbol hashes by its address")]
+    pub(crate) fn users(&self) -> HashSet<Self> {
+        let llvm = self.llvm();
+        let (mut values, mut seen, mut users) = (vec![self.raw], HashSet::new(), HashSet::new());
+        while let Some(value) = values.pop() {
+            // SAFETY: every user is a live value, and an instruction is in a block of a function.
+            unsafe {
+                for user in
+                    list(value, llvm.GetFirstUse, llvm.GetNextUse).map(|it| (llvm.GetUser)(it))
+                {
+                    if !(llvm.IsAInstruction)(user).is_null() {
+                        let raw = (llvm.GetBasicBlockParent)((llvm.GetInstructionParent)(user));
+                        users.insert(Self { module: self.module, raw, is_function: true });
+                    } else if seen.insert(user) {
+                        values.push(user);
+                    }
+                }
+            }
+        }
+        users
+    }
+
     fn llvm(&self) -> &'static Llvm {
         self.module.context.llvm
     }
@@ -137,6 +182,23 @@ impl Symbol<'_> {
             let attribute = (llvm.CreateEnumAttribute)(self.module.context.raw, kind, 0);
             (llvm.AddAttributeAtIndex)(self.function(), FUNCTION_ITSELF, attribute);
         }
+    }
+
+    /// Undoes `#[inline(never)]`.
+    pub(crate) fn force_inlining(&self) {
+        let (llvm, kind) = (self.llvm(), self.attribute_kind("noinline"));
+        // SAFETY: the function is live, and each of its users that is a call is an instruction.
+        unsafe {
+            (llvm.RemoveEnumAttributeAtIndex)(self.function(), FUNCTION_ITSELF, kind);
+            for user in
+                list(self.raw, llvm.GetFirstUse, llvm.GetNextUse).map(|it| (llvm.GetUser)(it))
+            {
+                if !(llvm.IsACallInst)(user).is_null() {
+                    (llvm.RemoveCallSiteEnumAttribute)(user, FUNCTION_ITSELF, kind);
+                }
+            }
+        }
+        self.add_attribute("alwaysinline");
     }
 
     /// Removes a `"name"="value"` attribute.

@@ -62,3 +62,32 @@ fn a_filter_must_match() {
 fn a_name_cannot_be_a_path() {
     assert_fails(&Program::new("../x", &fixture::SOURCES), "sm_90", "`../x` is not a valid name");
 }
+
+#[test]
+fn confined_code_cannot_reach_memory_or_synchronise_by_any_path() {
+    let items = "fn poke(x: u32) -> u32 { Arena::new().take(1).write(0, x); x } \
+                 static TABLE: [fn(u32) -> u32; 1] = [poke];";
+    for (code, target) in [
+        ("{ Global::EMPTY.write(x as usize, x); x }", "sm_90"),
+        ("if x == 7 { barrier(); 1 } else { 2 }", "gfx942"),
+        ("wave::fold(wave::Fold::Add, x)", "sm_90"),
+        ("TABLE[x as usize](x)", "gfx942"),
+    ] {
+        let program =
+            probe(items, &format!("let x = out.read(0); out.write(0, confined(|| {code}))"));
+        assert_fails(
+            &program,
+            target,
+            &format!("`probe` for {target}: an operator may only compute"),
+        );
+    }
+}
+
+#[test]
+fn confinement_leaves_no_trace_in_the_code() {
+    let code = |body| crate::ptx(&build(&probe("", body), "sm_90").unwrap(), "probe");
+    assert_eq!(
+        code("out.write(0, confined(|| 3 * unsafe { unconfined(|| out.read(1)) }))"),
+        code("out.write(0, 3 * out.read(1))"),
+    );
+}

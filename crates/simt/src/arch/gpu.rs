@@ -9,6 +9,11 @@ use super::{Access, Atomic, Space};
 pub(crate) struct Vector(pub(super) [u32; 4]);
 
 unsafe extern "C" {
+    // Markers, which `simt-build` follows through the call graph and then deletes.
+    safe fn simt_mark_confined();
+    safe fn simt_mark_unconfined();
+    safe fn simt_mark_privileged();
+
     safe fn simt_workgroup_memory() -> *mut u8;
     safe fn simt_block_threads() -> u32;
     safe fn simt_fence_release_device();
@@ -35,6 +40,25 @@ pub(crate) fn trap() -> ! {
     core::intrinsics::abort()
 }
 
+/// A function of its own until `simt-build` has checked what it calls.
+#[inline(never)]
+pub(crate) fn confined<R>(code: impl FnOnce() -> R) -> R {
+    simt_mark_confined();
+    code()
+}
+
+#[inline(never)]
+pub(crate) fn unconfined<R>(code: impl FnOnce() -> R) -> R {
+    simt_mark_unconfined();
+    code()
+}
+
+/// Marks an operation that confined code may not use.
+#[inline(always)]
+pub(crate) fn privileged() {
+    simt_mark_privileged();
+}
+
 #[inline(always)]
 pub(crate) fn workgroup_memory() -> *mut u8 {
     simt_workgroup_memory()
@@ -56,8 +80,11 @@ pub(crate) fn acquire_fence() {
     simt_fence_acquire_device();
 }
 
+/// Checks nothing, and every access to memory passes here.
 #[inline(always)]
-pub(crate) fn check_bounds(_: Space, _index: usize, _count: usize, _len: usize) {}
+pub(crate) fn check_bounds(_: Space, _index: usize, _count: usize, _len: usize) {
+    privileged();
+}
 
 #[inline(always)]
 pub(crate) fn observe(_: Access, _: Space, _first: *mut u8, _bytes: usize, _alignment: usize) {}

@@ -48,11 +48,21 @@ mod absent {
         [] trap() -> !;
     }
 
+    #[inline(always)]
+    pub(crate) fn confined<R>(code: impl FnOnce() -> R) -> R {
+        code()
+    }
+    pub(crate) use confined as unconfined;
+
     #[track_caller]
     pub(crate) fn peers<const BITS: u32>(label: u32) -> u64 {
         crate::arch::peers_by_ballot::<BITS>(label)
     }
 }
+
+/// The simulator checks for confinement in the operations themselves.
+#[inline(always)]
+pub(crate) fn privileged() {}
 
 /// Hosts slice `Global`s too, so this works outside a launch.
 #[inline(never)]

@@ -1,6 +1,6 @@
 //! The target primitives, as a simulated thread calls them.
 //!
-//! None is generic or inlined: they keep this crate's optimisation level, and cost a kernel crate
+//! Hardly any is generic or inlined: they keep this crate's optimisation level, and cost a kernel crate
 //! no compile time.
 
 use super::report::Checked;
@@ -102,6 +102,16 @@ pub(crate) fn acquire_fence() {
     current(|block, thread| block.state.borrow_mut().order.acquire(thread));
 }
 
+#[inline(always)]
+pub(crate) fn confined<R>(code: impl FnOnce() -> R) -> R {
+    thread::with_confinement(true, code)
+}
+
+#[inline(always)]
+pub(crate) fn unconfined<R>(code: impl FnOnce() -> R) -> R {
+    thread::with_confinement(false, code)
+}
+
 /// Reports a failed bounds check, unless it was the host's own.
 #[cold]
 #[track_caller]
@@ -130,6 +140,9 @@ pub(crate) fn observe(
 #[inline(always)]
 #[track_caller]
 fn check(access: AccessKind, space: Space, address: usize, bytes: usize, alignment: usize) {
+    if thread::is_confined() {
+        fail(Kind::Confined);
+    }
     let excess = address & (alignment - 1);
     if excess != 0 {
         fail(Kind::Misaligned { memory: Memory::of(space), alignment, excess });

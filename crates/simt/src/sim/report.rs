@@ -106,6 +106,10 @@ pub enum Kind {
     )]
     EndlessWait { resident_blocks: u32, unstarted_blocks: u32 },
 
+    /// Code within [`confined`](crate::confined) used memory or synchronised.
+    #[error("an operator may only compute: it cannot use device memory, barriers or its wave")]
+    Confined,
+
     /// The kernel called `trap`.
     #[error("the kernel trapped")]
     Trap,

@@ -69,6 +69,7 @@ std::thread_local! {
     // These describe the running thread. `BLOCK` is null whenever none runs.
     static BLOCK: Cell<*const Block<'static>> = const { Cell::new(ptr::null()) };
     static INDEX: Cell<u32> = const { Cell::new(0) };
+    static IS_CONFINED: Cell<bool> = const { Cell::new(false) };
     static YIELDER: Cell<*const Yielder<Reply, Stop>> = const { Cell::new(ptr::null()) };
 }
 
@@ -107,6 +108,8 @@ impl<'a> Thread<'a> {
     pub(super) fn resume(&mut self, block: &Block<'_>, index: u32) -> Reason {
         BLOCK.set(ptr::from_ref(block).cast());
         INDEX.set(index);
+        // A confined thread stops only with a fault, and never resumes.
+        IS_CONFINED.set(false);
         if let CoroutineResult::Yield(stop) = self.coroutine.resume(self.reply) {
             self.stop = stop;
         }
@@ -128,6 +131,26 @@ pub(super) fn in_kernel() -> bool {
     !BLOCK.get().is_null()
 }
 
+/// Runs `code` confined, or not.
+#[inline(always)]
+pub(super) fn with_confinement<R>(is_confined: bool, code: impl FnOnce() -> R) -> R {
+    /// Also when a panic unwinds, since `code`'s caller may catch it.
+    struct Restore(bool);
+    impl Drop for Restore {
+        #[inline(always)]
+        fn drop(&mut self) {
+            IS_CONFINED.set(self.0);
+        }
+    }
+    let _restore = Restore(IS_CONFINED.replace(is_confined));
+    code()
+}
+
+#[inline(always)]
+pub(super) fn is_confined() -> bool {
+    IS_CONFINED.get()
+}
+
 /// Calls `action` with the running thread's block and index.
 #[inline(always)]
 #[track_caller]
@@ -142,6 +165,9 @@ pub(super) fn current<R>(action: impl FnOnce(&Block<'_>, u32) -> R) -> R {
 #[inline(always)]
 pub(super) fn stop(stop: Stop) -> Reply {
     assert!(in_kernel(), "kernel code was called outside a launch");
+    if is_confined() && !matches!(stop.reason, Reason::Exit | Reason::Fault) {
+        fail_at(stop.site.into(), Kind::Confined);
+    }
     let yielder = YIELDER.get();
     // SAFETY: a thread is running, and each sets `YIELDER` to its own when it starts or resumes.
     let reply = unsafe { &*yielder }.suspend(stop);
@@ -156,8 +182,16 @@ pub(super) fn fail(kind: Kind) -> ! {
     fail_at(core::panic::Location::caller().into(), kind)
 }
 
+#[cold]
 fn fail_at(location: Location, kind: Kind) -> ! {
-    current(|block, thread| block.fault.set(Some(block.report(thread, location, kind))));
+    current(|block, thread| {
+        let first = block.fault.take();
+        block.fault.set(first.or_else(|| Some(block.report(thread, location, kind))));
+    });
+    // Nobody has vouched that confined code's frames may be abandoned, so they are unwound.
+    if is_confined() && cfg!(panic = "unwind") {
+        std::panic::resume_unwind(std::boxed::Box::new(()));
+    }
     loop {
         stop(Stop::new(Reason::Fault, 0));
     }

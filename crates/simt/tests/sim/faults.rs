@@ -1,6 +1,6 @@
 //! Traps, panics, refused launches, and the state that they leave behind.
 
-use crate::harness::{Buffer, launch, run, twins, with_shared};
+use crate::harness::{Buffer, launch, machines, run, twins, with_shared};
 use simt::sim::{Kind, Options, Report};
 use simt::{barrier, block_index, thread_index};
 use std::process::Command;
@@ -80,4 +80,26 @@ fn host_threads_launch_at_once_and_faults_return_their_stacks() {
             [(); 4].map(|()| scope.spawn(fail_then_count)).map(|host| host.join().unwrap());
         assert!(reports.iter().all(|report| *report == reports[0]));
     });
+}
+
+#[test]
+fn confined_code_may_only_compute() {
+    let buffer = Buffer::new(4);
+    let items = buffer.global();
+    let forbidden: [&dyn Fn(); 5] = [
+        &|| _ = items.read(0),
+        &|| _ = items.fetch_add(0, 1),
+        &|| simt::Arena::new().take::<u8>(1).write(0, 1),
+        &|| simt::barrier(),
+        &|| _ = simt::wave::any(true),
+    ];
+    for options in machines() {
+        for code in forbidden {
+            let report = run(1, 1, &options, &|| simt::confined(code)).unwrap_err();
+            assert_eq!(report.kind, Kind::Confined);
+            // SAFETY: the one thread stays in bounds.
+            let vouched = || simt::confined(|| unsafe { simt::unconfined(code) });
+            assert_eq!(run(1, 1, &options, &vouched), Ok(()));
+        }
+    }
 }
