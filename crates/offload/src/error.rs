@@ -28,6 +28,8 @@ pub enum Error {
     DeviceLost(DriverError),
     #[error("a kernel refused its input: {0}")]
     Fault(simt::Fault),
+    #[error("there are {results} results, but the output has room for only {capacity}")]
+    OutputTooShort { results: u64, capacity: u64 },
     #[error("a kernel refused its input with code {0}")]
     UnknownFault(u32),
     #[cfg(feature = "sim")]

@@ -11,7 +11,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     /// The device, its memory or its kernels failed.
     #[error(transparent)]
-    Device(#[from] offload::Error),
+    Device(offload::Error),
 
     /// An argument has the wrong number of items.
     #[error("`{argument}` has {len} items, but must have {expected}")]
@@ -36,8 +36,9 @@ pub enum Error {
         capacity: usize,
     },
 
-    /// There are more results than an output has room for. A GPU finds this later, and reports it
-    /// at the next synchronisation.
+    /// There are more results than an output has room for. The outputs then hold the first results,
+    /// and the count is how many they hold. A GPU finds this later: the next synchronisation fails
+    /// with [`offload::Error::OutputTooShort`], which converts into this.
     #[error("there are {results} results, but the output has room for only {capacity}")]
     #[non_exhaustive]
     OutputTooShort {
@@ -224,6 +225,21 @@ pub enum Error {
         /// The rule that the range breaks.
         reason: &'static str,
     },
+}
+
+impl From<offload::Error> for Error {
+    fn from(error: offload::Error) -> Self {
+        match error {
+            offload::Error::OutputTooShort { results, capacity } => {
+                Self::OutputTooShort { results: results as usize, capacity: capacity as usize }
+            }
+            error => Self::Device(error),
+        }
+    }
+}
+
+pub(crate) fn expect_room(results: usize, capacity: usize) -> Result<()> {
+    if results <= capacity { Ok(()) } else { Err(Error::OutputTooShort { results, capacity }) }
 }
 
 pub(crate) fn expect_len(argument: &'static str, len: usize, expected: usize) -> Result<()> {

@@ -1,7 +1,7 @@
 //! What selections, partitions and runs share: items are marked, and each class of them written out.
 
 use crate::cpu::{HostMarker, Marks};
-use crate::error::expect_index;
+use crate::error::{expect_index, expect_room};
 use crate::route::Route;
 use crate::{Call, Index, Result, gpu};
 use bytemuck::Pod;
@@ -20,6 +20,8 @@ pub(crate) struct Marking<'a, M: HostMarker> {
     queue: &'a Queue,
     capacity: usize,
     counts: SliceMut<'a, u64>,
+    /// How many items of each class the CPU's outputs have room for.
+    rooms: [usize; 3],
     engine: Engine<'a, M>,
 }
 
@@ -49,7 +51,7 @@ impl<'a, M: HostMarker> Marking<'a, M> {
                 Route::Cpu(host) => Engine::Cpu(Marks::new(host, queue.host(input)?, marker)?),
                 Route::Measured => Engine::Measured,
             };
-        Ok(Self { queue, capacity: input.len(), counts, engine })
+        Ok(Self { queue, capacity: input.len(), counts, rooms: [usize::MAX; 3], engine })
     }
 
     /// Copies the items of a class from `input`, which is what was marked.
@@ -121,7 +123,10 @@ impl<'a, M: HostMarker> Marking<'a, M> {
             Engine::Gpu(selection) => {
                 on_gpu(selection.outputs(class, target.len()), self.queue.global_mut(target)?)
             }
-            Engine::Cpu(marks) => on_cpu(marks, self.queue.host_mut(target)?),
+            Engine::Cpu(marks) => {
+                self.rooms[class] = target.len();
+                on_cpu(marks, self.queue.host_mut(target)?)
+            }
             Engine::Measured => Ok(()),
         }
     }
@@ -131,7 +136,10 @@ impl<'a, M: HostMarker> Marking<'a, M> {
             Engine::Gpu(selection) => return selection.launch(self.queue.global_mut(self.counts)?),
             Engine::Cpu(marks) => {
                 for (class, count) in self.queue.host_mut(self.counts)?.iter_mut().enumerate() {
-                    *count = marks.count(class) as u64;
+                    *count = marks.count(class).min(self.rooms[class]) as u64;
+                }
+                for (class, room) in self.rooms.into_iter().enumerate() {
+                    expect_room(marks.count(class), room)?;
                 }
             }
             Engine::Measured => {}

@@ -1,6 +1,6 @@
 //! Selections and partitions. All are stable, and leave their counts on the device.
 
-use crate::error::expect_len;
+use crate::error::{expect_len, expect_room};
 use crate::marking::{FIRST, Marking, SECOND, UNMARKED};
 use crate::route::Route;
 use crate::{Call, Compare, Condition, Index, Result, cpu};
@@ -16,7 +16,8 @@ impl<T, C: Condition<T, Kernel: HasSelect>> Selector<T> for C {}
 /// Copies the items that pass to the start of `selected`, and their number to the one item of `count`.
 ///
 /// Like every selection's output, `selected` needs room only for what is written to it. Too little
-/// is [`Error::OutputTooShort`](crate::Error::OutputTooShort).
+/// is [`Error::OutputTooShort`](crate::Error::OutputTooShort), which says how much was needed. The
+/// output then holds the first results, and `count` is its length.
 ///
 /// ```
 /// # let queue = offload::Device::best()?.queue()?;
@@ -192,8 +193,9 @@ fn select<'a, K: Pod, V: Pod + Send + Sync>(
         Route::Cpu(host) => {
             let (keys, values) = (host.items(keys.cast()?)?, host.items(values)?);
             let (selected, count) = (queue.host_mut(selected)?, queue.host_mut(count)?);
-            count[0] = cpu::select(host, keys, values, selected, condition.kernel())? as u64;
-            Ok(())
+            let results = cpu::select(host, keys, values, selected, condition.kernel())?;
+            count[0] = results.min(selected.len()) as u64;
+            expect_room(results, selected.len())
         }
         Route::Measured => Ok(()),
     }

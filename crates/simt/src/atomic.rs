@@ -5,7 +5,7 @@
 use crate::arch::{self, Atomic, Space};
 use crate::{Global, Shared};
 
-/// A type that global memory has atomics for: `u32` or `u64`.
+/// A type that has atomics: `u32` or `u64`.
 pub trait Word: Copy + sealed::Sealed {}
 impl Word for u32 {}
 impl Word for u64 {}
@@ -37,52 +37,63 @@ fn apply<W: Word>(operation: Atomic, space: Space, word: *mut W, operand: W) -> 
     })
 }
 
-impl<W: Word> Global<W> {
-    /// Reads a word that other blocks may be writing.
-    #[inline(always)]
-    #[track_caller]
-    pub fn load(self, index: usize) -> W {
-        apply(Atomic::Load, Space::Global, self.locate(index, 1), W::truncate(0))
-    }
+macro_rules! atomics {
+    ($memory:ident) => {
+        /// Lanes that meet at one word take their turns in no stated order.
+        impl<W: Word> $memory<W> {
+            /// Reads a word that other threads may be writing.
+            #[inline(always)]
+            #[track_caller]
+            pub fn load(self, index: usize) -> W {
+                apply(Atomic::Load, Space::$memory, self.locate(index, 1), W::truncate(0))
+            }
 
-    /// Writes a word that other blocks may be reading.
-    #[inline(always)]
-    #[track_caller]
-    pub fn store(self, index: usize, value: W) {
-        apply(Atomic::Store, Space::Global, self.locate(index, 1), value);
-    }
+            /// Writes a word that other threads may be reading.
+            #[inline(always)]
+            #[track_caller]
+            pub fn store(self, index: usize, value: W) {
+                apply(Atomic::Store, Space::$memory, self.locate(index, 1), value);
+            }
 
-    /// Adds to a word, wrapping, and returns what it held.
-    #[inline(always)]
-    #[track_caller]
-    pub fn fetch_add(self, index: usize, value: W) -> W {
-        apply(Atomic::Add, Space::Global, self.locate(index, 1), value)
-    }
+            /// Adds to a word, wrapping, and returns what it held.
+            #[inline(always)]
+            #[track_caller]
+            pub fn fetch_add(self, index: usize, value: W) -> W {
+                apply(Atomic::Add, Space::$memory, self.locate(index, 1), value)
+            }
 
-    /// Sets bits of a word, and returns what it held.
-    #[inline(always)]
-    #[track_caller]
-    pub fn fetch_or(self, index: usize, value: W) -> W {
-        apply(Atomic::Or, Space::Global, self.locate(index, 1), value)
-    }
+            /// Sets bits of a word, and returns what it held.
+            #[inline(always)]
+            #[track_caller]
+            pub fn fetch_or(self, index: usize, value: W) -> W {
+                apply(Atomic::Or, Space::$memory, self.locate(index, 1), value)
+            }
+
+            /// Raises a word to `value`, and returns what it held.
+            #[inline(always)]
+            #[track_caller]
+            pub fn fetch_max(self, index: usize, value: W) -> W {
+                apply(Atomic::Max, Space::$memory, self.locate(index, 1), value)
+            }
+
+            /// Writes a word, and returns what it held.
+            #[inline(always)]
+            #[track_caller]
+            pub fn swap(self, index: usize, value: W) -> W {
+                apply(Atomic::Swap, Space::$memory, self.locate(index, 1), value)
+            }
+
+            /// Writes a word if it is zero, and returns what it held.
+            #[inline(always)]
+            #[track_caller]
+            pub fn claim(self, index: usize, value: W) -> W {
+                apply(Atomic::Claim, Space::$memory, self.locate(index, 1), value)
+            }
+        }
+    };
 }
-
-impl Shared<u32> {
-    /// Adds to a word, wrapping, and returns what it held. Lanes that meet at one word take their
-    /// turns in no stated order.
-    #[inline(always)]
-    #[track_caller]
-    pub fn fetch_add(self, index: usize, value: u32) -> u32 {
-        apply(Atomic::Add, Space::Shared, self.locate(index, 1), value)
-    }
-
-    /// Sets bits of a word, and returns what it held.
-    #[inline(always)]
-    #[track_caller]
-    pub fn fetch_or(self, index: usize, value: u32) -> u32 {
-        apply(Atomic::Or, Space::Shared, self.locate(index, 1), value)
-    }
-}
+atomics!(Global);
+atomics!(Shared);
 
 /// A [barrier](crate::barrier) that also publishes what the whole block has written to global
 /// memory. Another block sees those writes once it has seen a later atomic write by this block's

@@ -23,6 +23,11 @@ pub enum Fault {
 }
 
 impl Fault {
+    /// A queue's fault word is the first of this many. Beside [`Self::OutputTooShort`], the next
+    /// four may hold the number of results and the room for them, low half first.
+    #[doc(hidden)]
+    pub const RECORD_WORDS: usize = 5;
+
     /// The fault with this code, if there is one.
     #[doc(hidden)]
     pub const fn from_code(code: u32) -> Option<Self> {

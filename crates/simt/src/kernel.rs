@@ -87,6 +87,22 @@ impl HostKernel {
     pub const fn new(name: &'static str, info: KernelInfo, entry: unsafe fn(*const u8)) -> Self {
         Self { name, info, entry }
     }
+
+    /// Whether `name` starts with one of the `prefixes`, which commas part, or there is no list.
+    #[doc(hidden)]
+    pub const fn is_listed(name: &str, prefixes: Option<&str>) -> bool {
+        let Some(prefixes) = prefixes else { return true };
+        let (mut list, mut rest, mut agrees) = (prefixes.as_bytes(), name.as_bytes(), true);
+        loop {
+            (list, rest, agrees) = match (list, rest) {
+                ([] | [b',', ..], _) if agrees => return true,
+                ([], _) => return false,
+                ([b',', list @ ..], _) => (list, name.as_bytes(), true),
+                ([wanted, list @ ..], [own, rest @ ..]) => (list, rest, agrees && *wanted == *own),
+                ([_, list @ ..], []) => (list, rest, false),
+            };
+        }
+    }
 }
 
 /// Declares a crate's kernels: for each a name, a `#[repr(C)]` parameter struct, a constant
@@ -148,7 +164,11 @@ macro_rules! __host_kernel {
         unsafe fn __simt_entry(params: *const u8) {
             // SAFETY: a launch passes the address of this kernel's parameter struct.
             let $params = unsafe { &*params.cast::<$type>() };
-            $body
+            // rustc generates no code for a branch that a constant rules out.
+            if const { $crate::HostKernel::is_listed($name, option_env!("SIMT_SIMULATED")) } $body
+            else {
+                panic!("SIMT_SIMULATED left this kernel out of the build");
+            }
         }
         $crate::HostKernel::new($name, $info.with_params::<$type>(), __simt_entry)
     }};

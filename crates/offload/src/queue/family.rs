@@ -10,12 +10,15 @@ use std::sync::{Arc, Mutex, Weak};
 /// Fault words are allocated this many at a time, because pinning memory is slow.
 const WORDS_PER_PAGE: usize = 1024;
 
+/// A fault word, and the numbers that go with its code.
+pub(super) type FaultRecord = [AtomicU32; simt::Fault::RECORD_WORDS];
+
 /// Fault words that no queue has.
 #[derive(Default)]
 struct SpareWords {
-    free: Vec<&'static AtomicU32>,
+    free: Vec<&'static FaultRecord>,
     /// Each with the event after which no kernel can write it, oldest first.
-    retiring: VecDeque<(&'static AtomicU32, raw::Event)>,
+    retiring: VecDeque<(&'static FaultRecord, raw::Event)>,
 }
 
 #[derive(Default)]
@@ -58,7 +61,7 @@ impl Family {
         }
     }
 
-    pub(super) fn take_fault_word(&self, device: &Device) -> Result<&'static AtomicU32> {
+    pub(super) fn take_fault_word(&self, device: &Device) -> Result<&'static FaultRecord> {
         let (driver, mut spare) = (device.driver(), lock(self.spare_words(device)));
         // SAFETY: an event in the list is this driver's, and leaves the list as it is destroyed.
         unsafe {
@@ -69,12 +72,12 @@ impl Family {
             }
         }
         if let Some(word) = spare.free.pop() {
-            word.store(0, Relaxed);
+            word.iter().for_each(|word| word.store(0, Relaxed));
             return Ok(word);
         }
-        let bytes = WORDS_PER_PAGE * size_of::<u32>();
+        let bytes = WORDS_PER_PAGE * size_of::<FaultRecord>();
         let page = driver.allocate(Memory::Pinned, bytes)?;
-        let page = page.ok_or_else(|| device.out_of_memory(bytes as u128))?.0.cast::<AtomicU32>();
+        let page = page.ok_or_else(|| device.out_of_memory(bytes as u128))?.0.cast::<FaultRecord>();
         // SAFETY: the page is host memory for this many words, and is never freed.
         let words = unsafe {
             page.write_bytes(0, WORDS_PER_PAGE);

@@ -16,7 +16,7 @@ use crate::slice::Owner;
 use crate::{Backend, Device, Error, Kernel, Result, lock};
 use std::ffi::c_void;
 use std::fmt;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 /// Work for one device, which runs in the order it was enqueued. Clones are the same queue.
@@ -31,7 +31,7 @@ struct Inner {
     owner: Owner,
     stream: raw::Stream,
     is_borrowed: bool,
-    fault_word: &'static AtomicU32,
+    fault_word: &'static family::FaultRecord,
     pools: Mutex<scratch::Pools>,
     is_capturing: AtomicBool,
     /// Held to begin a capture, and by a trim, which may come from any thread and would spoil one.
@@ -117,11 +117,20 @@ impl Queue {
     pub fn synchronize(&self) -> Result<()> {
         self.0.refuse_in_capture("synchronise")?;
         self.0.drain()?;
-        match self.0.fault_word.swap(0, Relaxed) {
-            0 => Ok(()),
-            code => {
-                Err(simt::Fault::from_code(code).map_or(Error::UnknownFault(code), Error::Fault))
+        if self.0.fault_word[0].load(Relaxed) == 0 {
+            return Ok(());
+        }
+        let [code, halves @ ..] = self.0.fault_word.each_ref().map(|word| word.swap(0, Relaxed));
+        let [results, capacity] =
+            [0, 2].map(|low| u64::from(halves[low + 1]) << 32 | u64::from(halves[low]));
+        match simt::Fault::from_code(code) {
+            Some(simt::Fault::OutputTooShort) if results > capacity => {
+                Err(Error::OutputTooShort { results, capacity })
             }
+            Some(fault) => Err(Error::Fault(fault)),
+            // Another thread's synchronisation has just reported it.
+            None if code == 0 => Ok(()),
+            None => Err(Error::UnknownFault(code)),
         }
     }
 
@@ -132,8 +141,16 @@ impl Queue {
     /// maps, so checking it costs nothing.
     #[inline]
     pub fn fault_word(&self) -> simt::Global<u32> {
-        // SAFETY: the word lasts as long as the queue, which a launch must keep anyway.
-        unsafe { simt::Global::from_raw_parts(self.0.fault_word.as_ptr(), 1) }
+        self.fault_record().slice(0, 1)
+    }
+
+    /// The fault word, and the numbers that follow it.
+    #[doc(hidden)]
+    #[inline]
+    pub fn fault_record(&self) -> simt::Global<u32> {
+        let words = self.0.fault_word;
+        // SAFETY: the words last as long as the queue, which a launch must keep anyway.
+        unsafe { simt::Global::from_raw_parts(words.as_ptr().cast_mut().cast(), words.len()) }
     }
 
     #[inline]

@@ -86,6 +86,11 @@ impl Rows {
         Self { source: source.cast(), target: target.cast(), unit_bytes, units }
     }
 
+    /// The pieces of an item, which neighbouring threads copy.
+    pub fn pieces(self) -> usize {
+        self.units as usize
+    }
+
     /// Whether there is nothing to copy.
     #[inline(always)]
     pub(super) fn is_none(self) -> bool {

@@ -16,6 +16,8 @@ pub struct Params {
     pub length: Length,
     /// The length of the indexed side. An index that is not below it is reported and skipped.
     pub limit: usize,
+    /// The indices that each block takes: at most the tile of its [`info`].
+    pub tile_items: usize,
     /// Whether the indexed side is the target.
     pub scatters: bool,
 }
@@ -25,10 +27,10 @@ pub const fn info(config: SweepConfig) -> KernelInfo {
     KernelInfo::new(config.threads).with_config([config.threads * config.vectors])
 }
 
-/// The kernel.
+/// Copies the items of one tile of indices.
 #[inline(always)]
-pub fn run(params: &Params, config: SweepConfig) {
-    let tile_items = config.threads * config.vectors;
+pub fn run(params: &Params, _: SweepConfig) {
+    let tile_items = params.tile_items;
     let start = simt::block_index() * tile_items;
     let count = params.length.resolve(params.indices.len()).saturating_sub(start).min(tile_items);
     params.rows.copy(count, |at| {

@@ -8,7 +8,7 @@ use simt::{Fault, Global};
 pub struct Length {
     /// One word holding the length, or nothing to cover the whole buffers.
     pub held: Global<u64>,
-    /// The queue's fault word.
+    /// The queue's fault word, and the numbers that follow it.
     pub fault: Global<u32>,
 }
 
@@ -39,5 +39,21 @@ impl Length {
     #[inline(always)]
     pub fn report(self, fault: Fault) {
         self.fault.store(0, fault as u32);
+    }
+
+    /// How many of `results` an output of `room` items keeps. If that is not all, it reports both
+    /// numbers. One thread of a launch calls it.
+    #[inline(always)]
+    pub fn fit(self, results: usize, room: usize) -> usize {
+        if results > room {
+            let store = |word: usize, number: u64| {
+                self.fault.store(word, number as u32);
+                self.fault.store(word + 1, (number >> 32) as u32);
+            };
+            store(1, results as u64);
+            store(3, room as u64);
+            self.report(Fault::OutputTooShort);
+        }
+        results.min(room)
     }
 }

@@ -38,7 +38,7 @@ use simt::Global;
 
 pub(crate) fn length(call: &Call<'_>) -> Result<Length> {
     let held = call.held_len()?.map_or(Ok(Global::EMPTY), |held| call.queue.global(held))?;
-    Ok(Length { held, fault: call.queue.fault_word() })
+    Ok(Length { held, fault: call.queue.fault_record() })
 }
 
 /// The queue for launches that need no scratch, or `None` if the call is only being measured.

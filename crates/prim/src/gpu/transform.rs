@@ -2,7 +2,7 @@
 
 use super::Kernel;
 use crate::{Call, Result};
-use offload::Queue;
+use offload::{Backend, Queue};
 use prim_kernels::Zip;
 use prim_kernels::device::transform::{Params, Partner};
 use prim_kernels::device::{Indices, Length, Rows, gather};
@@ -60,9 +60,14 @@ impl Gather {
     ) -> Result<()> {
         let limit = if scatters { target.len() } else { source.len() };
         let (rows, indices) = (Rows::new(source, target), Indices::new(indices));
-        let params = gather::Params { rows, indices, length, limit, scatters };
+        // No simulated thread writes two items, so that a repeated index is always a race to report.
+        let tile_items = match scatters && queue.device().backend() == Backend::Sim {
+            true => (self.0.info().threads as usize / rows.pieces().max(1)).max(1),
+            false => self.0.tile_items(),
+        };
+        let params = gather::Params { rows, indices, length, limit, tile_items, scatters };
         // SAFETY: the kernel checks each index against `limit`, and the grid covers the indices.
-        unsafe { self.0.launch(queue, self.0.tiles(indices.len()), &params) }
+        unsafe { self.0.launch(queue, indices.len().div_ceil(tile_items).max(1), &params) }
     }
 }
 

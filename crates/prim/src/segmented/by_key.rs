@@ -2,9 +2,9 @@
 
 use super::scan::{self, AnyKeys, Heads};
 use super::{SegmentedReduction, SegmentedScanOperator};
-use crate::error::expect_len;
+use crate::error::{expect_len, expect_room};
 use crate::route::Route;
-use crate::{Call, Element, Error, Result, cpu, gpu};
+use crate::{Call, Element, Result, cpu, gpu};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use offload::{Slice, SliceMut};
 use prim_kernels::device::segmented::Runs;
@@ -57,11 +57,7 @@ pub fn reduce_by_key<'a, K: Element, T: Pod, Op: SegmentedReduction<T>>(
             let (unique_keys, totals) = (cast_slice_mut(unique_keys), cast_slice_mut(totals));
             let results = cpu::segmented::reduce_runs(keys, values, unique_keys, totals, operator);
             count[0] = results.min(capacity) as u64;
-            if results <= capacity {
-                Ok(())
-            } else {
-                Err(Error::OutputTooShort { results, capacity })
-            }
+            expect_room(results, capacity)
         }
         Route::Measured => Ok(()),
     }

@@ -6,29 +6,90 @@ use offload::Queue;
 use prim::Compare::{Equal, Greater, Less, NotEqual};
 
 /// A GPU finds some faults only when the call runs.
-fn finish(queue: &Queue, enqueued: prim::Result<()>) -> prim::Result<()> {
+pub(crate) fn finish(queue: &Queue, enqueued: prim::Result<()>) -> prim::Result<()> {
     enqueued.and_then(|()| Ok(queue.synchronize()?))
 }
 
+#[track_caller]
+pub(crate) fn assert_overflows(queue: &Queue, enqueued: prim::Result<()>, expected: [usize; 2]) {
+    let error = finish(queue, enqueued).expect_err("the results should not fit");
+    let prim::Error::OutputTooShort { results, capacity, .. } = error else { panic!("{error}") };
+    assert_eq!([results, capacity], expected, "on {}", queue.device());
+}
+
 #[test]
-fn an_output_that_is_too_short_is_not_overrun() {
+fn an_output_that_is_too_short_holds_the_first_results() -> prim::Result<()> {
     for queue in &queues() {
-        let items = queue.upload(&Vec::from_iter(1..=20_000u32)).unwrap();
-        let (mut output, mut count) = (queue.alloc::<u32>(20).unwrap(), queue.alloc(1).unwrap());
-        let mut lengths = queue.alloc::<u32>(10).unwrap();
+        let items = queue.upload(&Vec::from_iter((0..20_000u32).map(|at| at / 2)))?;
+        let (mut output, mut count) = (queue.alloc::<u32>(4)?, queue.alloc(1)?);
+        let (mut other, mut counts) = (queue.alloc::<u32>(3)?, queue.alloc(2)?);
 
-        let short = output.slice_mut(..10).unwrap();
-        let selected = prim::select_if(queue, &items, short, &mut count, Greater(5));
-        assert_says(finish(queue, selected), "room");
-        let short = output.slice_mut(..10).unwrap();
-        let encoded =
-            prim::run_lengths(queue, &items, short, &mut lengths, &mut count, prim::Equal);
-        assert_says(finish(queue, encoded), "room");
-        assert_eq!(queue.download(&output).unwrap()[10..], [0; 10]);
+        let call = prim::select_if(queue, &items, output.slice_mut(..3)?, &mut count, Greater(4));
+        assert_overflows(queue, call, [19_990, 3]);
+        assert_eq!(queue.download(&output)?, [5, 5, 6, 0]);
+        assert_eq!(queue.download(&count)?, [3]);
 
-        prim::select_if(queue, &items, &mut lengths, &mut count, Less(11)).unwrap();
-        assert_eq!(queue.download(&lengths).unwrap(), Vec::from_iter(1..=10));
+        let call = prim::positions_if(queue, &items, &mut output, &mut count, Greater(4));
+        assert_overflows(queue, call, [19_990, 4]);
+        assert_eq!(queue.download(&output)?, [10, 11, 12, 13]);
+        assert_eq!(queue.download(&count)?, [4]);
+
+        let call = prim::partition_if(queue, &items, &mut output, &mut other, &mut count, Less(1));
+        assert_overflows(queue, call, [19_998, 3]);
+        assert_eq!(queue.download(&other)?, [1, 1, 2]);
+        assert_eq!(queue.download(&count)?, [2]);
+
+        let parts = [&mut output, &mut other, &mut queue.alloc(1)?];
+        let call = prim::partition_three_way(queue, &items, parts, &mut counts, [Less(1), Less(9)]);
+        assert_overflows(queue, call, [16, 3]);
+        assert_eq!(queue.download(&counts)?, [2, 3]);
+
+        let short = output.slice_mut(..3)?;
+        let call = prim::run_lengths(queue, &items, short, &mut other, &mut count, prim::Equal);
+        assert_overflows(queue, call, [10_000, 3]);
+        assert_eq!(
+            [queue.download(&other)?, queue.download(&output)?],
+            [&[2; 3][..], &[0, 1, 2, 13]]
+        );
+
+        let short = output.slice_mut(..3)?;
+        let call =
+            prim::non_trivial_runs(queue, &items, short, &mut other, &mut count, prim::Equal);
+        assert_overflows(queue, call, [10_000, 3]);
+        assert_eq!(
+            [queue.download(&other)?, queue.download(&output)?],
+            [&[2; 3][..], &[0, 2, 4, 13]]
+        );
+
+        let short = output.slice_mut(..3)?;
+        let call =
+            prim::reduce_by_key(queue, &items, &items, short, &mut other, &mut count, prim::Sum);
+        assert_overflows(queue, call, [10_000, 3]);
+        assert_eq!(queue.download(&other)?, [0, 2, 4]);
+        assert_eq!(queue.download(&count)?, [3]);
+
+        prim::select_if(queue, &items, &mut output, &mut count, Less(2))?;
+        assert_eq!(queue.download(&output)?, [0, 0, 1, 1]);
     }
+    Ok(())
+}
+
+#[test]
+fn a_simulator_reports_any_repeated_index_of_a_scatter() -> prim::Result<()> {
+    fn scatter<T: bytemuck::Pod + Send + Sync>(queue: &Queue, repeat: usize) -> prim::Result<()> {
+        let mut indices = Vec::from_iter(0..1100u32);
+        indices[repeat] = 0;
+        let (items, mut target) = (queue.alloc::<T>(1100)?, queue.alloc::<T>(1100)?);
+        finish(queue, prim::scatter(queue, &items, &queue.upload(&indices)?, &mut target))
+    }
+    for queue in &queues()[1..] {
+        scatter::<u8>(queue, 0)?;
+        for repeat in [1, 64, 128, 256, 1024] {
+            assert_says(scatter::<u8>(queue, repeat), "races");
+            assert_says(scatter::<[u64; 2]>(queue, repeat), "races");
+        }
+    }
+    Ok(())
 }
 
 #[test]

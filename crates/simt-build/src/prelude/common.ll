@@ -21,15 +21,3 @@ define void @simt_fence_acquire_device() alwaysinline {
   fence syncscope("{{device}}") acquire
   ret void
 }
-
-define i32 @simt_add_workgroup_32(ptr %word, i32 %value) alwaysinline {
-  %shared = addrspacecast ptr %word to ptr addrspace(3)
-  %old = atomicrmw add ptr addrspace(3) %shared, i32 %value syncscope("{{workgroup}}") monotonic, align 4
-  ret i32 %old
-}
-
-define i32 @simt_or_workgroup_32(ptr %word, i32 %value) alwaysinline {
-  %shared = addrspacecast ptr %word to ptr addrspace(3)
-  %old = atomicrmw or ptr addrspace(3) %shared, i32 %value syncscope("{{workgroup}}") monotonic, align 4
-  ret i32 %old
-}

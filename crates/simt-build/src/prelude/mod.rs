@@ -30,10 +30,15 @@ pub(crate) fn render(entry: &Entry, target: &Target) -> String {
         }
         Vendor::Nvidia => format!(r#""nvvm.minctasm"="{min_blocks}""#),
     };
-    let atomics = [32, 64].map(|bits| {
-        include_str!("atomics.ll")
-            .replace("{{bits}}", &bits.to_string())
-            .replace("{{bytes}}", &(bits / 8).to_string())
+    let memories = [("device", "1", device), ("workgroup", "3", workgroup)];
+    let atomics = memories.map(|(memory, space, scope)| {
+        let text = include_str!("atomics.ll")
+            .replace("{{memory}}", memory)
+            .replace("{{space}}", space)
+            .replace("{{scope}}", scope);
+        [("32", "4"), ("64", "8")]
+            .map(|(bits, bytes)| text.replace("{{bits}}", bits).replace("{{bytes}}", bytes))
+            .concat()
     });
 
     let values: [(_, &dyn ToString); _] = [

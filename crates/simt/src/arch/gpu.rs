@@ -18,16 +18,6 @@ unsafe extern "C" {
     safe fn simt_block_threads() -> u32;
     safe fn simt_fence_release_device();
     safe fn simt_fence_acquire_device();
-    fn simt_load_device_32(word: *mut u8) -> u32;
-    fn simt_load_device_64(word: *mut u8) -> u64;
-    fn simt_store_device_32(word: *mut u8, value: u32);
-    fn simt_store_device_64(word: *mut u8, value: u64);
-    fn simt_add_device_32(word: *mut u8, value: u32) -> u32;
-    fn simt_add_device_64(word: *mut u8, value: u64) -> u64;
-    fn simt_or_device_32(word: *mut u8, value: u32) -> u32;
-    fn simt_or_device_64(word: *mut u8, value: u64) -> u64;
-    fn simt_add_workgroup_32(word: *mut u8, value: u32) -> u32;
-    fn simt_or_workgroup_32(word: *mut u8, value: u32) -> u32;
 }
 
 #[panic_handler]
@@ -99,27 +89,47 @@ pub(crate) unsafe fn atomic(
     bytes: usize,
     operand: u64,
 ) -> u64 {
-    let narrow = operand as u32;
-    // SAFETY: the caller's contract; each arm matches the word's width and space.
-    unsafe {
-        match (operation, space, bytes) {
-            (Atomic::Add, Space::Shared, _) => simt_add_workgroup_32(word, narrow).into(),
-            (Atomic::Or, Space::Shared, _) => simt_or_workgroup_32(word, narrow).into(),
-            (Atomic::Load, _, 4) => simt_load_device_32(word).into(),
-            (Atomic::Load, ..) => simt_load_device_64(word),
-            (Atomic::Add, _, 4) => simt_add_device_32(word, narrow).into(),
-            (Atomic::Add, ..) => simt_add_device_64(word, operand),
-            (Atomic::Or, _, 4) => simt_or_device_32(word, narrow).into(),
-            (Atomic::Or, ..) => simt_or_device_64(word, operand),
-            (Atomic::Store, _, 4) => {
-                simt_store_device_32(word, narrow);
-                0
+    macro_rules! call {
+        ($word:ty, $suffix:literal) => {{
+            unsafe extern "C" {
+                #[link_name = concat!("simt_load_", $suffix)]
+                fn load(word: *mut u8) -> $word;
+                #[link_name = concat!("simt_store_", $suffix)]
+                fn store(word: *mut u8, value: $word);
+                #[link_name = concat!("simt_add_", $suffix)]
+                fn add(word: *mut u8, value: $word) -> $word;
+                #[link_name = concat!("simt_or_", $suffix)]
+                fn or(word: *mut u8, value: $word) -> $word;
+                #[link_name = concat!("simt_max_", $suffix)]
+                fn max(word: *mut u8, value: $word) -> $word;
+                #[link_name = concat!("simt_swap_", $suffix)]
+                fn swap(word: *mut u8, value: $word) -> $word;
+                #[link_name = concat!("simt_claim_", $suffix)]
+                fn claim(word: *mut u8, value: $word) -> $word;
             }
-            (Atomic::Store, ..) => {
-                simt_store_device_64(word, operand);
-                0
-            }
-        }
+            let value = operand as $word;
+            // SAFETY: the caller's contract; the arm below matches the word's width and space.
+            u64::from(unsafe {
+                match operation {
+                    Atomic::Load => load(word),
+                    Atomic::Store => {
+                        store(word, value);
+                        0
+                    }
+                    Atomic::Add => add(word, value),
+                    Atomic::Or => or(word, value),
+                    Atomic::Max => max(word, value),
+                    Atomic::Swap => swap(word, value),
+                    Atomic::Claim => claim(word, value),
+                }
+            })
+        }};
+    }
+    match (space, bytes) {
+        (Space::Global, 4) => call!(u32, "device_32"),
+        (Space::Global, _) => call!(u64, "device_64"),
+        (Space::Shared, 4) => call!(u32, "workgroup_32"),
+        (Space::Shared, _) => call!(u64, "workgroup_64"),
     }
 }
 

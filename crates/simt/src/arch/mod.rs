@@ -36,6 +36,9 @@ pub(crate) enum Atomic {
     Store,
     Add,
     Or,
+    Max,
+    Swap,
+    Claim,
 }
 
 /// `peers`, from one vote per bit.

@@ -206,9 +206,12 @@ pub(crate) unsafe fn atomic(
     let old = unsafe { if bytes == 4 { narrow.read().into() } else { wide.read() } };
     let new = match operation {
         Atomic::Load => old,
-        Atomic::Store => operand,
+        Atomic::Store | Atomic::Swap => operand,
         Atomic::Add => old.wrapping_add(operand),
         Atomic::Or => old | operand,
+        Atomic::Max => old.max(operand),
+        Atomic::Claim if old == 0 => operand,
+        Atomic::Claim => old,
     };
     current(|block, thread| {
         if new != old {

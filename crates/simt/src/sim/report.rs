@@ -78,10 +78,10 @@ pub enum Kind {
     )]
     CopyInFlight { offset: usize, other_thread: u32 },
 
-    /// Two blocks used the same global memory with nothing to order them.
+    /// Two threads used the same global memory with nothing to order them.
     #[error(
         "this {access} of global memory at {address:#x} races with the {other_access} by block \
-         {other_block}, thread {other_thread}: no release and acquire orders them"
+         {other_block}, thread {other_thread}: no barrier, nor release and acquire, orders them"
     )]
     GlobalRace {
         address: usize,

@@ -223,3 +223,47 @@ fn common_reads_and_relaxed_atomics_need_no_order() {
         assert_eq!(buffer.to_vec(), [0, 8 * 33, 0x0101_0101, 0x0101_0101]);
     }
 }
+
+#[test]
+fn threads_of_one_block_race_in_global_memory_too() {
+    for (other, sync) in [(1, wave::sync as fn()), (100, barrier)] {
+        for options in machines() {
+            let outcome = |is_ordered: bool| {
+                let buffer = Buffer::new(1);
+                run(1, 128, &options, &|| {
+                    if thread_index() == 0 || thread_index() == other {
+                        buffer.global().read(0);
+                    }
+                    if is_ordered {
+                        sync();
+                    }
+                    if thread_index() == other {
+                        buffer.global().write(0, 1);
+                    }
+                })
+            };
+            let report = outcome(false).expect_err("the race went unseen");
+            assert!(matches!(report.kind, Kind::GlobalRace { other_block: 0, .. }), "{report}");
+            assert_eq!(outcome(true), Ok(()));
+        }
+    }
+}
+
+#[test]
+fn maxima_swaps_and_claims() {
+    for options in machines() {
+        let buffer = Buffer::new(4);
+        let items = buffer.global();
+        let body = || {
+            let own = (block_index() * 33 + thread_index() + 1) as u32;
+            items.fetch_max(0, own);
+            items.fetch_add(2, items.swap(1, own));
+            if items.claim(3, own) == 0 {
+                items.fetch_add(2, 1_000_000);
+            }
+        };
+        run(3, 33, &options, &body).unwrap();
+        let words = buffer.to_vec();
+        assert_eq!([words[0], words[1] + words[2]], [99, 1_000_000 + 99 * 100 / 2]);
+    }
+}

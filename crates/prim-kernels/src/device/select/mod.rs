@@ -16,7 +16,7 @@ use crate::config::{ScanConfig, lanes};
 use crate::operator::Operator;
 use census::{Census, Class};
 use core::marker::PhantomData;
-use simt::{Arena, Fault, Global, KernelInfo, Shared, wave};
+use simt::{Arena, Global, KernelInfo, Shared, wave};
 use staging::Staging;
 
 /// What to write for each item of one class. Any of it may be empty.
@@ -75,9 +75,6 @@ impl<M: Marker> Params<M> {
     fn fit(&self, class: Class) -> Option<(&Outputs<M::Item>, Class)> {
         let outputs = &self.outputs[class.number];
         let count = class.count.min(outputs.room.saturating_sub(class.earlier));
-        if count < class.count && simt::thread_index() == 0 {
-            self.length.report(Fault::OutputTooShort);
-        }
         (count != 0).then_some((outputs, Class { count, ..class }))
     }
 }
@@ -175,10 +172,13 @@ pub fn run<M: Marker, const LANES: usize, const VECTORS: usize>(
     let is_last = tile as u32 + 1 == tiles as u32;
     if is_last && simt::thread_index() == 0 {
         let through = tallies.combine(earlier, tally).unpack();
-        for mark in 0..2 {
-            if mark < params.counts.len() {
-                params.counts.write(mark, through[mark].min(params.outputs[mark].room) as u64);
-            }
+        // Of several outputs that are too short, the first is reported last, and so stays.
+        let unmarked = input.len().saturating_sub(through[0] + through[1]);
+        params.length.fit(unmarked, params.outputs[2].room);
+        let second = params.length.fit(through[1], params.outputs[1].room);
+        params.counts.write(0, params.length.fit(through[0], params.outputs[0].room) as u64);
+        if params.counts.len() > 1 {
+            params.counts.write(1, second as u64);
         }
     }
 

@@ -7,7 +7,7 @@ pub(crate) use marker::HostMarker;
 
 use crate::marking::{FIRST, SECOND};
 use crate::route::Host;
-use crate::{Error, Index, Result};
+use crate::{Index, Result};
 use bytemuck::Pod;
 use marker::{WORD, Word};
 use prim_kernels::Predicate;
@@ -16,7 +16,7 @@ use sweeps::{Counts, Marked, SHARE, bits, count, mark};
 
 const SHARES_PER_THREAD: usize = 4;
 
-/// Copies the `values` whose `keys` pass, and gives their number.
+/// Copies the `values` whose `keys` pass, as far as there is room, and gives how many pass.
 ///
 /// Both sweeps take a round of items at a time, so that the second finds them in cache.
 pub(crate) fn select<P: Predicate, V: Pod + Send + Sync>(
@@ -28,26 +28,22 @@ pub(crate) fn select<P: Predicate, V: Pod + Send + Sync>(
 ) -> Result<usize> {
     let words = words(&mut host)?;
     let (capacity, mut results) = (target.len(), 0);
-    let mut in_rounds = |round: usize| -> Result<()> {
+    let mut in_rounds = |round: usize| {
         for (keys, values) in keys.chunks(round).zip(values.chunks(round)) {
             let (words, start) = (&mut words[..keys.len().div_ceil(WORD)], results);
             let counts = &mark(words, keys, Passing(predicate));
             results += count(counts, FIRST);
-            if let Some(target) = target.get_mut(start..results) {
-                Marked { words, counts }.copy(FIRST, values, target)?;
+            if let Some(target) = target.get_mut(start..results.min(capacity)) {
+                Marked { words, counts }.copy(FIRST, values, target);
             }
         }
-        Ok(())
     };
     let share = SHARE * WORD;
     if keys.len() <= share {
-        in_rounds(share)?;
+        in_rounds(share);
     } else {
         // Entering the pool once spares this thread a sleep and a wake-up at every step.
-        rayon::scope(|_| in_rounds(share * SHARES_PER_THREAD * rayon::current_num_threads()))?;
-    }
-    if results > capacity {
-        return Err(Error::OutputTooShort { results, capacity });
+        rayon::scope(|_| in_rounds(share * SHARES_PER_THREAD * rayon::current_num_threads()));
     }
     Ok(results)
 }
@@ -89,7 +85,8 @@ impl<'a> Marks<'a> {
         source: &[T],
         target: &mut [T],
     ) -> Result<()> {
-        self.marked()?.copy(class, source, target)
+        self.marked()?.copy(class, source, target);
+        Ok(())
     }
 
     pub(crate) fn positions<I: Index>(&mut self, target: &mut [I]) -> Result<()> {
@@ -142,6 +139,7 @@ impl<'a> Marks<'a> {
                     *slot = value(words, start + bit);
                 }
             },
-        )
+        );
+        Ok(())
     }
 }

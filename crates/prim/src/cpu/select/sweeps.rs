@@ -3,7 +3,6 @@
 use super::marker::{HostMarker, WORD, Word};
 use crate::cpu::for_each;
 use crate::cpu::simd::{compress, prefetch_next_page, vectorised};
-use crate::{Error, Result};
 use bytemuck::Pod;
 
 /// The words that one task takes.
@@ -56,12 +55,7 @@ pub(super) struct Marked<'a> {
 }
 
 impl Marked<'_> {
-    pub(super) fn copy<T: Pod + Send + Sync>(
-        &self,
-        class: usize,
-        source: &[T],
-        target: &mut [T],
-    ) -> Result<()> {
+    pub(super) fn copy<T: Pod + Send + Sync>(&self, class: usize, source: &[T], target: &mut [T]) {
         self.write_by_words(
             class,
             target,
@@ -80,21 +74,22 @@ impl Marked<'_> {
                 }
                 target.iter_mut().zip(bits(marks)).for_each(|(slot, bit)| *slot = source[bit]);
             },
-        )
+        );
     }
 
     /// Gives `fill` each word's first position, its marks of a class, and the part of `target` that its
-    /// task has yet to fill.
+    /// task has yet to fill. Marks that `target` has no room for are left out.
     pub(super) fn write_by_words<T: Send>(
         &self,
         class: usize,
         mut target: &mut [T],
         fill: impl Fn(&[Word], usize, u64, &mut [T]) + Sync,
-    ) -> Result<()> {
-        let too_short =
-            Error::OutputTooShort { results: count(self.counts, class), capacity: target.len() };
-        let shares = self.counts.iter().map(|counts| target.split_off_mut(..counts[class]));
-        let mut shares = shares.collect::<Option<Vec<_>>>().ok_or(too_short)?;
+    ) {
+        let shares = self.counts.iter().filter_map(|counts| {
+            let fitting = counts[class].min(target.len());
+            target.split_off_mut(..fitting)
+        });
+        let mut shares: Vec<_> = shares.collect();
         let words = self.words;
         for_each(&mut shares, &|share, target| {
             vectorised(
@@ -111,7 +106,6 @@ impl Marked<'_> {
                 },
             );
         });
-        Ok(())
     }
 }
 

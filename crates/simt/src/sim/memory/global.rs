@@ -1,4 +1,4 @@
-//! The shadow of global memory, checked for races between the blocks of one launch.
+//! The shadow of global memory, checked for races between the threads of one launch.
 
 use super::clock::Clock;
 use super::order::{Order, Ordering, Stamp};
@@ -19,8 +19,9 @@ fn cache_line(page: usize) -> usize {
         as usize
 }
 
-/// The latest access of one kind, and the latest by any other block than that one's.
-type Witnesses = [Stamp; 2];
+/// The latest access of one kind, the latest by any other block than that one's, and the latest by
+/// another thread of the same block.
+type Witnesses = [Stamp; 3];
 
 /// One page for each [`AccessKind`], so that memory which is only read or only written pays once.
 type Planes = [Page<Witnesses>; 4];
@@ -127,9 +128,11 @@ impl GlobalMemory {
                     }
                 }
             }
-            for (_, [latest, other]) in planes[access as usize].exactly(bytes) {
+            for (_, [latest, other_block, other_thread]) in planes[access as usize].exactly(bytes) {
                 if latest.serial != stamp.serial {
-                    *other = *latest;
+                    *other_block = *latest;
+                } else if latest.thread() != thread {
+                    *other_thread = *latest;
                 }
                 *latest = stamp;
             }
@@ -157,7 +160,7 @@ impl GlobalMemory {
         match operation {
             Atomic::Load => {}
             Atomic::Store => *carried = knowledge.released.clone(),
-            Atomic::Add | Atomic::Or => *carried = carried.join(&knowledge.released),
+            _ => *carried = carried.join(&knowledge.released),
         }
     }
 }

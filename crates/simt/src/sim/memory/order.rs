@@ -181,11 +181,18 @@ impl Order {
         knowledge.acquired = knowledge.acquired.join(&mem::take(&mut knowledge.seen));
     }
 
-    /// Accesses of the thread's own block count as before it: they are not checked.
     #[inline(always)]
     pub(super) fn ordering(&self, thread: u32, earlier: Stamp) -> Ordering {
-        if earlier.serial == 0 || earlier.serial == self.serial {
+        if earlier.serial == 0 {
             return Ordering::Before;
+        }
+        if earlier.serial == self.serial {
+            let (time, other) = (earlier.time_and_thread >> THREAD_BITS, earlier.thread());
+            let wave = self.wave_of(thread);
+            let is_synced = wave == self.wave_of(other) && time < self.last_wave_sync[wave];
+            if other == thread || time < self.last_barrier || is_synced {
+                return Ordering::Before;
+            }
         }
         self.acquired_ordering(thread, earlier)
     }

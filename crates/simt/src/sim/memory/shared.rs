@@ -60,6 +60,7 @@ struct History {
     write: Accesses,
     reads: Accesses,
     atomics: Accesses,
+    atomic_reads: Accesses,
 }
 
 impl History {
@@ -77,8 +78,7 @@ impl History {
                 AccessKind::Read => self.reads,
                 AccessKind::Write => self.write,
                 AccessKind::AtomicWrite => self.atomics,
-                // Workgroup memory has no atomic loads.
-                AccessKind::AtomicRead => continue,
+                AccessKind::AtomicRead => self.atomic_reads,
             };
             if let Some(other_thread) = others.unordered(now).map(u32::from) {
                 return Err(boxed(Kind::SharedRace { offset, access, other_access, other_thread }));
@@ -87,7 +87,8 @@ impl History {
         match access {
             AccessKind::Read => self.reads.add(now),
             AccessKind::Write => self.write = Accesses::only(now.thread, now.time),
-            AccessKind::AtomicRead | AccessKind::AtomicWrite => self.atomics.add(now),
+            AccessKind::AtomicRead => self.atomic_reads.add(now),
+            AccessKind::AtomicWrite => self.atomics.add(now),
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use crate::device::segmented::launch::Tile;
 use crate::device::segmented::words::with_width;
 use crate::device::segmented::{Keys, Words};
 use core::ops::Range;
-use simt::{Arena, Fault, Global, Shared};
+use simt::{Arena, Global, Shared};
 
 /// The outputs of a reduction by key, besides its totals.
 #[derive(Clone, Copy, Debug)]
@@ -30,10 +30,7 @@ impl Runs {
 
     #[inline(always)]
     pub(super) fn finish(self, runs: usize, room: usize, length: Length) {
-        self.count.write(0, runs.min(room) as u64);
-        if runs > room {
-            length.report(Fault::OutputTooShort);
-        }
+        self.count.write(0, length.fit(runs, room) as u64);
     }
 }
 
