@@ -35,6 +35,8 @@ impl Drop for Queue {
 pub(crate) struct Event {
     device: Device,
     queue: Handle,
+    /// HIP reads an event's stream whenever the event is used, so a destroyed queue's stays.
+    _stream: Arc<Queue>,
     event: raw::Event,
 }
 
@@ -122,9 +124,10 @@ impl Library {
 
     pub(crate) unsafe fn create_event(&self, queue: Handle, event: *mut Handle) -> Result {
         not_null!(queue, event);
-        let Queue { device, stream, .. } = &*self.queues.get(queue)?;
-        let recorded = device.driver().record(*stream, false)?;
-        event.write(self.events.add(Event { device: device.clone(), queue, event: recorded }));
+        let stream = self.queues.get(queue)?;
+        let device = stream.device.clone();
+        let recorded = device.driver().record(stream.stream, false)?;
+        event.write(self.events.add(Event { device, queue, _stream: stream, event: recorded }));
         Ok(())
     }
 

@@ -42,7 +42,7 @@ impl Backend {
         Platform { name, vendor, version: "v0.0.1", backend: self }
     }
 
-    fn discover(self) -> &'static Discovery {
+    pub(crate) fn discover(self) -> &'static Discovery {
         static CUDA: LazyLock<Discovery> = LazyLock::new(raw::gpu::discover::<raw::gpu::Cuda>);
         static HIP: LazyLock<Discovery> = LazyLock::new(raw::gpu::discover::<raw::gpu::Hip>);
         static CPU: LazyLock<Discovery> = LazyLock::new(raw::host::discover_cpu);
@@ -87,6 +87,8 @@ impl fmt::Display for Backend {
 pub(crate) struct Discovery {
     pub(crate) devices: Vec<Device>,
     pub(crate) problem: Option<Unavailable>,
+    /// Whether the problem keeps a GPU that is there from being used.
+    pub(crate) misses_a_gpu: bool,
 }
 
 /// A GPU, the CPU or a simulator. It displays as the name that opens it, such as `cuda:0`.
@@ -112,12 +114,6 @@ impl Device {
     ) -> Self {
         let (driver, family) = (Box::new(driver), Family::default());
         Self(Arc::new(Inner { backend, label, target, compute_units, driver, family }))
-    }
-
-    /// The first NVIDIA GPU, else the first AMD GPU, else the CPU.
-    pub fn best() -> Result<Self> {
-        let gpu = [Backend::Cuda, Backend::Hip].into_iter().find_map(|gpus| gpus.devices().first());
-        gpu.cloned().map_or_else(|| Self::open("cpu"), Ok)
     }
 
     /// AMD GPUs, NVIDIA GPUs, then the CPU. [`Backend::devices`] lists the simulators.

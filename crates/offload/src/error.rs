@@ -120,6 +120,9 @@ pub enum Unavailable {
     /// The driver works, and sees no GPU.
     #[error("no device (the driver sees no GPU)")]
     NoDevice,
+    /// The kernel's driver is there, and this process may not use it.
+    #[error("no access ({0}; join the group that owns it, in a container with --group-add)")]
+    NoAccess(String),
     /// The driver failed in another way.
     #[error(transparent)]
     Failed(DriverError),

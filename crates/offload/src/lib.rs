@@ -23,6 +23,7 @@
 //! [stream](Queue::from_raw_stream) or [memory](Slice::from_raw_parts).
 
 mod buffer;
+mod choice;
 mod device;
 mod error;
 mod image;
@@ -38,6 +39,8 @@ pub use device::{Backend, Device};
 pub use error::{DriverError, Error, Result, Unavailable};
 pub use program::{Kernel, Module, Program};
 pub use properties::{DeviceKind, FloatCapabilities, Platform, Properties, VectorWidths};
+#[cfg(feature = "cudarc")]
+pub use queue::{CudarcItems, CudarcItemsMut, CudarcScope};
 pub use queue::{Event, Graph, Queue, Scratch};
 pub use slice::{Slice, SliceMut};
 

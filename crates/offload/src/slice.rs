@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 
 /// The queue that memory belongs to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Owner(pub(crate) u64);
 
 impl Owner {

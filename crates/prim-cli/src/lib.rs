@@ -47,7 +47,11 @@ enum Command {
 }
 
 fn run(Arguments { command, device }: Arguments) -> Result<()> {
-    let device = Device::open(&device)?;
+    let device = if device.eq_ignore_ascii_case("auto") {
+        prim::best_device()?
+    } else {
+        Device::open(&device)?
+    };
     match command {
         Command::Sort(arguments) => files::sort::run(&device.queue()?, arguments),
         Command::Reduce(arguments) => files::reduce::run(&device.queue()?, arguments),

@@ -98,6 +98,7 @@ pub use equivalence::{Equal, Equivalence};
 pub use error::{Error, Result};
 pub use find::{adjacent_find, find_end, find_first_of, find_if, search, search_n};
 pub use gather::{gather, scatter};
+pub use gpu::best_device;
 #[doc(hidden)]
 pub use gpu::kernels_loaded;
 #[doc(hidden)]

@@ -1,7 +1,10 @@
 //! The GPUs of this machine, as their drivers report them.
 
 use std::ffi::{c_int, c_uint};
-use std::fs;
+use std::{env, fs};
+
+/// Makes AMD's runtime take every GPU for another, or with `_N` after it, the GPU of that node.
+const OVERRIDE: &str = "HSA_OVERRIDE_GFX_VERSION";
 
 /// The target of each of this machine's GPUs that has one.
 pub fn local_targets() -> Vec<&'static crate::Target> {
@@ -10,13 +13,30 @@ pub fn local_targets() -> Vec<&'static crate::Target> {
 
 /// The target name of each GPU. A driver that is missing or broken has none.
 pub(crate) fn gpus() -> Vec<String> {
-    let nodes = fs::read_dir("/sys/class/kfd/kfd/topology/nodes").into_iter().flatten().flatten();
-    let properties =
-        nodes.filter_map(|node| fs::read_to_string(node.path().join("properties")).ok());
-    properties
-        .filter_map(|text| amd_name(&text))
-        .chain(nvidia_names().unwrap_or_default())
-        .collect()
+    let amd = nodes().filter_map(|node| {
+        let own = amd_name(&fs::read_to_string(node.path().join("properties")).ok()?)?;
+        let for_node = format!("{OVERRIDE}_{}", node.file_name().display());
+        let version = env::var(for_node).or_else(|_| env::var(OVERRIDE));
+        Some(version.ok().and_then(|version| overriding_name(&version)).unwrap_or(own))
+    });
+    amd.chain(nvidia_names().unwrap_or_default()).collect()
+}
+
+/// The variables that change what [`gpus`] finds.
+pub(crate) fn variables() -> impl Iterator<Item = String> {
+    let for_nodes = nodes().map(|node| format!("{OVERRIDE}_{}", node.file_name().display()));
+    for_nodes.chain([OVERRIDE.into()])
+}
+
+fn nodes() -> impl Iterator<Item = fs::DirEntry> {
+    fs::read_dir("/sys/class/kfd/kfd/topology/nodes").into_iter().flatten().flatten()
+}
+
+/// The variable writes gfx90a as `9.0.10`.
+fn overriding_name(version: &str) -> Option<String> {
+    let numbers: Result<Vec<u8>, _> = version.split('.').map(str::parse).collect();
+    let [major, minor, stepping] = numbers.ok()?[..] else { return None };
+    Some(format!("gfx{major}{minor:x}{stepping:x}"))
 }
 
 /// The kernel driver writes gfx90a as 90010, and gives CPUs the version 0.
@@ -65,6 +85,16 @@ mod tests {
             assert_eq!(name(version).unwrap(), expected);
         }
         assert_eq!(name(0), None);
+    }
+
+    #[test]
+    fn overrides_become_names() {
+        for (version, expected) in [("10.3.0", "gfx1030"), ("9.0.10", "gfx90a")] {
+            assert_eq!(overriding_name(version).unwrap(), expected);
+        }
+        for malformed in ["", "11.0", "11.0.0.0", "gfx1100"] {
+            assert_eq!(overriding_name(malformed), None);
+        }
     }
 
     #[test]

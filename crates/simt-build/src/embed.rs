@@ -67,6 +67,7 @@ fn targets() -> Result<Vec<&'static Target>, Error> {
     if let Some(list) = env::var_os(ARCH).filter(|list| !list.is_empty()) {
         return Ok(crate::select(&list.to_string_lossy())?);
     }
+    detect::variables().for_each(|name| println!("cargo::rerun-if-env-changed={name}"));
     let mut targets = Vec::new();
     for gpu in detect::gpus() {
         match manifests::gpu::target_for(&gpu) {

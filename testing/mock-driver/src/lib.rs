@@ -2,7 +2,10 @@
 //!
 //! The mock is as late and as strict as a driver may be. Work runs only when something waits for
 //! it, new memory holds garbage, a call needs its device selected, and touching memory that is not
-//! allocated is a fault. It runs no GPU code: it knows two of simt-build's fixture kernels by name,
+//! allocated is a fault. As HIP, it loses the device on what the real runtime does not survive: its
+//! memory pools, and events of a destroyed stream or of `hipStreamLegacy`.
+//!
+//! It runs no GPU code: it knows two of simt-build's fixture kernels by name,
 //! `add` and `wave_ranks` (which traps), and only records other launches.
 
 mod driver;

@@ -102,6 +102,14 @@ impl Program {
         }
     }
 
+    /// Checks that `device`, if it is a GPU, has a pack. It loads no kernel.
+    pub fn check(&self, device: &Device) -> Result<()> {
+        match device.backend() {
+            Backend::Cuda | Backend::Hip => self.on(device).map(drop),
+            Backend::Cpu | Backend::Sim => Ok(()),
+        }
+    }
+
     fn on(&self, device: &Device) -> Result<Arc<OnDevice>> {
         let find = |known: &[Arc<OnDevice>]| known.iter().find(|on| on.device == *device).cloned();
         if let Some(known) = find(&self.devices.read().unwrap_or_else(PoisonError::into_inner)) {

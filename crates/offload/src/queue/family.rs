@@ -1,9 +1,11 @@
 //! What the queues of one device share.
 
+use super::cache::Cache;
+use super::stream::Milestone;
 use super::{Inner, Queue};
-use crate::raw::{self, Memory};
+use crate::raw::Memory;
 use crate::{Backend, Device, Result, lock};
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 
@@ -17,14 +19,15 @@ pub(super) type FaultRecord = [AtomicU32; simt::Fault::RECORD_WORDS];
 #[derive(Default)]
 struct SpareWords {
     free: Vec<&'static FaultRecord>,
-    /// Each with the event after which no kernel can write it, oldest first.
-    retiring: VecDeque<(&'static FaultRecord, raw::Event)>,
+    /// Each with the point after which no kernel can write it.
+    retiring: Vec<(&'static FaultRecord, Milestone)>,
 }
 
 #[derive(Default)]
 pub(crate) struct Family {
     queues: Mutex<BTreeMap<u64, Weak<Inner>>>,
     spare_words: Mutex<SpareWords>,
+    pub(super) cache: Mutex<Cache>,
 }
 
 impl Family {
@@ -41,9 +44,12 @@ impl Family {
             // A graph of the stream's owner may write the word at any time.
             _ if queue.is_capturing() => {}
             _ => {
-                // SAFETY: the stream outlives the queue.
-                if let Ok(last_use) = unsafe { queue.device.driver().record(queue.stream, false) } {
-                    lock(spare).retiring.push_back((word, last_use));
+                if let Ok(last_use) = queue.stream.milestone() {
+                    let mut cache = lock(&self.cache);
+                    let blocks = cache.take_pending(queue.owner);
+                    cache.retire(last_use.clone(), blocks);
+                    drop(cache);
+                    lock(spare).retiring.push((word, last_use));
                 }
             }
         }
@@ -63,14 +69,8 @@ impl Family {
 
     pub(super) fn take_fault_word(&self, device: &Device) -> Result<&'static FaultRecord> {
         let (driver, mut spare) = (device.driver(), lock(self.spare_words(device)));
-        // SAFETY: an event in the list is this driver's, and leaves the list as it is destroyed.
-        unsafe {
-            let is_over = |&mut (_, event): &mut _| driver.is_complete(event).unwrap_or(false);
-            while let Some((word, last_use)) = spare.retiring.pop_front_if(is_over) {
-                spare.free.push(word);
-                driver.destroy_event(last_use)?;
-            }
-        }
+        let SpareWords { free, retiring } = &mut *spare;
+        free.extend(retiring.extract_if(.., |(_, last_use)| last_use.is_reached()).map(|it| it.0));
         if let Some(word) = spare.free.pop() {
             word.iter().for_each(|word| word.store(0, Relaxed));
             return Ok(word);

@@ -32,12 +32,12 @@ impl Queue {
         {
             let _gate = lock(&self.0.capture_gate);
             // SAFETY: the stream outlives the queue.
-            unsafe { self.driver().begin_capture(self.0.stream) }?;
+            self.0.stream.with(|driver, stream| unsafe { driver.begin_capture(stream) })?;
             self.0.is_capturing.store(true, Relaxed);
         }
         let enqueued = panic::catch_unwind(AssertUnwindSafe(enqueue));
         // SAFETY: as above.
-        let handle = unsafe { self.driver().end_capture(self.0.stream) };
+        let handle = self.0.stream.with(|driver, stream| unsafe { driver.end_capture(stream) });
         self.0.is_capturing.store(false, Relaxed);
         self.0.release_deferred();
 
@@ -52,7 +52,10 @@ impl Graph {
     pub fn replay(&self) -> Result<()> {
         self.queue.0.refuse_in_capture("replay a graph")?;
         // SAFETY: both handles are alive, and whoever captured the work vouched for its memory.
-        unsafe { self.queue.driver().replay(self.queue.0.stream, *lock(&self.handle)) }
+        self.queue
+            .0
+            .stream
+            .with(|driver, stream| unsafe { driver.replay(stream, *lock(&self.handle)) })
     }
 }
 

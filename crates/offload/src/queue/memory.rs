@@ -1,11 +1,15 @@
 //! Allocating, moving and viewing a queue's memory.
 
 use super::Queue;
-use crate::raw::{Address, Direction};
+use super::cache::size_class;
+use crate::raw::{Address, Direction, Memory};
 use crate::slice::Owner;
-use crate::{Backend, Buffer, Error, Result, Slice, SliceMut};
+use crate::{Backend, Buffer, Error, Result, Slice, SliceMut, lock};
 use bytemuck::Pod;
 use simt::Global;
+
+/// What a simulator's uncleared memory holds, so that code which counts on zeros fails there.
+const POISON: u8 = 0xa5;
 
 fn check_lengths(from: usize, to: usize) -> Result<()> {
     if from == to { Ok(()) } else { Err(Error::LengthMismatch { from, to }) }
@@ -19,6 +23,20 @@ impl Queue {
             self.zero(&mut buffer)?;
         }
         Ok(buffer)
+    }
+
+    /// A buffer of `len` items of any value, for a call that is about to fill it.
+    ///
+    /// It saves [`alloc`](Self::alloc)'s pass over the memory. Reading it first is harmless, and
+    /// may show what this process kept there before.
+    pub fn alloc_uncleared<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        let mut buffer = Buffer::new(self, len)?;
+        self.poison(buffer.as_slice_mut().cast()?)?;
+        Ok(buffer)
+    }
+
+    pub(super) fn poison(&self, bytes: SliceMut<'_, u8>) -> Result<()> {
+        if self.device().backend() == Backend::Sim { self.fill(bytes, POISON) } else { Ok(()) }
     }
 
     /// A buffer that holds a copy of `items`. Waits for the queue.
@@ -80,7 +98,9 @@ impl Queue {
         }
         let pattern = bytemuck::bytes_of(&value);
         // SAFETY: the items are this queue's, and borrowed by nothing else.
-        unsafe { self.driver().fill(self.0.stream, items.start, pattern, items.len()) }
+        self.0.stream.with(|driver, stream| unsafe {
+            driver.fill(stream, items.start, pattern, items.len())
+        })
     }
 
     /// Sets every byte to zero.
@@ -131,27 +151,51 @@ impl Queue {
     /// It waits for those queues, and leaves out others that are on borrowed streams. An allocation
     /// does the same before it reports no memory.
     pub fn trim(&self) -> Result<()> {
-        let unlisted = self.0.is_borrowed.then_some(&self.0);
+        let unlisted = self.0.stream.is_borrowed().then_some(&self.0);
         self.device()
             .family()
             .queues()
             .iter()
             .chain(unlisted)
             .try_for_each(|queue| queue.trim())?;
+        self.empty_cache()?;
         self.driver().trim()
+    }
+
+    fn empty_cache(&self) -> Result<()> {
+        let idle = self.0.cache().map(|cache| lock(cache).take_idle()).unwrap_or_default();
+        // SAFETY: each block was released, and the driver waits for the work that still uses it.
+        idle.into_iter().try_for_each(|block| unsafe { self.driver().free(Memory::Device, block) })
     }
 
     pub(crate) fn allocate(&self, bytes: u128) -> Result<Address> {
         self.0.refuse_in_capture("allocate")?;
         let out_of_memory = || self.device().out_of_memory(bytes);
         let bytes = usize::try_from(bytes).map_err(|_| out_of_memory())?;
-        // SAFETY: the stream outlives the queue.
-        let attempt = || unsafe { self.driver().allocate_on(self.0.stream, bytes) };
-        if let Some(address) = attempt()? {
+        if let Some(address) = self.try_allocate(bytes, size_class(bytes))? {
             return Ok(address);
         }
         self.trim()?;
-        attempt()?.ok_or_else(out_of_memory)
+        self.try_allocate(bytes, bytes)?.ok_or_else(out_of_memory)
+    }
+
+    /// If it comes to a new block for the cache, that has `capacity`.
+    fn try_allocate(&self, bytes: usize, capacity: usize) -> Result<Option<Address>> {
+        let Some(cache) = self.0.cache() else {
+            // SAFETY: the stream outlives the queue.
+            return self
+                .0
+                .stream
+                .with(|driver, stream| unsafe { driver.allocate_on(stream, bytes) });
+        };
+        if let Some(address) = lock(cache).reuse(self.owner(), capacity) {
+            return Ok(Some(address));
+        }
+        if lock(cache).is_wasteful(self.device().properties().memory_bytes) {
+            self.empty_cache()?;
+        }
+        let address = self.driver().allocate(Memory::Device, capacity)?;
+        Ok(address.inspect(|&address| lock(cache).lend(address, capacity)))
     }
 
     /// # Safety
@@ -196,6 +240,6 @@ impl Queue {
             return Ok(());
         }
         // SAFETY: the caller's contract.
-        unsafe { self.driver().copy(self.0.stream, way, from, to, bytes) }
+        self.0.stream.with(|driver, stream| unsafe { driver.copy(stream, way, from, to, bytes) })
     }
 }

@@ -1,11 +1,17 @@
 //! Queues: the order in which a device does its work.
 
+mod cache;
+#[cfg(feature = "cudarc")]
+mod cudarc;
 mod event;
 mod family;
 mod graph;
 mod memory;
 mod scratch;
+mod stream;
 
+#[cfg(feature = "cudarc")]
+pub use cudarc::{CudarcItems, CudarcItemsMut, CudarcScope};
 pub use event::Event;
 pub(crate) use family::Family;
 pub use graph::Graph;
@@ -18,6 +24,7 @@ use std::ffi::c_void;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
+use stream::Stream;
 
 /// Work for one device, which runs in the order it was enqueued. Clones are the same queue.
 ///
@@ -29,8 +36,10 @@ pub struct Queue(Arc<Inner>);
 struct Inner {
     device: Device,
     owner: Owner,
-    stream: raw::Stream,
-    is_borrowed: bool,
+    stream: Stream,
+    /// Keeps the stream alive, if it is cudarc's.
+    #[cfg(feature = "cudarc")]
+    cudarc: std::sync::OnceLock<Arc<::cudarc::driver::CudaStream>>,
     fault_word: &'static family::FaultRecord,
     pools: Mutex<scratch::Pools>,
     is_capturing: AtomicBool,
@@ -42,11 +51,7 @@ struct Inner {
 
 impl Queue {
     pub(crate) fn new(device: &Device) -> Result<Self> {
-        let stream = device.driver().create_stream()?;
-        Self::on(device, stream, false).inspect_err(|_| {
-            // SAFETY: the stream was just made, and no queue took it.
-            _ = unsafe { device.driver().destroy_stream(stream) };
-        })
+        Self::on(device, Stream::create(device)?)
     }
 
     /// A queue on another library's `CUstream` or `hipStream_t`; null is the default stream.
@@ -54,32 +59,38 @@ impl Queue {
     /// Keep it for as long as the stream is in use: it holds the scratch pool, which only its own
     /// [`trim`](Self::trim) gives back.
     ///
+    /// With the per-thread default stream, work goes to the calling thread's. A use by another
+    /// thread than the last, even dropping a buffer, first waits for the device.
+    ///
     /// # Safety
     /// The stream must belong to `device` (on CUDA, to its primary context), and outlive the queue
-    /// and all that is made from it. It must not be the per-thread default stream, and its owner
-    /// must not begin a capture during a call on the queue.
+    /// and all that is made from it. Its owner must not begin a capture during a call on the queue.
     pub unsafe fn from_raw_stream(device: &Device, stream: *mut c_void) -> Result<Self> {
         match device.backend() {
-            Backend::Cuda | Backend::Hip => Self::on(device, raw::Stream(stream), true),
+            Backend::Cuda | Backend::Hip => {
+                // SAFETY: the caller's contract.
+                Self::on(device, unsafe { Stream::borrow(device, raw::Stream(stream)) })
+            }
             backend => Err(Error::Unsupported { backend, operation: "borrow a GPU stream" }),
         }
     }
 
-    fn on(device: &Device, stream: raw::Stream, is_borrowed: bool) -> Result<Self> {
+    fn on(device: &Device, stream: Stream) -> Result<Self> {
         static OWNERS: AtomicU64 = AtomicU64::new(Owner::HOST.0 + 1);
         let queue = Self(Arc::new(Inner {
             fault_word: device.family().take_fault_word(device)?,
             device: device.clone(),
             owner: Owner(OWNERS.fetch_add(1, Relaxed)),
             stream,
-            is_borrowed,
+            #[cfg(feature = "cudarc")]
+            cudarc: Default::default(),
             pools: Mutex::default(),
             is_capturing: AtomicBool::new(false),
             capture_gate: Mutex::default(),
             unreleased: Mutex::default(),
         }));
         // Another thread's trim keeps a listed queue alive, which a borrowed stream need not be.
-        if !is_borrowed {
+        if !queue.0.stream.is_borrowed() {
             device.family().add(&queue);
         }
         Ok(queue)
@@ -93,7 +104,8 @@ impl Queue {
 
     /// Its `CUstream` or `hipStream_t`; `None` if it is not on a GPU.
     pub fn raw_stream(&self) -> Option<*mut c_void> {
-        matches!(self.device().backend(), Backend::Cuda | Backend::Hip).then_some(self.0.stream.0)
+        matches!(self.device().backend(), Backend::Cuda | Backend::Hip)
+            .then_some(self.0.stream.handle().0)
     }
 
     /// Enqueues `blocks` blocks of `kernel`, passing it a copy of `params`.
@@ -110,7 +122,9 @@ impl Queue {
             return Ok(());
         }
         // SAFETY: the caller's contract, and the kernel is this device's.
-        unsafe { self.driver().launch(self.0.stream, kernel.function(), &launch) }
+        self.0
+            .stream
+            .with(|driver, stream| unsafe { driver.launch(stream, kernel.function(), &launch) })
     }
 
     /// Waits for all the work enqueued so far, and returns any fault that it met.
@@ -169,7 +183,7 @@ impl Inner {
         // A borrowed stream's owner may capture it too.
         self.is_capturing.load(Relaxed)
             // SAFETY: the stream outlives the queue.
-            || self.is_borrowed && unsafe { self.device.driver().is_capturing(self.stream) }.unwrap_or(false)
+            || self.stream.is_borrowed() && unsafe { self.device.driver().is_capturing(self.stream.handle()) }.unwrap_or(false)
     }
 
     fn refuse_in_capture(&self, operation: &'static str) -> Result<()> {
@@ -178,8 +192,13 @@ impl Inner {
 
     /// Waits for the stream, leaving the fault word as it is.
     fn drain(&self) -> Result<()> {
+        let released = self.cache().map(|cache| (cache, lock(cache).take_pending(self.owner)));
         // SAFETY: the stream outlives the queue.
-        let result = unsafe { self.device.driver().synchronize_stream(self.stream) };
+        let result =
+            self.stream.with(|driver, stream| unsafe { driver.synchronize_stream(stream) });
+        if let (Ok(()), Some((cache, blocks))) = (&result, released) {
+            lock(cache).settle(blocks);
+        }
         // A kernel that was stopped half way has not left its stamps in order.
         result.inspect_err(|_| self.release_idle_scratch())
     }
@@ -190,8 +209,16 @@ impl Inner {
         if self.is_capturing() {
             return lock(&self.unreleased).push(address);
         }
+        if let Some(cache) = self.cache() {
+            return lock(cache).release(self.owner, address);
+        }
         // SAFETY: the caller's contract. Only a lost device fails this, and its memory is gone.
-        _ = unsafe { self.device.driver().free_on(self.stream, address) };
+        _ = self.stream.with(|driver, stream| unsafe { driver.free_on(stream, address) });
+    }
+
+    /// What stands in for the driver's pool, if it has none.
+    fn cache(&self) -> Option<&Mutex<cache::Cache>> {
+        (!self.device.driver().has_pool()).then(|| &self.device.family().cache)
     }
 
     /// Returns what the queue keeps to the device's pool.
@@ -223,10 +250,6 @@ impl Drop for Inner {
         self.release_idle_scratch();
         self.release_deferred();
         self.device.family().remove(self);
-        if !self.is_borrowed {
-            // SAFETY: the stream is ours, and this is its last use.
-            _ = unsafe { self.device.driver().destroy_stream(self.stream) };
-        }
     }
 }
 

@@ -3,12 +3,10 @@
 //! A block goes back to its pool while kernels are still to use it. That is sound because its next
 //! borrower's work is later in the same queue.
 
+use super::cache::size_class;
 use super::{Inner, Queue};
 use crate::raw::Address;
-use crate::{ALIGNMENT, Backend, Result, Slice, SliceMut, lock};
-
-/// What a simulator's scratch holds, so that a kernel which counts on zeros fails there.
-const POISON: u8 = 0xa5;
+use crate::{Result, Slice, SliceMut, lock};
 
 #[derive(Clone, Copy, Debug)]
 struct Block {
@@ -31,7 +29,7 @@ impl Pools {
     }
 }
 
-/// Temporary memory, aligned to [`ALIGNMENT`], which returns to its queue's pool when dropped.
+/// Temporary memory, aligned to [`ALIGNMENT`](crate::ALIGNMENT), which returns to its queue's pool when dropped.
 #[derive(Debug)]
 pub struct Scratch {
     queue: Queue,
@@ -43,9 +41,7 @@ impl Queue {
     /// Borrows `bytes` of memory, holding any values. Once the pool is warm it calls no driver.
     pub fn scratch(&self, bytes: usize) -> Result<Scratch> {
         let mut scratch = self.borrow(bytes, false)?;
-        if self.device().backend() == Backend::Sim {
-            self.fill(scratch.as_slice_mut(), POISON)?;
-        }
+        self.poison(scratch.as_slice_mut())?;
         Ok(scratch)
     }
 
@@ -62,8 +58,10 @@ impl Queue {
         let mut scratch = self.borrow(bytes, true)?;
         let Block { address, capacity, generation } = &mut scratch.block;
         if let 0 | u32::MAX = *generation {
-            // SAFETY: the whole block is lent to us.
-            unsafe { self.driver().fill(self.0.stream, *address, &[0], *capacity) }?;
+            self.0.stream.with(|driver, stream| {
+                // SAFETY: the whole block is lent to us.
+                unsafe { driver.fill(stream, *address, &[0], *capacity) }
+            })?;
             *generation = 0;
         }
         *generation += 1;
@@ -92,12 +90,6 @@ impl Queue {
         };
         Ok(Scratch { queue: self.clone(), block, bytes })
     }
-}
-
-/// Rounds up by at most a sixteenth, so that slowly growing requests seldom allocate.
-fn size_class(bytes: usize) -> usize {
-    let step = 1usize << (bytes / 16).max(ALIGNMENT).ilog2();
-    bytes.max(1).checked_next_multiple_of(step).unwrap_or(bytes)
 }
 
 impl Inner {
@@ -134,7 +126,7 @@ impl Drop for Scratch {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Device;
+    use crate::{ALIGNMENT, Device};
 
     #[test]
     fn stamped_scratch_is_zeroed_before_its_generation_wraps() -> Result<()> {

@@ -124,8 +124,10 @@ pub trait Driver: sealed::Sealed + Send + Sync {
     /// Allocates at least one byte, aligned to [`ALIGNMENT`](crate::ALIGNMENT); `None` if memory
     /// has run out. On the CPU and the simulators it is zeroed.
     fn allocate(&self, memory: Memory, bytes: usize) -> Result<Option<Address>>;
-    /// Frees what [`allocate`](Self::allocate) gave. It may wait for the device.
+    /// Waits for the device, and frees what [`allocate`](Self::allocate) gave.
     unsafe fn free(&self, memory: Memory, address: Address) -> Result<()>;
+    /// Whether the next two methods may be called.
+    fn has_pool(&self) -> bool;
     /// Like [`allocate`](Self::allocate), from the device's pool and in the stream's order.
     unsafe fn allocate_on(&self, stream: Stream, bytes: usize) -> Result<Option<Address>>;
     /// Frees what [`allocate_on`](Self::allocate_on) gave, after the stream's earlier work.
@@ -151,7 +153,7 @@ pub trait Driver: sealed::Sealed + Send + Sync {
 
     /// A stream that is ordered against no other.
     fn create_stream(&self) -> Result<Stream>;
-    /// Releases a stream. Its work still runs.
+    /// Releases a stream, whose events must be gone. Its work still runs.
     unsafe fn destroy_stream(&self, stream: Stream) -> Result<()>;
     /// Waits for a stream's work.
     unsafe fn synchronize_stream(&self, stream: Stream) -> Result<()>;

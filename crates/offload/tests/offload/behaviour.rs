@@ -16,6 +16,9 @@ pub(crate) const MEMORY: &[Check] = named![
     moves_items,
     fills_any_pattern,
     new_buffers_are_zero,
+    uncleared_buffers_are_ordinary,
+    events_outlive_their_queue,
+    dropped_memory_waits_for_its_work,
     refuses_bad_arguments,
     hands_buffers_over,
     survives_running_out_of_memory,
@@ -102,6 +105,35 @@ fn new_buffers_are_zero(queue: &Queue) -> Result<()> {
     let items = queue.alloc::<u32>(1000)?;
     assert_eq!(items.as_slice().as_ptr().addr() % offload::ALIGNMENT, 0);
     assert_eq!(queue.download(&items)?, [0; 1000]);
+    Ok(())
+}
+
+fn uncleared_buffers_are_ordinary(queue: &Queue) -> Result<()> {
+    let mut items = queue.alloc_uncleared::<u16>(1000)?;
+    let before = queue.download(&items)?;
+    assert!(queue.device().backend() != Backend::Sim || before == [0xa5a5; 1000]);
+    queue.fill(items.slice_mut(1..)?, 3)?;
+    assert_eq!(queue.download(&items)?, [&before[..1], &[3; 999]].concat());
+    assert_eq!(queue.alloc_uncleared::<()>(2)?.len(), 2);
+    Ok(())
+}
+
+fn events_outlive_their_queue(queue: &Queue) -> Result<()> {
+    let event = queue.device().queue()?.record()?;
+    queue.wait(&event)?;
+    event.synchronize()?;
+    assert!(event.is_complete()?);
+    queue.device().queue()?.synchronize()
+}
+
+fn dropped_memory_waits_for_its_work(queue: &Queue) -> Result<()> {
+    let other = queue.device().queue()?;
+    let (mut doomed, mut copy) = (other.alloc::<u32>(9000)?, other.alloc::<u32>(9000)?);
+    other.fill(&mut doomed, 1)?;
+    other.copy(&doomed, &mut copy)?;
+    drop(doomed);
+    let fresh = queue.upload(&[2u32; 9000])?;
+    assert_eq!((other.download(&copy)?, queue.download(&fresh)?), (vec![1; 9000], vec![2; 9000]));
     Ok(())
 }
 

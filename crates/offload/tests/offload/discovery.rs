@@ -33,7 +33,7 @@ fn expect_problem(machine: Machine, backend: Backend, expected: &str) {
 #[test]
 fn devices_have_their_drivers_properties() {
     Machine::default().run(|| -> Result<()> {
-        let (hip, cuda) = (Device::open("hip:0")?, Device::open("auto")?);
+        let (hip, cuda) = (Device::open("hip:0")?, Device::open("cuda:0")?);
         // ROCm/clr#151: the architecture is at its place in ROCm 6's layout.
         assert_eq!((hip.target(), &*hip.properties().name), ("gfx942", "gfx942"));
         assert_eq!((hip.name(), hip.uid()), ("Mock \"Instinct\"", "AMDGPU-GPU-0123456789abcde0"));
@@ -48,6 +48,7 @@ fn devices_have_their_drivers_properties() {
         assert_eq!(facts.max_work_size_per_dimension, [i32::MAX as u32, 65_535, 65_535]);
         assert_eq!((facts.shared_bytes, facts.max_shared_bytes), (49_152, 232_448));
         assert_eq!(seen(Vendor::Cuda).selected, -1, "listing makes no context");
+        assert_eq!(Device::open("auto")?, cuda);
         Ok(())
     });
 }
@@ -179,4 +180,19 @@ fn hips_invalid_device_means_no_device() {
 fn a_device_that_cannot_be_described_is_left_out() {
     let reason = "cuDeviceGetName failed with error 999 (the mock's words)";
     expect_problem(Machine::new("cuDeviceGetName=999", ""), Backend::Cuda, reason);
+}
+
+#[test]
+fn the_best_device_is_one_that_can_do_the_job() {
+    Machine::new("cuDevicePrimaryCtxRetain=46", "devices=2").run(|| -> Result<()> {
+        assert_eq!(Device::best()?.to_string(), "hip:0");
+        let refusing = |refused: &str| {
+            Device::best_for(
+                |gpu| if gpu.to_string().starts_with(refused) { Err("no") } else { Ok(()) },
+            )
+        };
+        assert_eq!(refusing("hip:0")?.to_string(), "hip:1");
+        assert_eq!(refusing("hip")?.to_string(), "cpu");
+        Ok(())
+    });
 }

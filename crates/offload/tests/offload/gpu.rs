@@ -145,11 +145,69 @@ fn streams_and_memory_are_borrowed() {
     });
 }
 
+#[test]
+fn default_streams_keep_a_queues_order_on_any_thread() {
+    on_each_gpu("", |gpu, _| {
+        for handle in [0, 1, 2] {
+            // SAFETY: default streams last as long as the device.
+            let queue =
+                unsafe { Queue::from_raw_stream(gpu, std::ptr::without_provenance_mut(handle)) }?;
+            let (mut items, mut next) = (queue.alloc::<u32>(9)?, queue.alloc::<u32>(9)?);
+            queue.fill(&mut items, 1)?;
+            let elsewhere = || add(&queue, &items, &mut next, 2);
+            std::thread::scope(|scope| scope.spawn(elsewhere).join().unwrap())?;
+            add(&queue, &next, &mut items, 4)?;
+            let other = gpu.queue()?;
+            other.adopt(&mut items)?;
+            assert_eq!(other.download(&items)?, [7; 9], "stream {handle}");
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn without_the_drivers_pool_memory_is_reused_and_growth_is_bounded() {
+    on_each_gpu("memory=33554432 pools=0", |gpu, vendor| {
+        let address = |queue: &Queue| Ok::<_, Error>(queue.alloc::<u8>(5000)?.as_slice().as_ptr());
+        let (queue, other) = (gpu.queue()?, gpu.queue()?);
+        let first = address(&queue)?;
+        assert_eq!((address(&queue)?, seen(vendor).waits), (first, 0));
+        queue.synchronize()?;
+        assert_eq!(address(&other)?, first, "its work is done");
+        assert_ne!(address(&queue)?, first, "the other's work is not");
+        drop(other);
+        assert_eq!(address(&gpu.queue()?)?, first);
+
+        let before = seen(vendor).objects;
+        (16..32).try_for_each(|size| queue.alloc_uncleared::<u8>(size << 16).map(drop))?;
+        assert!(seen(vendor).objects <= before + 3, "{} objects", seen(vendor).objects);
+        Ok(())
+    });
+}
+
+/// ROCm/clr#157. The other tests pass on a mock that is this strict.
+#[test]
+fn the_mock_hip_dies_of_an_event_whose_stream_is_gone() {
+    Machine::default().run(|| -> Result<()> {
+        let gpu = Device::open("hip:0")?;
+        let driver = gpu.driver();
+        let stream = driver.create_stream()?;
+        // SAFETY: the mock only looks its handles up.
+        unsafe {
+            let event = driver.record(stream, false)?;
+            driver.destroy_stream(stream)?;
+            assert_fails!(driver.is_complete(event), Error::DeviceLost(_));
+        }
+        Ok(())
+    });
+}
+
 /// The stream's owner may destroy it as soon as the queue is dropped, even during another's trim.
 #[test]
 fn only_its_own_trim_touches_a_borrowed_stream() {
     on_each_gpu("", |gpu, vendor| {
         let owner = gpu.queue()?;
+        owner.trim()?;
         // SAFETY: the stream outlives its borrower.
         let guest = unsafe { Queue::from_raw_stream(gpu, owner.raw_stream().unwrap()) }?;
         drop(guest.scratch(1)?);
@@ -203,8 +261,8 @@ fn a_hundred_thousand_cycles_on_eight_threads_leak_nothing() {
                 scope.spawn(|| behaviour::cycle(gpu, 100_000 / 8, 64).unwrap());
             }
         });
-        // Each thread may leave one spare fault word, with the event that frees it.
-        assert!(seen(vendor).objects <= before + 8, "{} objects", seen(vendor).objects);
+        // Each thread may leave two blocks in the cache.
+        assert!(seen(vendor).objects <= before + 16, "{} objects", seen(vendor).objects);
         Ok(())
     });
 }

@@ -1,6 +1,8 @@
 //! offload on the CPU, the simulators and mock drivers.
 
 mod behaviour;
+#[cfg(feature = "cudarc")]
+mod cudarc;
 mod discovery;
 mod gpu;
 mod host;

@@ -15,6 +15,16 @@ const fn program(library: &Library) -> Program {
     Program::new(library.name, library.packs, &[]).with_abi(ABI)
 }
 
+/// The best device that has the built-in kernels: [`Device::best`], passing over a GPU for which none
+/// were built.
+pub fn best_device() -> Result<Device> {
+    // A pack that is there but unusable is an error at the first call, and no reason to go slowly.
+    Ok(Device::best_for(|gpu| match BUILT_IN.check(gpu) {
+        Err(missing @ offload::Error::NoPack { .. }) => Err(missing),
+        _ => Ok(()),
+    })?)
+}
+
 /// The program of a user's crate. Like the crate, it lasts as long as the process.
 fn program_of(library: &'static Library) -> &'static Program {
     static KNOWN: Mutex<Vec<(&Library, &Program)>> = Mutex::new(Vec::new());

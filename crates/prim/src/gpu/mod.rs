@@ -19,6 +19,7 @@ mod transform;
 pub(crate) use batched_copy::batched_copy;
 pub(crate) use find::{bounds, find};
 pub(crate) use histogram::histogram;
+pub use kernel::best_device;
 pub use kernel::{kernels_loaded, with_kernels};
 pub(crate) use merge::{Cargo, merge, merge_sort};
 pub(crate) use nth::radix_select;

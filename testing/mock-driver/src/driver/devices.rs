@@ -75,6 +75,7 @@ export! {
     hipGetDevicePropertiesR0600 (out: *mut u8, _device: i32) => |d| d.properties(out, 1472, 1160);
 
     cuDevicePrimaryCtxRetain (out: *mut usize, device: i32) => |_d| put(out, device as usize + 1);
+    cuDevicePrimaryCtxRelease_v2 (_device: i32) => |_d| Ok(());
     cuCtxGetCurrent (out: *mut usize) => |d| put(out, (d.selected() + 1) as usize);
     cuCtxSetCurrent (context: usize) => |d| d.select(context as i32 - 1);
     hipGetDevice (out: *mut i32) => |d| put(out, d.selected());

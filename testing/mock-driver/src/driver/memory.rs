@@ -97,6 +97,7 @@ export! {
         |_d| put(out, address);
 
     cuMemPoolCreate | hipMemPoolCreate (out: *mut usize, properties: *const [i32; 4]) => |d| {
+        d.fatal_on_hip("its stream-ordered pools lose stores and zero live memory")?;
         require(*properties == [1, 0, 1, d.device()?], INVALID_VALUE)?;
         put(out, d.handle())
     };
@@ -107,6 +108,8 @@ export! {
         Ok(())
     };
     cuMemAllocFromPoolAsync | hipMallocFromPoolAsync (out: *mut usize, bytes: usize, _pool: usize, stream: usize) =>
+        |d| d.running(stream).and_then(|()| put(out, d.allocate(Kind::Pooled, bytes)?));
+    cuMemAllocAsync (out: *mut usize, bytes: usize, stream: usize) =>
         |d| d.running(stream).and_then(|()| put(out, d.allocate(Kind::Pooled, bytes)?));
     cuMemFreeAsync | hipFreeAsync (address: usize, stream: usize) =>
         |d| d.running(stream).and_then(|()| d.enqueue(stream, move |d| d.free(Kind::Pooled, address)));

@@ -18,6 +18,7 @@ use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap};
 use std::str::FromStr;
 use std::sync::{LazyLock, Mutex};
+use std::thread::ThreadId;
 
 /// The error is a `CUresult` or `hipError_t`.
 type Result<T = ()> = std::result::Result<T, u32>;
@@ -49,7 +50,9 @@ struct Driver {
     /// Bytes that were freed to the pool, and that nothing can use until it is trimmed.
     pooled: usize,
     streams: HashMap<usize, streams::Stream>,
-    events: HashMap<usize, streams::Mark>,
+    /// The stream behind each device's default one, and behind each thread's.
+    default_streams: HashMap<(i32, Option<ThreadId>), usize>,
+    events: HashMap<usize, streams::Event>,
     graphs: HashMap<usize, Vec<streams::Work>>,
     modules: HashMap<usize, kernels::Module>,
     functions: HashMap<usize, kernels::Function>,
@@ -91,9 +94,19 @@ impl Driver {
         self.fault.map_or(Ok(self.selected()), Err)
     }
 
+    /// For what the real HIP runtime does not survive. The device is lost, so that a caller which
+    /// ignores this status still fails.
+    fn fatal_on_hip(&mut self, reason: &str) -> Result {
+        if self.is_hip {
+            eprintln!("the real HIP runtime would not survive this: {reason}");
+            self.fault = Some(ILLEGAL_ADDRESS);
+        }
+        require(!self.is_hip, ILLEGAL_ADDRESS)
+    }
+
     fn handle(&mut self) -> usize {
         self.last_handle += 1;
-        self.last_handle
+        streams::PER_THREAD + self.last_handle
     }
 }
 

@@ -21,9 +21,39 @@ pub(super) struct Stream {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Mark(usize, usize);
 
+#[derive(Clone, Copy, Default)]
+pub(super) struct Event {
+    mark: Option<Mark>,
+    /// Whether its stream was named as [`LEGACY`].
+    is_legacy: bool,
+}
+
+// The handles of default streams, besides null.
+const LEGACY: usize = 1;
+pub(super) const PER_THREAD: usize = 2;
+
 impl Driver {
+    fn create_stream(&mut self) -> Result<usize> {
+        let (device, handle) = (self.device()?, self.handle());
+        self.streams.insert(handle, Stream { device, ..Stream::default() });
+        Ok(handle)
+    }
+
+    /// The stream that `handle` means on this thread.
+    fn resolve(&mut self, handle: usize) -> Result<usize> {
+        if handle > PER_THREAD {
+            return Ok(handle);
+        }
+        let key = (self.device()?, (handle == PER_THREAD).then(|| std::thread::current().id()));
+        if !self.default_streams.contains_key(&key) {
+            let stream = self.create_stream()?;
+            self.default_streams.insert(key, stream);
+        }
+        Ok(self.default_streams[&key])
+    }
+
     fn stream(&mut self, handle: usize) -> Result<&mut Stream> {
-        let device = self.device()?;
+        let (device, handle) = (self.device()?, self.resolve(handle)?);
         let stream = self.streams.get_mut(&handle).ok_or(INVALID_HANDLE)?;
         require(stream.device == device, INVALID_CONTEXT)?;
         Ok(stream)
@@ -47,13 +77,18 @@ impl Driver {
     }
 
     fn end(&mut self, handle: usize) -> Result<Mark> {
+        let handle = self.resolve(handle)?;
         self.running(handle)?;
         let stream = self.stream(handle)?;
         Ok(Mark(handle, stream.finished + stream.pending.len()))
     }
 
-    fn event(&self, handle: usize) -> Result<Mark> {
-        self.events.get(&handle).copied().ok_or(INVALID_HANDLE)
+    fn event(&mut self, handle: usize) -> Result<Mark> {
+        let mark = self.events.get(&handle).ok_or(INVALID_HANDLE)?.mark;
+        if mark.is_some_and(|Mark(stream, _)| !self.streams.contains_key(&stream)) {
+            self.fatal_on_hip("an event is used after its stream was destroyed (ROCm/clr#157)")?;
+        }
+        Ok(mark.unwrap_or_default())
     }
 
     /// Runs work up to the mark, and says whether there was none.
@@ -95,18 +130,19 @@ impl Driver {
 
 export! {
     cuCtxSynchronize | hipDeviceSynchronize () => |d| d.drain_all();
-    cuStreamCreate | hipStreamCreateWithFlags (out: *mut usize, _flags: u32) => |d| {
-        let (device, handle) = (d.device()?, d.handle());
-        d.streams.insert(handle, Stream { device, ..Stream::default() });
-        put(out, handle)
-    };
+    cuStreamCreate | hipStreamCreateWithFlags (out: *mut usize, _flags: u32) => |d| put(out, d.create_stream()?);
     cuStreamDestroy_v2 | hipStreamDestroy (stream: usize) =>
         |d| d.end(stream).and_then(|end| d.run_to(end)).map(|_| _ = d.streams.remove(&stream));
     cuStreamSynchronize | hipStreamSynchronize (stream: usize) => |d| d.end(stream).and_then(|end| d.wait_for(end));
     // A query finds pending work unfinished once, and finished from then on.
     cuStreamQuery | hipStreamQuery (stream: usize) => |d| d.end(stream).and_then(|end| require(d.run_to(end)?, NOT_READY));
-    cuStreamWaitEvent | hipStreamWaitEvent (stream: usize, event: usize, _flags: u32) =>
-        |d| d.event(event).and_then(|mark| d.enqueue(stream, move |d| d.run_to(mark).map(drop)));
+    cuStreamWaitEvent | hipStreamWaitEvent (stream: usize, event: usize, _flags: u32) => |d| {
+        let mark = d.event(event)?;
+        if d.events[&event].is_legacy {
+            d.fatal_on_hip("a wait for an event of hipStreamLegacy (ROCm/rocm-systems#11011)")?;
+        }
+        d.enqueue(stream, move |d| d.run_to(mark).map(drop))
+    };
     cuLaunchHostFunc | hipLaunchHostFunc (stream: usize, callback: extern "C" fn(usize), data: usize) =>
         |d| d.enqueue(stream, move |_| {
             callback(data);
@@ -115,12 +151,14 @@ export! {
 
     cuEventCreate | hipEventCreateWithFlags (out: *mut usize, _flags: u32) => |d| {
         let handle = d.device().map(|_| d.handle())?;
-        d.events.insert(handle, Mark::default());
+        d.events.insert(handle, Event::default());
         put(out, handle)
     };
     cuEventDestroy_v2 | hipEventDestroy (event: usize) => |d| d.events.remove(&event).map(drop).ok_or(INVALID_HANDLE);
-    cuEventRecord | hipEventRecord (event: usize, stream: usize) =>
-        |d| d.event(event).and_then(|_| d.end(stream)).map(|end| _ = d.events.insert(event, end));
+    cuEventRecord | hipEventRecord (event: usize, stream: usize) => |d| {
+        let recorded = Event { mark: Some(d.end(stream)?), is_legacy: stream == LEGACY };
+        d.events.get_mut(&event).map(|event| *event = recorded).ok_or(INVALID_HANDLE)
+    };
     cuEventSynchronize | hipEventSynchronize (event: usize) => |d| d.event(event).and_then(|mark| d.wait_for(mark));
     cuEventQuery | hipEventQuery (event: usize) => |d| d.event(event).and_then(|mark| require(d.run_to(mark)?, NOT_READY));
     // Each piece of work takes a millisecond.

@@ -3,8 +3,8 @@
 //! Nothing here is called, so nothing links to a driver.
 
 use super::api::{self, Callback, Context, Pool, PoolProperties, Recording, Status};
-use super::cuda::SharedForThreads;
-use super::{Hip, Vendor};
+use super::cuda::{COMPUTE_CAPABILITY, MAX_DYNAMIC_SHARED_BYTES, SharedForThreads};
+use super::{Cuda, Hip, Vendor};
 use crate::raw::{Address, Event, Function, Graph, Module, Stream};
 pub(super) use hip_runtime_sys as hip;
 use std::ffi::{c_char, c_void};
@@ -106,7 +106,10 @@ macro_rules! same {
     };
 }
 
-use {cuda::CUresult::*, hip::hipDeviceAttribute_t::*, hip::hipError_t::*};
+use {
+    cuda::CUdevice_attribute::*, cuda::CUresult::*, hip::hipDeviceAttribute_t::*,
+    hip::hipError_t::*,
+};
 
 const POOL: PoolProperties = PoolProperties::on_device(0);
 
@@ -156,5 +159,21 @@ same! {
     Hip::ATTRIBUTES.memory_clock_khz => hipDeviceAttributeMemoryClockRate;
     Hip::ATTRIBUTES.shared_bytes => hipDeviceAttributeMaxSharedMemoryPerBlock;
     Hip::ATTRIBUTES.max_shared_bytes => hipDeviceAttributeMaxSharedMemoryPerBlock;
-    Hip::ATTRIBUTES.has_pools => hipDeviceAttributeMemoryPoolsSupported;
+
+    Cuda::ATTRIBUTES.max_threads => CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
+    Cuda::ATTRIBUTES.max_block[0] => CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X;
+    Cuda::ATTRIBUTES.max_block[1] => CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y;
+    Cuda::ATTRIBUTES.max_block[2] => CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z;
+    Cuda::ATTRIBUTES.max_grid[0] => CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X;
+    Cuda::ATTRIBUTES.max_grid[1] => CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y;
+    Cuda::ATTRIBUTES.max_grid[2] => CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z;
+    Cuda::ATTRIBUTES.multiprocessors => CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
+    Cuda::ATTRIBUTES.clock_khz => CU_DEVICE_ATTRIBUTE_CLOCK_RATE;
+    Cuda::ATTRIBUTES.memory_clock_khz => CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE;
+    Cuda::ATTRIBUTES.shared_bytes => CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK;
+    Cuda::ATTRIBUTES.max_shared_bytes => CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
+    Cuda::ATTRIBUTES.has_pools.unwrap() => CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED;
+    COMPUTE_CAPABILITY[0] => CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR;
+    COMPUTE_CAPABILITY[1] => CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR;
+    MAX_DYNAMIC_SHARED_BYTES => cuda::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
 }

@@ -1,13 +1,9 @@
 //! What is particular to NVIDIA's driver.
-//!
-//! cudarc names the constants and knows the library's other names. Its wrappers panic on a missing symbol and
-//! return statuses as Rust enums, so calls go through [`Api`].
 
 use super::api::{Api, Context, Entry, Failure, Status, functions, output};
 use super::{Attributes, Vendor, loader_message};
 use crate::raw::Function;
 use crate::{Backend, Unavailable};
-use cudarc::driver::sys::{self, CUdevice_attribute::*, CUfunction_attribute::*};
 use libloading::Library;
 use std::ffi::{CStr, c_char};
 
@@ -38,40 +34,39 @@ pub(crate) struct Cuda {
     argument_place: Option<Entry<ArgumentPlace>>,
 }
 
-/// The driver's own name comes first: cudarc starts with `libcuda.so`, which may be a toolkit's stub.
+/// The versioned name comes first, since `libcuda.so` may be a toolkit's stub.
+const LIBRARY_NAMES: &[&str] =
+    if cfg!(windows) { &["nvcuda.dll"] } else { &["libcuda.so.1", "libcuda.so"] };
+
+pub(super) const COMPUTE_CAPABILITY: [u32; 2] = [75, 76];
+pub(super) const MAX_DYNAMIC_SHARED_BYTES: u32 = 8;
+
 fn open_library() -> Result<&'static Library, Unavailable> {
     // SAFETY: a library of any of these names is NVIDIA's driver, whose initialisers are sound.
-    unsafe {
-        match Library::new("libcuda.so.1") {
-            Ok(library) => Ok(Box::leak(Box::new(library))),
-            Err(_) if sys::is_culib_present() => Ok(sys::culib()),
-            Err(error) => Err(Unavailable::NoLibrary(loader_message(&error))),
-        }
-    }
+    let open = |name: &&str| unsafe { Library::new(*name) };
+    let library = open(&LIBRARY_NAMES[0]).or_else(|error| {
+        let other = LIBRARY_NAMES[1..].iter().find_map(|name| open(name).ok());
+        other.ok_or_else(|| Unavailable::NoLibrary(loader_message(&error)))
+    })?;
+    Ok(Box::leak(Box::new(library)))
 }
 
 impl Vendor for Cuda {
     const BACKEND: Backend = Backend::Cuda;
     const PCI_ID: u32 = 0x10de;
+    const DEVICE_FILE: &str = "/dev/nvidiactl";
+    const VISIBILITY: &[&str] = &["CUDA_VISIBLE_DEVICES"];
     const END_OF_OPTIONS: usize = 0;
     const ATTRIBUTES: Attributes = Attributes {
-        max_threads: CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK as u32,
-        max_block: [
-            CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X as u32,
-            CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y as u32,
-            CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z as u32,
-        ],
-        max_grid: [
-            CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X as u32,
-            CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y as u32,
-            CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z as u32,
-        ],
-        multiprocessors: CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT as u32,
-        clock_khz: CU_DEVICE_ATTRIBUTE_CLOCK_RATE as u32,
-        memory_clock_khz: CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE as u32,
-        shared_bytes: CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK as u32,
-        max_shared_bytes: CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN as u32,
-        has_pools: CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED as u32,
+        max_threads: 1,
+        max_block: [2, 3, 4],
+        max_grid: [5, 6, 7],
+        multiprocessors: 16,
+        clock_khz: 13,
+        memory_clock_khz: 36,
+        shared_bytes: 8,
+        max_shared_bytes: 97,
+        has_pools: Some(115),
     };
 
     /// The device's primary context, which the CUDA runtime and its users share.
@@ -111,9 +106,8 @@ impl Vendor for Cuda {
     fn target(&self, device: i32) -> Result<String, Failure> {
         // SAFETY: the call gets a place for its result.
         let attribute = |which| output(|value| unsafe { self.api.attribute(value, which, device) });
-        let major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR as u32)?;
-        let minor = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR as u32)?;
-        Ok(format!("sm_{major}{minor}"))
+        let [major, minor] = COMPUTE_CAPABILITY.map(attribute);
+        Ok(format!("sm_{}{}", major?, minor?))
     }
 
     fn uid(uuid: [u8; 16]) -> Option<String> {
@@ -156,9 +150,10 @@ impl Vendor for Cuda {
     }
 
     unsafe fn allow_shared(&self, function: Function, bytes: u32) -> Result<(), Failure> {
-        let which = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as u32;
         // SAFETY: the caller's contract.
-        unsafe { self.extras.set_attribute(function, which, bytes.cast_signed()) }
+        unsafe {
+            self.extras.set_attribute(function, MAX_DYNAMIC_SHARED_BYTES, bytes.cast_signed())
+        }
     }
 
     unsafe fn best_block_size(&self, function: Function, shared: usize) -> Result<i32, Failure> {

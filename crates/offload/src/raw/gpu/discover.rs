@@ -6,12 +6,18 @@ use crate::device::Discovery;
 use crate::{
     Backend, Device, DeviceKind, FloatCapabilities, Properties, Unavailable, VectorWidths,
 };
+use std::env;
+use std::fs::File;
+use std::io::ErrorKind;
+use std::path::Path;
 
+/// What a CUDA toolkit's stand-in for the driver returns.
+const STUB_LIBRARY: Status = Status(34);
 /// CUDA's codes for a library that does not match the kernel module.
 const VERSION_MISMATCH: [Status; 2] = [Status(803), Status(804)];
 
 pub(crate) fn discover<V: Vendor>() -> Discovery {
-    let mut found = Discovery { devices: Vec::new(), problem: None };
+    let mut found = Discovery { devices: Vec::new(), problem: None, misses_a_gpu: false };
     match start::<V>() {
         Ok((vendor, count)) => {
             for index in 0..count {
@@ -25,7 +31,29 @@ pub(crate) fn discover<V: Vendor>() -> Discovery {
         }
         Err(reason) => found.problem = Some(reason),
     }
+    if let Some(problem) = &mut found.problem {
+        let is_hidden = V::VISIBILITY.iter().any(|name| env::var_os(name).is_some());
+        found.misses_a_gpu = diagnose(problem, Path::new(V::DEVICE_FILE), is_hidden);
+    }
     found
+}
+
+/// Whether `problem` keeps a GPU that is there from being used. A library finds no device when it
+/// cannot open the kernel driver's `file`, so that is then named as the cause.
+fn diagnose(problem: &mut Unavailable, file: &Path, is_hidden: bool) -> bool {
+    match problem {
+        Unavailable::NoDevice => match File::options().read(true).write(true).open(file) {
+            Ok(_) => !is_hidden,
+            Err(error) if error.kind() == ErrorKind::NotFound => false,
+            Err(error) => {
+                *problem = Unavailable::NoAccess(format!("{}: {error}", file.display()));
+                true
+            }
+        },
+        Unavailable::NoLibrary(_) => file.exists(),
+        Unavailable::Failed(error) if error.code == STUB_LIBRARY.0 => file.exists(),
+        _ => true,
+    }
 }
 
 fn start<V: Vendor>() -> Result<(&'static V, i32), Unavailable> {
@@ -106,11 +134,33 @@ fn describe<V: Vendor>(vendor: &'static V, index: i32) -> Result<Device, Failure
         device,
         target: target.clone(),
         multiprocessors,
-        has_pools: optional(numbers.has_pools) != 0,
+        has_pools: numbers.has_pools.is_some_and(|which| optional(which) != 0),
         properties,
         context: Default::default(),
         pool: Default::default(),
         images: Default::default(),
     };
     Ok(Device::new(V::BACKEND, format!("{}:{index}", V::BACKEND), target, compute_units, gpu))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_device_file_tells_a_missing_gpu_from_one_out_of_reach() {
+        let folder = tempfile::tempdir().unwrap();
+        let [open, absent] = ["open", "absent"].map(|name| folder.path().join(name));
+        File::create(&open).unwrap();
+        let no_library = || Unavailable::NoLibrary(String::new());
+        assert!(diagnose(&mut no_library(), &open, false));
+        assert!(!diagnose(&mut no_library(), &absent, false));
+        assert!(!diagnose(&mut Unavailable::NoDevice, &absent, false));
+        assert!(!diagnose(&mut Unavailable::NoDevice, &open, true));
+
+        // Not even root can open a folder for writing.
+        let mut problem = Unavailable::NoDevice;
+        assert!(diagnose(&mut problem, folder.path(), false));
+        assert!(problem.to_string().contains("--group-add"), "{problem}");
+    }
 }

@@ -77,9 +77,13 @@ impl<V: Vendor> Driver for Gpu<V> {
         })
     }
 
+    fn has_pool(&self) -> bool {
+        self.has_pools
+    }
+
     unsafe fn allocate_on(&self, stream: Stream, bytes: usize) -> Result<Option<Address>> {
-        if !self.has_pools || !self.could_hold(bytes) {
-            return self.allocate(Memory::Device, bytes);
+        if !self.could_hold(bytes) {
+            return Ok(None);
         }
         self.with(|api| {
             let address =
@@ -89,10 +93,7 @@ impl<V: Vendor> Driver for Gpu<V> {
     }
 
     unsafe fn free_on(&self, stream: Stream, address: Address) -> Result<()> {
-        self.with(|api| match self.has_pools {
-            true => api.free_on(address, stream),
-            false => api.synchronize_stream(stream).and_then(|()| api.free(address)),
-        })
+        self.with(|api| api.free_on(address, stream))
     }
 
     fn trim(&self) -> Result<()> {

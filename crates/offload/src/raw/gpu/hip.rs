@@ -64,6 +64,9 @@ fn open_library() -> Result<&'static Library, Unavailable> {
 impl Vendor for Hip {
     const BACKEND: Backend = Backend::Hip;
     const PCI_ID: u32 = 0x1022;
+    const DEVICE_FILE: &str = "/dev/kfd";
+    const VISIBILITY: &[&str] =
+        &["HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"];
     const END_OF_OPTIONS: usize = 3;
     const ATTRIBUTES: Attributes = Attributes {
         max_threads: 56,
@@ -74,7 +77,9 @@ impl Vendor for Hip {
         memory_clock_khz: 60,
         shared_bytes: 74,
         max_shared_bytes: 74,
-        has_pools: 88,
+        // Owners report that HIP's pools lose stores, zero live memory and fail where `hipMalloc`
+        // works: ROCm/rocm-systems#11693, #10943, #11642 and #11690.
+        has_pools: None,
     };
 
     /// The device's index.

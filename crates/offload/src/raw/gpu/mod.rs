@@ -24,6 +24,10 @@ pub(crate) trait Vendor: Sized + Send + Sync + 'static {
     const BACKEND: Backend;
     const PCI_ID: u32;
     const ATTRIBUTES: Attributes;
+    /// The file through which the library reaches the kernel's driver.
+    const DEVICE_FILE: &str;
+    /// The variables with which a user hides GPUs.
+    const VISIBILITY: &[&str];
     /// What ends the list of extra launch options.
     const END_OF_OPTIONS: usize;
 
@@ -72,7 +76,8 @@ pub(crate) struct Attributes {
     memory_clock_khz: u32,
     shared_bytes: u32,
     max_shared_bytes: u32,
-    has_pools: u32,
+    /// `None` if the vendor's stream-ordered pools are not to be used.
+    has_pools: Option<u32>,
 }
 
 struct Gpu<V: Vendor> {

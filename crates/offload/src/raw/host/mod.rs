@@ -40,16 +40,19 @@ struct Host {
 pub(crate) fn discover_cpu() -> Discovery {
     let threads = facts::hardware_threads();
     let cpu = Device::new(Backend::Cpu, "cpu".into(), "cpu".into(), threads, Host::default());
-    Discovery { devices: vec![cpu], problem: None }
+    Discovery { devices: vec![cpu], problem: None, misses_a_gpu: false }
 }
 
 pub(crate) fn discover_simulators() -> Discovery {
     cfg_select! {
         feature = "sim" => {
             let devices = [32, 64].map(|lanes| simulator(simt::sim::Options::new(lanes)));
-            Discovery { devices: devices.into(), problem: None }
+            Discovery { devices: devices.into(), problem: None, misses_a_gpu: false }
         }
-        _ => { Discovery { devices: Vec::new(), problem: Some(crate::Unavailable::NotBuilt) } }
+        _ => {
+            let problem = Some(crate::Unavailable::NotBuilt);
+            Discovery { devices: Vec::new(), problem, misses_a_gpu: false }
+        }
     }
 }
 
@@ -115,6 +118,10 @@ impl Driver for Host {
         stream::synchronize_all();
         memory::free(address);
         Ok(())
+    }
+
+    fn has_pool(&self) -> bool {
+        true
     }
 
     unsafe fn allocate_on(&self, _: Stream, bytes: usize) -> Result<Option<Address>> {
