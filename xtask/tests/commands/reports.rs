@@ -5,7 +5,7 @@ use serde_json::json;
 
 #[test]
 fn subjects_names_and_urls_stay_text() {
-    let subject = "<script>x</script> | [a](http://b) `c` @team #1 {{ 7 * 7 }} snake_case";
+    let subject = "<script>x</script> | [a](http://b) `c` @team #1 GH-13 gh-2 :tada::+1: {{ 7 * 7 }} snake_case";
     let lib = Repo::new();
     let (old, new) = (lib.commit("Root", &[]), lib.commit(subject, &[]));
     let top = Repo::new();
@@ -19,7 +19,10 @@ fn subjects_names_and_urls_stay_text() {
 
     let [markdown, html, json] =
         ["md", "html", "json"].map(|e| top.read(&format!("out/manifest-diff.{e}")));
-    for markup in ["<script", "<img", "[a]", "http://b", "`c`", "@team", " #1", "> |"] {
+    for markup in [
+        "<script", "<img", "[a]", "http://b", "`c`", "@team", " #1", "> |", "GH-1", "gh-2",
+        ":tada:", ":+1:",
+    ] {
         assert!(!markdown.contains(markup), "{markup} in:\n{markdown}");
     }
     let link = format!("https://github.com/org/b/commit/{new}");

@@ -42,6 +42,36 @@ fn the_toolchain_is_ordered_where_it_can_be() {
 }
 
 #[test]
+fn deleting_the_toolchain_file_or_the_lock_fails_the_gate() {
+    for (file, text, news) in [
+        ("rust-toolchain.toml", "[toolchain]\nchannel = '1.95.0'", "toolchain: 1.95.0 → none"),
+        ("Cargo.lock", &lock("serde 1.0.0 a"), "crates: no crate is locked"),
+    ] {
+        let top = Repo::new();
+        top.commit("Pin", &[(file, text)]);
+        top.git(&["rm", "--quiet", file]);
+        top.commit("Unpin", &[]);
+        top.diff(&["--deny", "downgrade"]).fails_with(&[news]);
+    }
+}
+
+#[test]
+fn a_crate_is_followed_to_another_source_across_versions() {
+    let lock = |packages: &str| lock(packages).replace("checksum", "source");
+    let top = Repo::new();
+    let old = "bumped 1.0.0 git+a?tag=1#1, down 2.0.0 registry+r, forked 1.0.0 registry+r, \
+        joined 1.0.0 registry+r, major 1.0.0 registry+r";
+    let new = "bumped 1.1.0 git+a?tag=2#2, down 1.0.0 git+f#1, forked 1.2.0 git+f#1, \
+        fresh 1.0.0 git+f#1, joined 1.0.0 registry+r, joined 2.0.0 git+f#1, major 3.0.0 registry+s";
+    top.commit("Old", &[("Cargo.lock", &lock(old))]);
+    top.commit("New", &[("Cargo.lock", &lock(new))]);
+    let findings = &top.diff(&[]).json()["findings"];
+    assert_eq!(column(findings, "name"), json!(["down", "down", "forked", "joined", "major"]));
+    let news = "source forked: 1.0.0 from registry+r → 1.2.0 from git+f#1";
+    top.diff(&["--deny", "source"]).fails_with(&[news, "source down"]);
+}
+
+#[test]
 fn a_branch_shows_its_crates_tables_bases_and_kernels() {
     let top = Repo::new();
     for (side, n) in [("old", 1), ("new", 2)] {

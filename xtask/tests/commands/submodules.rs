@@ -96,6 +96,30 @@ fn a_change_of_patch_or_url_alone_is_a_change() {
 }
 
 #[test]
+fn a_submodule_is_followed_through_a_new_name_or_path() {
+    let Library { repo, middle, merged, .. } = &library();
+    let top = Repo::new();
+    let write = |file, submodules: &[[&str; 4]]| {
+        let submodules = Value::from_iter(submodules.iter().map(|[name, path, url, pin]| {
+            json!({"submodule_name": name, "submodule_path": path, "submodule_url": url, "pin_sha": pin})
+        }));
+        top.write(file, json!({"the_rock_commit": merged, "submodules": submodules}).to_string());
+    };
+    write("old.json", &[["a", "here", "u", merged]]);
+    let line = "manifest diff --start old.json --end new.json --offline --deny reverted,source";
+    let diff = |submodules: &[[&str; 4]]| {
+        write("new.json", submodules);
+        top.xtask(line, &["--objects", repo.dir()])
+    };
+    diff(&[["b", "here", "u", middle]]).fails_with(&["reverted b"]);
+    diff(&[["b", "here", "v", merged]]).fails_with(&["source b: u → v"]);
+    diff(&[["b", "there", "u", middle]]).fails_with(&["reverted b"]);
+    diff(&[["a", "there", "u", merged], ["b", "here", "u", middle]]).fails_with(&["reverted b"]);
+    diff(&[["a", "there", "u", middle], ["b", "here", "u", merged]]).fails_with(&["reverted a"]);
+    assert!(diff(&[["b", "here", "u", merged]]).text().contains("name: a → b."));
+}
+
+#[test]
 fn history_comes_from_a_checkout_but_not_from_a_shallow_one() {
     let Library { repo, middle, merged, .. } = &library();
     let top = repo.bumped(middle, merged);

@@ -1,7 +1,7 @@
 //! The bad news in a diff, and the gate that judges it.
 
 use super::sections::arrow;
-use super::{Change, Diff, KernelChange, Status, SubmoduleChange};
+use super::{Change, Diff, KernelChange, Status, SubmoduleChange, crates};
 use crate::{Commit, Error, Manifest};
 use serde::de::value::{Error as NameError, StrDeserializer};
 use serde::{Deserialize, Serialize};
@@ -23,7 +23,7 @@ pub enum Kind {
     Vanished,
     /// A crate or the toolchain went to a lower version.
     Downgrade,
-    /// A submodule has another URL, or one version of a crate has other contents.
+    /// A submodule or a crate comes from another place, or one version of a crate has other contents.
     Source,
     /// Something could not be checked.
     Unknown,
@@ -116,7 +116,7 @@ impl fmt::Display for Finding {
 
 pub(super) fn collect(diff: &Diff, start: &Manifest, end: &Manifest, gate: &Gate) -> Vec<Finding> {
     let mut findings = Vec::from_iter(diff.submodules.iter().flat_map(submodule));
-    findings.extend(diff.crates.iter().flatten().filter_map(locked_crate));
+    findings.extend(locked_crates(diff, start, end));
     findings.extend(diff.toolchain.iter().flatten().filter_map(toolchain));
     findings.extend(kernels(diff.kernels.as_deref().unwrap_or_default(), end));
 
@@ -172,13 +172,17 @@ fn submodule(change: &SubmoduleChange) -> Vec<Finding> {
     moved.into_iter().chain(url.map(|detail| Finding::new(Kind::Source, name, detail))).collect()
 }
 
-fn locked_crate(change: &Change) -> Option<Finding> {
-    let kind = match change.status {
-        Status::Downgraded => Kind::Downgrade,
-        Status::Changed => Kind::Source,
-        _ => return None,
-    };
-    Some(Finding::new(kind, &change.name, change.arrow()))
+fn locked_crates(diff: &Diff, start: &Manifest, end: &Manifest) -> Vec<Finding> {
+    let (Some(old), Some(new)) = (&start.crates, &end.crates) else { return Vec::new() };
+    if new.is_empty() && !old.is_empty() {
+        let detail = "no crate is locked any more".into();
+        return vec![Finding::unknown(&[Kind::Downgrade, Kind::Source], "crates", detail)];
+    }
+    let finding = |kind, change: &Change| Finding::new(kind, &change.name, change.arrow());
+    let downgrades = diff.crates.iter().flatten().filter(|each| each.status == Status::Downgraded);
+    let downgrades = downgrades.map(|change| finding(Kind::Downgrade, change));
+    let sources = crates::new_sources(old, new);
+    downgrades.chain(sources.iter().map(|change| finding(Kind::Source, change))).collect()
 }
 
 fn toolchain(change: &Change) -> Option<Finding> {
@@ -186,6 +190,10 @@ fn toolchain(change: &Change) -> Option<Finding> {
         Status::Downgraded => Some(Finding::new(Kind::Downgrade, "toolchain", change.arrow())),
         Status::Changed if change.name == "channel" => {
             let detail = format!("{}: these channels have no order", change.arrow());
+            Some(Finding::unknown(&[Kind::Downgrade], "toolchain", detail))
+        }
+        Status::Removed if change.name == "channel" => {
+            let detail = format!("{}: any toolchain may now be used", change.arrow());
             Some(Finding::unknown(&[Kind::Downgrade], "toolchain", detail))
         }
         _ => None,

@@ -1,11 +1,12 @@
-//! Submodules, matched by name.
+//! Submodules, matched by name, by path and by URL.
 
 use super::{PatchChange, Status, pair_by_key};
 use crate::history::{Pinned, Range};
 use crate::manifest::patch_folder;
 use crate::{Commit, Component, History, Manifest, ObjectId, Submodule};
 use serde::{Deserialize, Serialize};
-use std::{panic, thread};
+use std::collections::BTreeSet;
+use std::{panic, ptr, thread};
 
 /// How many submodules' histories are read, or fetched, at once.
 const AT_ONCE: usize = 8;
@@ -14,7 +15,7 @@ const AT_ONCE: usize = 8;
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[non_exhaustive]
 pub struct SubmoduleChange {
-    /// Its name.
+    /// Its latest name.
     pub name: String,
     /// What became of it.
     pub status: Status,
@@ -30,7 +31,7 @@ pub struct SubmoduleChange {
     pub lost: Option<Vec<Commit>>,
     /// Why the status is unknown.
     pub reason: Option<String>,
-    /// Changes of path, URL or branch.
+    /// Changes of name, path, URL or branch.
     pub metadata: Vec<FieldChange>,
     /// How many of its patches differ.
     pub patches_changed: usize,
@@ -42,7 +43,7 @@ pub struct SubmoduleChange {
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[non_exhaustive]
 pub struct FieldChange {
-    /// `path`, `url` or `branch`.
+    /// `name`, `path`, `url` or `branch`.
     pub field: String,
     /// Its value at the start.
     pub old: Option<String>,
@@ -50,9 +51,12 @@ pub struct FieldChange {
     pub new: Option<String>,
 }
 
-pub(super) fn compare(
-    start: &Manifest,
-    end: &Manifest,
+/// A submodule at the start and at the end. At least one is there.
+type Pair<'a> = (Option<&'a Submodule>, Option<&'a Submodule>);
+
+pub(super) fn compare<'a>(
+    start: &'a Manifest,
+    end: &'a Manifest,
     patches: &[PatchChange],
     history: &History,
 ) -> Vec<SubmoduleChange> {
@@ -62,14 +66,11 @@ pub(super) fn compare(
         branches_recorded: start.format_version.is_some() && end.format_version.is_some(),
         pins_recorded: start.commit.is_some() && end.commit.is_some(),
     };
-    let pairs = Vec::from_iter(pair_by_key(&start.submodules, &end.submodules, |each| &each.name));
+    let pairs = pairs(&start.submodules, &end.submodules);
     let mut changes = Vec::new();
     for batch in pairs.chunks(AT_ONCE) {
         thread::scope(|scope| {
-            let spawn = |&(name, (old, new)): &(&String, _)| {
-                let name = name.clone();
-                scope.spawn(move || context.compare(name, old, new))
-            };
+            let spawn = |&(old, new): &Pair<'a>| scope.spawn(move || context.compare(old, new));
             for worker in Vec::from_iter(batch.iter().map(spawn)) {
                 changes.push(worker.join().unwrap_or_else(|payload| panic::resume_unwind(payload)));
             }
@@ -77,6 +78,28 @@ pub(super) fn compare(
     }
     changes.sort_by_key(|change| change.status);
     changes
+}
+
+/// Git knows a submodule by its name and a build knows it by its path, so each makes a pair, even
+/// where the two disagree. Those that are left pair by URL.
+fn pairs<'a>(old: &'a [Submodule], new: &'a [Submodule]) -> Vec<Pair<'a>> {
+    let is_whole = |(old, new): &Pair| old.is_some() && new.is_some();
+    let by_name = pair_by_key(old, new, |each| &each.name).into_values();
+    let by_path = pair_by_key(old, new, |each| &each.path).into_values();
+    let is_renamed = |(old, new): &Pair| old.map(|old| &old.name) != new.map(|new| &new.name);
+    let mut pairs = Vec::from_iter(by_name.chain(by_path.filter(is_renamed)).filter(is_whole));
+
+    let paired: BTreeSet<_> =
+        pairs.iter().flat_map(|&(old, new)| [old, new]).flatten().map(ptr::from_ref).collect();
+    let is_single = |&each: &&Submodule| !paired.contains(&ptr::from_ref(each));
+    let mut added = Vec::from_iter(new.iter().filter(is_single));
+    for old in old.iter().filter(is_single) {
+        let moved = added.iter().position(|new| new.url.is_some() && new.url == old.url);
+        pairs.push((Some(old), moved.map(|index| added.remove(index))));
+    }
+    pairs.extend(added.into_iter().map(|new| (None, Some(new))));
+    pairs.sort_by_key(|&(old, new)| new.or(old).map(|each| &each.name));
+    pairs
 }
 
 struct Context<'a> {
@@ -88,12 +111,8 @@ struct Context<'a> {
 }
 
 impl Context<'_> {
-    fn compare(
-        &self,
-        name: String,
-        old: Option<&Submodule>,
-        new: Option<&Submodule>,
-    ) -> SubmoduleChange {
+    fn compare(&self, old: Option<&Submodule>, new: Option<&Submodule>) -> SubmoduleChange {
+        let name = new.or(old).map(|each| each.name.clone()).unwrap_or_default();
         let folder = patch_folder(&name);
         let [old_pin, new_pin] = [old, new].map(|side| side?.pin.clone());
         let mut change = SubmoduleChange {
@@ -139,11 +158,11 @@ impl Context<'_> {
 
     fn metadata(&self, old: &Submodule, new: &Submodule) -> Vec<FieldChange> {
         let fields = |submodule: &Submodule| {
-            let Submodule { path, url, branch, .. } = submodule.clone();
-            [Some(path), url, branch.filter(|_| self.branches_recorded)]
+            let Submodule { name, path, url, branch, .. } = submodule.clone();
+            [Some(name), Some(path), url, branch.filter(|_| self.branches_recorded)]
         };
         let values = fields(old).into_iter().zip(fields(new));
-        (["path", "url", "branch"].into_iter().zip(values))
+        (["name", "path", "url", "branch"].into_iter().zip(values))
             .filter(|(_, (old, new))| old != new)
             .map(|(field, (old, new))| FieldChange { field: field.into(), old, new })
             .collect()

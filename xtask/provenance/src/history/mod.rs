@@ -71,9 +71,9 @@ impl History {
         let root = superproject.root();
         let paths = [new, old].into_iter().filter_map(|side| below(root, &side.submodule.path));
         let working_trees = paths.filter(|folder| folder.join(".git").exists());
-        let git_folders = self.module_folders.iter().filter_map(|modules| {
-            below(modules, &new.submodule.name).filter(|folder| folder.join("HEAD").exists())
-        });
+        let git_folders = (self.module_folders.iter())
+            .flat_map(|modules| [new, old].map(|side| below(modules, &side.submodule.name)))
+            .filter_map(|folder| folder.filter(|folder| folder.join("HEAD").exists()));
         working_trees.map(Repository::at).chain(git_folders.map(Repository::at_module)).collect()
     }
 }
