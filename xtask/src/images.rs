@@ -121,7 +121,7 @@ impl Command {
                 files::print(&String::from_iter(lines))?;
                 let record = json!({"format_version": RECORD_VERSION, "images": published});
                 let path = digests.unwrap_or(target_folder()?.join("images.json"));
-                files::write(&path, format!("{record:#}\n").as_bytes())
+                Ok(output_file::write(&path, format!("{record:#}\n"))?)
             }
             Action::Pin { check } => {
                 let pinned = images::pin(&Table::read(repository.root())?)?;
@@ -131,7 +131,7 @@ impl Command {
                     return Ok(());
                 }
                 ensure!(!check, "some bases are stale; `cargo xtask images pin` pins them");
-                files::write(&repository.root().join(images::TABLE), pinned.text.as_bytes())
+                Ok(output_file::write(&repository.root().join(images::TABLE), pinned.text)?)
             }
         }
     }

@@ -1,6 +1,5 @@
 //! `cargo xtask kernels`: builds packs, and shows what each kernel uses.
 
-use crate::files::write;
 use anyhow::{Context, Result, ensure};
 use comfy_table::{CellAlignment, Table, presets};
 use simt::pack::{self, Pack};
@@ -65,7 +64,7 @@ impl Kernels {
                 pack = builder.measure(&pack, ptxas)?;
             }
             let path = out.join(pack::file_name(pack.program(), pack.target()));
-            write(&path, pack.as_bytes())?;
+            output_file::write(&path, pack.as_bytes())?;
             if self.unpacked {
                 unpack(&pack, target, &path.with_extension(""))?;
             }
@@ -106,9 +105,10 @@ fn unpack(pack: &Pack, target: &Target, folder: &Path) -> Result<()> {
         Vendor::Amd => "hsaco",
         Vendor::Nvidia => "ptx",
     };
-    pack.kernels().iter().try_for_each(|kernel| {
-        write(&folder.join(&kernel.name).with_extension(extension), &pack.code(&kernel.name)?)
-    })
+    let files = pack.kernels().iter().map(|kernel| {
+        Ok((folder.join(&kernel.name).with_extension(extension), pack.code(&kernel.name)?))
+    });
+    Ok(output_file::write_all(&files.collect::<Result<Vec<_>>>()?)?)
 }
 
 fn table(pack: &Pack) -> Table {

@@ -76,7 +76,7 @@ impl Generate {
             manifest.record_override(name, Repository::open(folder)?.commit("HEAD")?)?;
         }
         match &self.output {
-            Some(path) => files::write(path, manifest.to_json().as_bytes()),
+            Some(path) => Ok(output_file::write(path, manifest.to_json())?),
             None => files::print(&manifest.to_json()),
         }
     }
@@ -194,11 +194,11 @@ impl Compare {
         let Some(folder) = &self.output_dir else {
             return files::print(&diff.render(self.format.unwrap_or(Format::Markdown))?);
         };
-        for format in self.format.map_or(Format::ALL.into(), |format| vec![format]) {
-            let path = folder.join(format.file_name());
-            files::write(&path, diff.render(format)?.as_bytes())?;
-            eprintln!("wrote {}", path.display());
-        }
+        let formats = self.format.map_or(Format::ALL.into(), |format| vec![format]);
+        let report = |format: Format| Ok((folder.join(format.file_name()), diff.render(format)?));
+        let reports: Vec<_> = formats.into_iter().map(report).collect::<Result<_>>()?;
+        output_file::write_all(&reports)?;
+        reports.iter().for_each(|(path, _)| eprintln!("wrote {}", path.display()));
         Ok(())
     }
 }

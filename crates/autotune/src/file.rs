@@ -5,7 +5,7 @@ use serde::de::{self, DeserializeOwned, SeqAccess};
 use serde::{Deserialize, Deserializer, Serialize};
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
-use std::{fmt, fs, process};
+use std::{fmt, fs};
 
 /// The largest file that is read.
 const MAX_BYTES: u64 = 256 << 20;
@@ -58,20 +58,6 @@ pub(crate) fn list(folder: &Path, suffix: &str) -> Result<Vec<(String, PathBuf)>
     }
     files.sort();
     Ok(files)
-}
-
-/// Replaces no file until all are written, and then each in one step.
-pub(crate) fn write_all(files: &[(PathBuf, impl AsRef<[u8]>)]) -> Result<()> {
-    let partial = |path: &Path| path.with_added_extension(format!("{}.partial", process::id()));
-    let failure = |path: &Path| format!("cannot write {}", path.display());
-    let written = files.iter().try_for_each(|(path, contents)| {
-        fs::create_dir_all(path.parent().unwrap_or(path))
-            .and_then(|()| fs::write(partial(path), contents))
-            .with_context(|| failure(path))
-    });
-    let rename = |path: &Path| fs::rename(partial(path), path).with_context(|| failure(path));
-    let renamed = written.and_then(|()| files.iter().try_for_each(|(path, _)| rename(path)));
-    renamed.inspect_err(|_| files.iter().for_each(|(path, _)| _ = fs::remove_file(partial(path))))
 }
 
 /// `head` as a JSON object, with a last field that has one of `records` on each line.

@@ -63,7 +63,7 @@ impl Generate {
             );
             return Ok(());
         }
-        file::write_all(&files)?;
+        output_file::write_all(&files)?;
         names.iter().for_each(|name| eprintln!("wrote {name}"));
         Ok(())
     }

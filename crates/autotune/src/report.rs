@@ -4,7 +4,7 @@ use crate::config::{Config, Name};
 use crate::contest::{Contest, Contests, Event, Standing, Standings};
 use crate::generate::{Format, Inputs};
 use crate::tables::{self, Winners};
-use crate::{file, place, results, rocprim};
+use crate::{place, results, rocprim};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -101,7 +101,7 @@ impl Report {
         context.insert("shades", &SHADES.map(|share| format!("{:.0}", share * 100.0)));
         context.insert("style", include_str!("../templates/report.css"));
         let page = Tera::one_off(include_str!("../templates/report.html.tera"), &context, true)?;
-        file::write_all(&[(self.out.clone(), page)])
+        Ok(output_file::write(&self.out, page)?)
     }
 }
 

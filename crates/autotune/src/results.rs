@@ -43,7 +43,7 @@ pub(crate) struct Record {
 
 impl Results {
     pub(crate) fn save(&self, path: &Path) -> Result<()> {
-        file::write_all(&[(path.into(), file::to_json(self, "records", &self.records)?)])
+        Ok(output_file::write(path, file::to_json(self, "records", &self.records)?)?)
     }
 
     pub(crate) fn gpu(&self) -> Result<Gpu> {

@@ -13,12 +13,9 @@ pub enum Error {
     /// It has more than this many bytes.
     #[error("it is larger than the limit of {0} bytes")]
     TooLarge(u64),
-    /// It is text as Windows PowerShell writes it.
-    #[error("it is UTF-16; save it as UTF-8")]
-    Utf16,
-    /// The byte at this offset is not UTF-8.
-    #[error("it is not UTF-8 text, from byte {0}")]
-    NotUtf8(usize),
+    /// This line has bytes that are not text.
+    #[error("it is not UTF-8 text, from line {0}")]
+    NotText(usize),
 }
 
 /// A file of at most `limit` bytes.
@@ -32,18 +29,18 @@ pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>, Error> {
 
 /// The [`text`] of a file of at most `limit` bytes.
 pub fn read_text(path: &Path, limit: u64) -> Result<String, Error> {
-    text(read(path, limit)?)
+    text(&read(path, limit)?)
 }
 
-/// UTF-8, less any byte-order mark.
-pub fn text(bytes: Vec<u8>) -> Result<String, Error> {
-    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [(1..), 0, ..] | [0, (1..), ..] = *bytes {
-        return Err(Error::Utf16);
+/// UTF-8, or the encoding that a byte-order mark names.
+pub fn text(bytes: &[u8]) -> Result<String, Error> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text.into()),
+        (text, _, true) => {
+            let sound = text.chars().take_while(|&c| c != char::REPLACEMENT_CHARACTER);
+            Err(Error::NotText(sound.filter(|&c| c == '\n').count() + 1))
+        }
     }
-    let mut text = String::from_utf8(bytes)
-        .map_err(|error| Error::NotUtf8(error.utf8_error().valid_up_to()))?;
-    text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
-    Ok(text)
 }
 
 #[cfg(test)]
@@ -51,12 +48,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_byte_order_mark_is_dropped_and_other_encodings_are_named() {
-        assert_eq!(text("\u{feff}{}\r\n".into()).unwrap(), "{}\r\n");
-        for utf16 in [&b"\xff\xfe{\0"[..], b"\xfe\xff\0{", b"{\0}\0", b"\0{\0}"] {
-            assert!(matches!(text(utf16.into()), Err(Error::Utf16)), "{utf16:?}");
+    fn a_byte_order_mark_names_the_encoding_and_is_dropped() {
+        for bytes in ["é".as_bytes(), "\u{feff}é".as_bytes(), b"\xff\xfe\xe9\0", b"\xfe\xff\0\xe9"]
+        {
+            assert_eq!(text(bytes).unwrap(), "é");
         }
-        assert!(matches!(text(b"caf\xe9".into()), Err(Error::NotUtf8(3))));
+        assert!(matches!(text(b"tea\ncaf\xe9\n"), Err(Error::NotText(2))));
     }
 
     #[test]

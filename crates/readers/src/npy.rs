@@ -3,13 +3,14 @@
 use npyz::NpyHeader;
 use py_literal::Value;
 use std::io::{self, Read};
+use std::path::Path;
 
 /// NumPy's own limit. The parser allocates whatever length a file claims.
 const MAX_BYTES: u64 = 10_000;
 /// An array of numbers has two. The parser's time is exponential in their depth.
 const MAX_BRACKETS: usize = 4;
 
-/// Why a header was refused.
+/// Why a file was refused.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "each message says it")]
 pub enum Error {
@@ -35,6 +36,8 @@ pub enum Error {
     TooMany(Vec<u64>),
     #[error("it is not a .npy file: {0}")]
     Malformed(String),
+    #[error("{0} bytes follow its first array, and writing over it would lose them")]
+    Surplus(u64),
 }
 
 /// Leaves `file` at the first item.
@@ -89,6 +92,20 @@ pub fn read_header(file: &mut impl Read) -> Result<NpyHeader, Error> {
         // The library's later lines quote the whole header.
         Error::Malformed(error.to_string().lines().next().unwrap_or_default().into())
     })
+}
+
+/// Judges the `bytes` that follow a file's first array: more arrays, if `numpy.save` was given the
+/// file again. Like `numpy.load` we read only the first, so the file must not be replaced.
+pub fn check_surplus(path: &Path, bytes: u64, is_replaced: bool) -> Result<(), Error> {
+    match (bytes, is_replaced) {
+        (0, _) => {}
+        (_, true) => return Err(Error::Surplus(bytes)),
+        (_, false) => eprintln!(
+            "warning: only the first array of {} is read; {bytes} bytes follow it",
+            path.display()
+        ),
+    }
+    Ok(())
 }
 
 /// The parser multiplies a shape's sizes unchecked.

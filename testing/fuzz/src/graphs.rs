@@ -15,7 +15,7 @@ pub(crate) const TARGETS: &[Target] = &[
     Target {
         name: "graph-json",
         seeds: || graphs(|graph| graph.to_json().replace("  ", "").into()),
-        run: |input, _| exercise(&Graph::from_json(&readers::file::text(input.into())?)?),
+        run: |input, _| exercise(&Graph::from_json(&readers::file::text(input)?)?),
     },
     Target {
         name: "graph-wire",

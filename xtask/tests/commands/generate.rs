@@ -82,7 +82,7 @@ fn a_bad_manifest_file_is_named_with_its_fault() {
         (listing(&[pinned(PIN), pinned(PIN)]).as_bytes(), "two submodules are named `a`"),
         (br#"{"submodules": []}"#, "missing field `the_rock_commit`"),
         (br#"{"format_version": 2}"#, "format version 2"),
-        (b"\xFF\xFE{\0}\0", "UTF-16"),
+        (b"{\n\"caf\xE9", "not UTF-8 text, from line 2"),
         (b"", "EOF"),
     ] {
         top.write("bad.json", contents);

@@ -55,8 +55,8 @@ fn a_table_saved_on_windows_reads_the_same() {
     let clean = repo.xtask("images list", &[]).text();
     repo.write(TABLE, format!("\u{FEFF}{}", repo.read(TABLE).replace('\n', "\r\n")));
     assert_eq!(repo.xtask("images list", &[]).text(), clean);
-    repo.write(TABLE, b"\xFF\xFEv\0");
-    repo.xtask("images list", &[]).fails_with(&["images.toml", "UTF-16"]);
+    repo.write(TABLE, Vec::from_iter(repo.read(TABLE).encode_utf16().flat_map(u16::to_le_bytes)));
+    assert_eq!(repo.xtask("images list", &[]).text(), clean);
 }
 
 #[test]

@@ -215,7 +215,9 @@ impl<'a> Rounds<'a> {
         let json = file::to_json(&plan, "heats", &plan.heats)?;
         let packs = self.packs.iter().map(|(&sum, pack)| (plan::pack_name(sum), pack.as_bytes()));
         let files = packs.chain([(plan::FILE_NAME.into(), json.as_bytes())]);
-        file::write_all(&Vec::from_iter(files.map(|(name, bytes)| (out.join(name), bytes))))?;
+        output_file::write_all(&Vec::from_iter(
+            files.map(|(name, bytes)| (out.join(name), bytes)),
+        ))?;
         for (stem, path) in file::list(out, ".pack")? {
             let checksum = u32::from_str_radix(&stem, 16).ok().filter(|_| stem.len() == 8);
             if checksum.is_some_and(|checksum| !self.packs.contains_key(&checksum)) {

@@ -146,7 +146,8 @@ fn files_are_read_as_people_save_them() {
         "a.json",
         Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes)),
     );
-    folder.refuses(&format!("{GENERATE} a.json"), &["a.json", "UTF-16"]);
+    folder.succeeds(&format!("{GENERATE} a.json"));
+    assert_eq!(folder.read("out/sm_90.json"), fixture("winners-v1.json"));
     std::fs::File::create(folder.path("a.json")).unwrap().set_len(1 << 30).unwrap();
     folder.refuses(&format!("{GENERATE} a.json"), &["a.json", "limit of 268435456"]);
 }

@@ -68,7 +68,6 @@ fn layer() -> Fakes {
         ("flat.npy", npy("<f4", "False", "(4,)", &[0; 16])),
         ("long.npy", b"\x93NUMPY\x02\0\xff\xff\xff\xff{".into()),
         ("deep.npy", npy("<f4", "False", &"[".repeat(40), &[])),
-        ("wide.json", b"\xff\xfe{\0}\0".into()),
         ("complex.npy", npy("<c8", "False", "(2, 2)", &[0; 32])),
     ] {
         std::fs::write(folder.path().join(name), bytes).unwrap();
@@ -93,7 +92,8 @@ fn run_reads_arrays_as_numpy_saves_them() {
 #[test]
 fn run_names_what_is_wrong_and_leaves_the_output_alone() {
     let folder = layer();
-    std::fs::write(folder.path().join("y.npy"), "precious").unwrap();
+    let two_arrays = std::fs::read(folder.path().join("x.npy")).unwrap().repeat(2);
+    std::fs::write(folder.path().join("y.npy"), &two_arrays).unwrap();
     let files = folder.path().read_dir().unwrap().count();
     for (from, to, complaint) in [
         ("x.npy", "short.npy", "cannot read short.npy: it is cut short: it has 15 of 16 bytes"),
@@ -102,7 +102,8 @@ fn run_names_what_is_wrong_and_leaves_the_output_alone() {
         ("x.npy", "graph.json", "it is not a .npy file"),
         ("x.npy", "long.npy", "its header claims 4294967295 bytes; the limit is 10000"),
         ("x.npy", "deep.npy", "its header opens 41 brackets; the limit is 4"),
-        ("graph.json", "wide.json", "cannot read wide.json: it is UTF-16; save it as UTF-8"),
+        ("x.npy", "y.npy", "bytes follow its first array, and writing over it would lose them"),
+        ("y.npy", "new/", "it names a folder, not a file"),
         ("graph.json", "/dev/zero", "it is larger than the limit of 67108864 bytes"),
         ("x=", "z=", "the graph has no input `z`"),
         ("graph.json", "x.npy", "cannot read x.npy: it is not UTF-8 text"),
@@ -115,7 +116,7 @@ fn run_names_what_is_wrong_and_leaves_the_output_alone() {
     ] {
         assert_fails(outcome(&mut command(folder.path(), &RUN.replace(from, to))), complaint);
     }
-    assert_eq!(std::fs::read(folder.path().join("y.npy")).unwrap(), b"precious");
+    assert_eq!(std::fs::read(folder.path().join("y.npy")).unwrap(), two_arrays);
     assert_eq!(folder.path().read_dir().unwrap().count(), files);
 }
 

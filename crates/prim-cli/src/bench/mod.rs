@@ -9,7 +9,7 @@ use offload::{Backend, Device};
 use prim_harness::bench::{Measurement, Peer, PeerMeasurement, measure, names};
 use prim_harness::{Start, Stopwatch};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -67,16 +67,10 @@ pub(crate) fn run(device: &Device, arguments: &Arguments) -> Result<()> {
     }
     ensure!(failures.is_empty(), "{}", failures.join("\n"));
     if let Some(folder) = save {
-        replace(&folder.join("bench.json"), report::json(device, &lines))?;
-        replace(&folder.join("bench.svg"), chart::draw(device.name(), &lines).to_string())?;
+        let (json, chart) = (report::json(device, &lines), chart::draw(device.name(), &lines));
+        output_file::write_all(&[(folder.join("bench.json"), json + "\n"), (folder.join("bench.svg"), format!("{chart}\n"))])?;
     }
     Ok(())
-}
-
-fn replace(path: &Path, text: String) -> Result<()> {
-    let partial = path.with_extension("partial");
-    let written = fs::write(&partial, text + "\n").and_then(|()| fs::rename(&partial, path));
-    written.with_context(|| format!("cannot write {}", path.display()))
 }
 
 fn parse_size(text: &str) -> Result<usize, &'static str> {

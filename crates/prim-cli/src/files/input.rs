@@ -17,6 +17,8 @@ pub(super) struct Input {
     pub(super) path: PathBuf,
     pub(super) dtype: Dtype,
     pub(super) len: usize,
+    /// What follows the array in a regular file.
+    pub(super) surplus_bytes: u64,
     file: File,
     is_swapped: bool,
     /// The axes longer than one, if the file runs along the first of them fastest.
@@ -37,18 +39,18 @@ impl Input {
         ensure!(isize::try_from(bytes).is_ok(), "its shape {shape:?} is larger than any memory");
 
         let metadata = file.metadata()?;
-        if metadata.is_file() {
-            let held = metadata.len().saturating_sub(file.stream_position()?);
-            ensure!(
-                held >= bytes,
-                "it is truncated: shape {shape:?} needs {bytes} bytes, and it has {held}"
-            );
-        }
+        let held = match metadata.is_file() {
+            true => metadata.len().saturating_sub(file.stream_position()?),
+            false => bytes,
+        };
+        let surplus_bytes = held.checked_sub(bytes).with_context(|| {
+            format!("it is truncated: shape {shape:?} needs {bytes} bytes, and it has {held}")
+        })?;
         let is_fortran = header.order() == Order::Fortran && bytes > 0;
         let axes = shape.iter().filter(|&&axis| is_fortran && axis > 1);
         let fortran_axes = axes.map(|&axis| axis as usize).collect();
         let len = bytes as usize / item_bytes;
-        Ok(Self { path: path.into(), dtype, len, file, is_swapped, fortran_axes })
+        Ok(Self { path: path.into(), dtype, len, surplus_bytes, file, is_swapped, fortran_axes })
     }
 
     /// The items in C order, on the device.
@@ -80,10 +82,10 @@ impl Input {
             stored.extend_from_slice(piece);
             Ok(())
         })?;
-        let mut piece = Vec::new();
+        let mut piece = self.piece(piece_bytes)?;
         for start in (0..stored.len()).step_by(piece_bytes) {
             const SHARE_BYTES: usize = PIECE_BYTES / 16;
-            piece.resize(piece_bytes.min(stored.len() - start), 0);
+            piece.truncate(stored.len() - start);
             piece.par_chunks_mut(SHARE_BYTES).enumerate().for_each(|(share, items)| {
                 let places =
                     fortran_places(&self.fortran_axes, (start + share * SHARE_BYTES) / width);
@@ -103,10 +105,10 @@ impl Input {
         mut take: impl FnMut(usize, &[u8]) -> Result<()>,
     ) -> Result<()> {
         let width = self.dtype.scalar().bytes();
-        let (bytes, mut piece) = (self.len * width, Vec::new());
+        let (bytes, mut piece) = (self.len * width, self.piece(piece_bytes)?);
         let progress = report::progress(bytes.div_ceil(piece_bytes));
         for start in (0..bytes).step_by(piece_bytes) {
-            piece.resize(piece_bytes.min(bytes - start), 0);
+            piece.truncate(bytes - start);
             let read = self.file.read_exact(&mut piece).map_err(|error| match error.kind() {
                 io::ErrorKind::UnexpectedEof => anyhow!("it is truncated: it needs {bytes} bytes"),
                 _ => error.into(),
@@ -123,6 +125,14 @@ impl Input {
             progress.inc(1);
         }
         Ok(())
+    }
+
+    /// Room for a piece of the items.
+    fn piece(&self, piece_bytes: usize) -> Result<Vec<u8>> {
+        let bytes = piece_bytes.min(self.len * self.dtype.scalar().bytes());
+        bytemuck::try_zeroed_vec(bytes).map_err(|()| {
+            anyhow!("there is no memory for {bytes} bytes of {}", self.path.display())
+        })
     }
 }
 

@@ -1,7 +1,7 @@
 //! `prim reduce`.
 
 use super::input::Input;
-use super::{execute, sum_of};
+use super::{execute, output, sum_of};
 use anyhow::{Context, Result, ensure};
 use offload::Queue;
 use prim_jobs::job::{Job, Operator};
@@ -31,6 +31,7 @@ enum Op {
 
 pub(crate) fn run(queue: &Queue, Arguments { input: path, op }: Arguments) -> Result<()> {
     let mut input = Input::open(&path)?;
+    output::prepare(None::<PathBuf>, [&input])?;
     ensure!(
         input.len > 0 || op == Op::Sum,
         "{} is empty, so it has no least or greatest item",

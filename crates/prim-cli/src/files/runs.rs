@@ -1,15 +1,18 @@
-//! `prim runs`.
+//! `prim runs`. It reads a piece at a time, so only the runs need fit in memory.
 
 use super::dtype::Dtype;
 use super::execute;
 use super::input::Input;
-use super::output::{Output, save};
-use anyhow::{Context, Result, ensure};
-use offload::{Buffer, Queue};
+use super::output::{self, Array};
+use anyhow::{Context, Result};
+use offload::Queue;
 use prim_jobs::job::Job;
 use prim_jobs::job::selection::Form;
 use prim_jobs::scalar::{Scalar, load};
 use std::path::PathBuf;
+
+/// Each of a piece's items may be a run, and needs room for a length.
+const PIECE_ITEMS: usize = 1 << 19;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -28,19 +31,43 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(queue: &Queue, arguments: Arguments) -> Result<()> {
     let mut input = Input::open(&arguments.input)?;
-    let (values, counts) = (Output::new(&arguments.output)?, Output::new(&arguments.counts)?);
-    ensure!(values.target != counts.target, "both outputs are {}", arguments.counts.display());
+    let outputs = output::prepare([&arguments.output, &arguments.counts], [&input])?;
+    let (scalar, mut runs) = (input.dtype.scalar(), Runs::default());
+    input.for_each_piece_in_order(PIECE_ITEMS * scalar.bytes(), |_, piece| {
+        let appended = runs.append(queue, scalar, piece);
+        appended.with_context(|| format!("cannot find runs in {}", arguments.input.display()))
+    })?;
+    let lengths = Array::on_host(Dtype::Number(Scalar::I64), bytemuck::cast_slice(&runs.lengths));
+    output::save(&outputs, &[Array::on_host(input.dtype, &runs.firsts), lengths])
+}
 
-    let (scalar, items) = (input.dtype.scalar(), vec![input.upload(queue)?]);
-    let results = execute(queue, &Job::Selection(Form::RunLengths(Scalar::U64)), scalar, items);
-    let results =
-        results.with_context(|| format!("cannot find runs in {}", input.path.display()))?;
-    let runs = load(&queue.download(&results[2])?) as usize;
-    let written = |result: &Buffer<u8>, width: usize| {
-        let mut copy = queue.alloc(runs * width)?;
-        queue.copy(result.slice(..copy.len())?, &mut copy).map(|()| copy)
-    };
-    let (firsts, lengths) =
-        (written(&results[0], scalar.bytes())?, written(&results[1], size_of::<u64>())?);
-    save(&[(&values, input.dtype, &firsts), (&counts, Dtype::Number(Scalar::I64), &lengths)])
+#[derive(Default)]
+struct Runs {
+    /// The bytes of each run's first item.
+    firsts: Vec<u8>,
+    lengths: Vec<u64>,
+}
+
+impl Runs {
+    /// Takes in the next items, of which there is at least one.
+    fn append(&mut self, queue: &Queue, scalar: Scalar, items: &[u8]) -> Result<()> {
+        let job = Job::Selection(Form::RunLengths(Scalar::U64));
+        let found = execute(queue, &job, scalar, vec![queue.upload(items)?])?;
+        let (count, width) = (load(&queue.download(&found[2])?) as usize, scalar.bytes());
+        let firsts = queue.download(found[0].slice(..count * width)?)?;
+        let lengths = queue.download(found[1].slice(..count * size_of::<u64>())?.cast::<u64>()?)?;
+
+        let rank = |item: &[u8]| scalar.decode(load(item)).rank();
+        let continues = self.firsts.rchunks(width).next().map(rank) == Some(rank(&firsts[..width]));
+        if continues && let Some(last) = self.lengths.last_mut() {
+            *last += lengths[0];
+        }
+        let skipped = usize::from(continues);
+        let reserved = self.firsts.try_reserve(firsts.len()).and(self.lengths.try_reserve(count));
+        let total = self.lengths.len() + count - skipped;
+        reserved.with_context(|| format!("there is no memory for {total} runs"))?;
+        self.firsts.extend_from_slice(&firsts[skipped * width..]);
+        self.lengths.extend_from_slice(&lengths[skipped..]);
+        Ok(())
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::dtype::Dtype;
 use super::input::Input;
-use super::output::{Output, save};
+use super::output::{self, Array};
 use super::{execute, sum_of};
 use anyhow::{Context, Result};
 use offload::Queue;
@@ -37,7 +37,8 @@ enum Op {
 }
 
 pub(crate) fn run(queue: &Queue, arguments: Arguments) -> Result<()> {
-    let (mut input, output) = (Input::open(&arguments.input)?, Output::new(&arguments.output)?);
+    let mut input = Input::open(&arguments.input)?;
+    let outputs = output::prepare([&arguments.output], [&input])?;
     let (scalar, [least, greatest]) = (input.dtype.scalar(), input.dtype.limits());
     let (operator, identity) = match arguments.op {
         Op::Sum => (sum_of(input.dtype), Number::Integer(0)),
@@ -49,5 +50,5 @@ pub(crate) fn run(queue: &Queue, arguments: Arguments) -> Result<()> {
     let job = Job::Scan(operator, arguments.exclusive.then_some(identity));
     let totals = execute(queue, &job, scalar, vec![input.upload(queue)?]);
     let totals = totals.with_context(|| format!("cannot scan {}", input.path.display()))?;
-    save(&[(&output, dtype, &totals[0])])
+    output::save(&outputs, &[Array::on_device(dtype, &totals[0])?])
 }

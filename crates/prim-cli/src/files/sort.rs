@@ -3,7 +3,7 @@
 use super::dtype::Dtype;
 use super::execute;
 use super::input::Input;
-use super::output::{Output, save};
+use super::output::{self, Array};
 use anyhow::{Context, Result, ensure};
 use offload::Queue;
 use prim_jobs::job::{Job, Order, Payload};
@@ -51,12 +51,14 @@ fn parse_bits(text: &str) -> Result<Range<u32>, &'static str> {
 
 pub(crate) fn run(queue: &Queue, arguments: Arguments) -> Result<()> {
     let order = Order { descending: arguments.descending, bits: arguments.bits };
-    let mut inputs = vec![Input::open(&arguments.input)?];
-    let mut outputs = vec![Output::new(&arguments.output)?];
-    let (scalar, mut dtypes) = (inputs[0].dtype.scalar(), vec![inputs[0].dtype]);
+    let paths = [&arguments.input].into_iter().chain(&arguments.values);
+    let mut inputs: Vec<_> = paths.map(|path| Input::open(path)).collect::<Result<_>>()?;
+    let paths = [&arguments.output].into_iter().chain(&arguments.values_out);
+    let outputs = output::prepare(paths, &inputs)?;
+    let scalar = inputs[0].dtype.scalar();
+    let mut dtypes = Vec::from_iter(inputs.iter().map(|input| input.dtype));
 
-    let job = if let Some((values, values_out)) = arguments.values.zip(arguments.values_out) {
-        let (keys, values, output) = (&inputs[0], Input::open(&values)?, Output::new(&values_out)?);
+    let job = if let [keys, values] = &inputs[..] {
         ensure!(
             keys.len == values.len,
             "the lengths differ: {} has {} keys, and {} has {} values",
@@ -65,16 +67,12 @@ pub(crate) fn run(queue: &Queue, arguments: Arguments) -> Result<()> {
             values.path.display(),
             values.len
         );
-        ensure!(output.target != outputs[0].target, "both outputs are {}", values_out.display());
         let payload = match values.dtype.scalar().bytes() {
             1 => Payload::U8,
             2 => Payload::U16,
             4 => Payload::U32,
             _ => Payload::U64,
         };
-        dtypes.push(values.dtype);
-        inputs.push(values);
-        outputs.push(output);
         Job::SortPairs(order, payload)
     } else if arguments.argsort {
         dtypes[0] = Dtype::Number(Scalar::I64);
@@ -90,6 +88,7 @@ pub(crate) fn run(queue: &Queue, arguments: Arguments) -> Result<()> {
 
     let buffers = inputs.iter_mut().map(|input| input.upload(queue)).collect::<Result<_>>()?;
     let sorted = execute(queue, &job, scalar, buffers).with_context(cannot_sort)?;
-    let files = outputs.iter().zip(dtypes).zip(&sorted);
-    save(&Vec::from_iter(files.map(|((output, dtype), items)| (output, dtype, items))))
+    let arrays =
+        dtypes.into_iter().zip(&sorted).map(|(dtype, items)| Array::on_device(dtype, items));
+    output::save(&outputs, &arrays.collect::<Result<Vec<_>>>()?)
 }

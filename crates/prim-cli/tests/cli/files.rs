@@ -37,6 +37,17 @@ fn runs_keep_their_first_item_and_join_zeros_and_nans() {
 }
 
 #[test]
+fn runs_join_across_pieces() {
+    let folder = Folder::new();
+    let runs =
+        [(-0.0, 1 << 19), (0.0, 5), (f32::NAN, (1 << 19) - 5), (-f32::NAN, 1 << 19), (1.0, 2)];
+    folder.save("in.npy", "<f4", &runs.map(|(item, length)| vec![item; length]).concat());
+    succeeds(&mut folder.prim("runs in.npy -o values.npy --counts counts.npy"));
+    assert_eq!(folder.load::<u32>("values.npy", "<f4"), [-0.0, f32::NAN, 1.0].map(f32::to_bits));
+    assert_eq!(folder.load::<i64>("counts.npy", "<i8"), [(1 << 19) + 5, (1 << 20) - 5, 2]);
+}
+
+#[test]
 fn fortran_order_is_read_in_c_order_across_pieces() {
     let (folder, [a, b, c]) = (Folder::new(), [3u64, 401, 457]);
     let c_position = |stored: u64| (stored % a * b + stored / a % b) * c + stored / a / b;

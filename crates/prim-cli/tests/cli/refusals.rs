@@ -1,7 +1,7 @@
 //! Bad input gets a message that names it, and leaves every file as it was.
 
 use crate::folder::Folder;
-use crate::refuses;
+use crate::{refuses, succeeds};
 
 #[track_caller]
 fn refuses_harmlessly(folder: &Folder, arguments: &str, message: &str) {
@@ -14,11 +14,11 @@ fn refuses_harmlessly(folder: &Folder, arguments: &str, message: &str) {
 #[test]
 fn files_that_are_not_arrays_of_numbers() {
     let folder = Folder::new();
-    let sort = |message| {
+    let sort = |message: &str| {
         let message = format!("cannot read in.npy: {message}");
         refuses_harmlessly(&folder, "sort in.npy -o out.npy", &message);
     };
-    sort("No such file");
+    sort(&std::fs::File::open(folder.0.path().join("in.npy")).unwrap_err().to_string());
     for (descr, shape, message) in [
         ("'<u4'", "(9,)", "it is truncated: shape [9] needs 36 bytes, and it has 32"),
         ("'<u4'", "(1000000000000000,)", "it is truncated"),
@@ -54,9 +54,10 @@ fn requests_that_have_no_answer() {
             &*format!("{pairs} reals.npy --values-out w.npy"),
             "ints.npy has 3 keys, and reals.npy has 2",
         ),
-        (&format!("{pairs} ints.npy --values-out ./out.npy"), "both outputs are ./out.npy"),
+        (&format!("{pairs} ints.npy --values-out ./out.npy"), "./out.npy: it is the same file as"),
         (&format!("{pairs} ints.npy --values-out no/w.npy"), "cannot write no/w.npy"),
-        (&format!("{pairs} ints.npy --values-out ."), "not a regular file"),
+        (&format!("{pairs} ints.npy --values-out ."), "it is a folder"),
+        ("scan ints.npy -o new/", "it names a folder"),
         (&format!("{pairs} ints.npy"), "--values-out"),
         ("sort ints.npy -o out.npy --bits 8..65", "bits 8..65"),
         ("sort reals.npy -o out.npy --bits 0..8", "integers only"),
@@ -74,4 +75,41 @@ fn requests_that_have_no_answer() {
     ] {
         refuses_harmlessly(&folder, arguments, message);
     }
+}
+
+#[test]
+fn a_file_of_two_arrays_is_read_but_not_replaced() {
+    let folder = Folder::new();
+    folder.save("one.npy", "|u1", &[2u8, 1]);
+    let two = folder.read("one.npy").repeat(2);
+    folder.write("two.npy", &two);
+    for arguments in [
+        "sort two.npy -o two.npy",
+        "sort one.npy -o ./two.npy --values two.npy --values-out out.npy",
+        "scan two.npy -o two.npy",
+        "runs two.npy -o out.npy --counts two.npy",
+        "histogram two.npy --edges 0,1 -o two.npy",
+    ] {
+        refuses_harmlessly(&folder, arguments, "bytes follow its first array");
+        assert_eq!(folder.read("two.npy"), two);
+    }
+    succeeds(&mut folder.prim("sort two.npy -o out.npy"));
+    assert_eq!(folder.load::<u8>("out.npy", "|u1"), [1, 2]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn memory_follows_the_result_and_its_lack_is_an_error() {
+    let folder = Folder::new();
+    folder.save("zeros.npy", "|u1", &vec![0u8; 16 << 20]);
+    let in_100_megabytes = |arguments: &str| {
+        let mut shell = std::process::Command::new("sh");
+        let line = format!("ulimit -v 100000 && exec \"$0\" --device cpu {arguments}");
+        shell.args(["-c", &line, env!("CARGO_BIN_EXE_prim")]).current_dir(&folder.0);
+        shell.env("RAYON_NUM_THREADS", "2");
+        shell
+    };
+    succeeds(&mut in_100_megabytes("runs zeros.npy -o values.npy --counts counts.npy"));
+    assert_eq!(folder.load::<i64>("counts.npy", "<i8"), [16 << 20]);
+    refuses(&mut in_100_megabytes("histogram zeros.npy --bins 20000000 --range 0 1"), "memory");
 }

@@ -81,7 +81,7 @@ pub(super) fn compare<'a>(
 }
 
 /// Git knows a submodule by its name and a build knows it by its path, so each makes a pair, even
-/// where the two disagree. Those that are left pair by URL.
+/// where the two disagree. Those that are left pair by URL, if no other had that URL.
 fn pairs<'a>(old: &'a [Submodule], new: &'a [Submodule]) -> Vec<Pair<'a>> {
     let is_whole = |(old, new): &Pair| old.is_some() && new.is_some();
     let by_name = pair_by_key(old, new, |each| &each.name).into_values();
@@ -93,9 +93,11 @@ fn pairs<'a>(old: &'a [Submodule], new: &'a [Submodule]) -> Vec<Pair<'a>> {
         pairs.iter().flat_map(|&(old, new)| [old, new]).flatten().map(ptr::from_ref).collect();
     let is_single = |&each: &&Submodule| !paired.contains(&ptr::from_ref(each));
     let mut added = Vec::from_iter(new.iter().filter(is_single));
-    for old in old.iter().filter(is_single) {
-        let moved = added.iter().position(|new| new.url.is_some() && new.url == old.url);
-        pairs.push((Some(old), moved.map(|index| added.remove(index))));
+    for gone in old.iter().filter(is_single) {
+        let is_unique =
+            gone.url.is_some() && old.iter().filter(|old| old.url == gone.url).count() == 1;
+        let moved = added.iter().position(|new| is_unique && new.url == gone.url);
+        pairs.push((Some(gone), moved.map(|index| added.remove(index))));
     }
     pairs.extend(added.into_iter().map(|new| (None, Some(new))));
     pairs.sort_by_key(|&(old, new)| new.or(old).map(|each| &each.name));

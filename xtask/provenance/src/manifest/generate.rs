@@ -73,7 +73,7 @@ impl<'a> Tree<'a> {
 
     /// A file's text, which is empty if there is no such file.
     pub(super) fn text(&self, path: &str) -> Result<String> {
-        let bytes = self.contents.get(path).cloned().unwrap_or_default();
+        let bytes = self.contents.get(path).map_or(&[][..], Vec::as_slice);
         readers::file::text(bytes).map_err(|error| Error::input(path, error))
     }
 

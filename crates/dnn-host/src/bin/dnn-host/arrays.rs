@@ -1,7 +1,6 @@
 //! Arrays in .npy and safetensors files, to and from a tensor's own type and layout.
 
 use std::borrow::Cow;
-use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
@@ -10,7 +9,6 @@ use dnn_host::{DataType, Tensor, Uid, strides_in_order};
 use npyz::{DType, Order, WriteOptions, WriterBuilder};
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
-use tempfile::NamedTempFile;
 
 /// NumPy's and safetensors' names for each type. NumPy has no bfloat16.
 const TYPES: [(DataType, Option<&str>, Dtype); 9] = [
@@ -25,8 +23,8 @@ const TYPES: [(DataType, Option<&str>, Dtype); 9] = [
     (DataType::Bool, Some("b1"), Dtype::BOOL),
 ];
 
-/// The contents of `tensor`'s buffer, from a .npy file.
-pub(crate) fn read_npy(path: &Path, tensor: &Tensor) -> Result<Vec<u8>> {
+/// The contents of `tensor`'s buffer, from a .npy file, which an output may be about to replace.
+pub(crate) fn read_npy(path: &Path, tensor: &Tensor, is_replaced: bool) -> Result<Vec<u8>> {
     let read = || {
         let file = std::fs::read(path)?;
         let mut rest = &file[..];
@@ -50,6 +48,7 @@ pub(crate) fn read_npy(path: &Path, tensor: &Tensor) -> Result<Vec<u8>> {
             Cow::from(rest.get(..needed).ok_or_else(|| {
                 anyhow!("it is cut short: it has {} of {needed} bytes", rest.len())
             })?);
+        readers::npy::check_surplus(path, (rest.len() - needed) as u64, is_replaced)?;
         if name.starts_with('>') {
             bytes.to_mut().chunks_mut(data_type.size()).for_each(<[u8]>::reverse);
         }
@@ -69,8 +68,8 @@ pub(crate) fn read_entry(entry: &TensorView<'_>, tensor: &Tensor) -> Result<Vec<
     convert(entry.data(), &source(data_type, entry.shape(), tensor)?, tensor)
 }
 
-/// Writes a buffer's tensor in C order to a temporary file. bfloat16 is widened to float32.
-pub(crate) fn write_npy(file: &NamedTempFile, bytes: &[u8], tensor: &Tensor) -> Result<()> {
+/// Writes a buffer's tensor in C order. bfloat16 is widened to float32.
+pub(crate) fn write_npy(file: &mut dyn Write, bytes: &[u8], tensor: &Tensor) -> Result<()> {
     let named = TYPES.iter().find_map(|&(data_type, name, _)| {
         Some((data_type, name?)).filter(|_| data_type == tensor.data_type)
     });
@@ -89,15 +88,6 @@ pub(crate) fn write_npy(file: &NamedTempFile, bytes: &[u8], tensor: &Tensor) -> 
         &Tensor::new(tensor.uid, "", data_type, &tensor.dims),
     )?)?;
     Ok(writer.flush()?)
-}
-
-/// A file beside `path`, with ordinary permissions, to be renamed to it once it is complete.
-pub(crate) fn draft(path: &Path) -> Result<NamedTempFile> {
-    ensure!(!path.exists() || path.is_file(), "it is not a regular file");
-    let folder = path.parent().unwrap_or(path).join(".");
-    Ok(tempfile::Builder::new()
-        .prefix(".dnn-host")
-        .make_in(folder, |path| File::create_new(path))?)
 }
 
 /// Describes a stored array, whose shape may differ from the tensor's only in dimensions of 1.

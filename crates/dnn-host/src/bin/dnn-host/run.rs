@@ -1,12 +1,14 @@
 //! `dnn-host run`.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Args;
 use dnn_host::{Argument, Graph, Host, Override, Plan, Storage, Tensor, Uid};
 use offload::Queue;
+use output_file::Output;
 use safetensors::SafeTensors;
 
 use crate::arrays;
@@ -38,31 +40,22 @@ pub(crate) type Contents = BTreeMap<Uid, Vec<u8>>;
 impl Run {
     pub(crate) fn run(self, host: &Host) -> Result<()> {
         let graph = read_graph(&self.graph)?;
-        let cannot_write = |path: &Path| format!("cannot write {}", path.display());
-        let mut outputs = BTreeMap::new();
-        for (name, path) in &self.output {
-            // Writes through a link, rather than replacing it.
-            let path = Path::new(path).canonicalize().or_else(|_| std::path::absolute(path))?;
-            let draft = arrays::draft(&path).with_context(|| cannot_write(&path))?;
-            let earlier = outputs.insert(path.clone(), (find(&graph, name, true)?, draft));
-            ensure!(earlier.is_none(), "{} is given for two outputs", path.display());
-        }
-        let inputs = self.inputs(&graph)?;
+        let outputs = Output::all(self.output.iter().map(|(_, path)| path))?;
+        let tensors = self.output.iter().map(|(name, _)| find(&graph, name, true));
+        let tensors: Vec<_> = tensors.collect::<Result<_>>()?;
+        let inputs = self.inputs(&graph, &outputs)?;
         let session = self.target.session(host)?;
         let plan = session.plan(&graph, &self.target.options(host)?)?;
         plan.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
         let results = execute(&plan, session.queue(), &inputs, &[])?;
 
-        for (path, (tensor, draft)) in &outputs {
-            arrays::write_npy(draft, &results[&tensor.uid], tensor)
-                .with_context(|| cannot_write(path))?;
-        }
-        outputs.into_iter().try_for_each(|(path, (_, draft))| {
-            draft.persist(&path).map(drop).with_context(|| cannot_write(&path))
-        })
+        Ok(output_file::save(&outputs, |index, file| {
+            let tensor = tensors[index];
+            arrays::write_npy(file, &results[&tensor.uid], tensor).map_err(io::Error::other)
+        })?)
     }
 
-    fn inputs(&self, graph: &Graph) -> Result<Contents> {
+    fn inputs(&self, graph: &Graph, outputs: &[Output]) -> Result<Contents> {
         let mut contents = Contents::new();
         let mut give = |tensor: &Tensor, bytes| {
             ensure!(contents.insert(tensor.uid, bytes).is_none(), "{tensor} is given twice");
@@ -70,7 +63,8 @@ impl Run {
         };
         for (name, path) in &self.input {
             let tensor = find(graph, name, false)?;
-            give(tensor, arrays::read_npy(path.as_ref(), tensor)?)?;
+            let is_replaced = outputs.iter().any(|output| output.replaces(path.as_ref()));
+            give(tensor, arrays::read_npy(path.as_ref(), tensor, is_replaced)?)?;
         }
         for (name, text) in &self.scalar {
             let tensor = find(graph, name, false)?;

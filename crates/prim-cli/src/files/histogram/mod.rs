@@ -5,15 +5,17 @@ mod levels;
 
 use super::dtype::Dtype;
 use super::input::Input;
-use super::output::{Output, save};
+use super::output::{self, Array};
 use super::{PIECE_BYTES, execute};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use levels::MAX_BINS;
 use offload::Queue;
 use prim_jobs::image::{Bins, Image};
 use prim_jobs::job::Job;
 use prim_jobs::scalar::{Number, Scalar, load};
 use std::path::PathBuf;
+
+const COUNTS_AT_ONCE: usize = PIECE_BYTES / size_of::<u64>();
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -63,12 +65,15 @@ pub(crate) fn run(queue: &Queue, arguments: Arguments) -> Result<()> {
     ensure!(total <= MAX_BINS, "the channels have {total} bins in all, and may have {MAX_BINS}");
 
     let mut input = Input::open(&arguments.input)?;
-    let output = arguments.output.as_deref().map(Output::new).transpose()?;
+    let outputs = output::prepare(&arguments.output, [&input])?;
     let counts = count(queue, &mut input, &bins, channels, active)
         .with_context(|| format!("cannot count {}", arguments.input.display()))?;
-    let Some(mut output) = output else { return Ok(bars::draw(&counts, &bins)?) };
-    output.rows = arguments.channels.map(|_| active);
-    save(&[(&output, Dtype::Number(Scalar::I64), &queue.upload(bytemuck::cast_slice(&counts))?)])
+    if outputs.is_empty() {
+        return Ok(bars::draw(&counts, &bins)?);
+    }
+    let shape = arguments.channels.map_or(vec![total], |_| vec![active, bins.count()]);
+    let counts = Array::on_host(Dtype::Number(Scalar::I64), bytemuck::cast_slice(&counts));
+    output::save(&outputs, &[counts.reshape(shape)])
 }
 
 fn count(
@@ -90,7 +95,9 @@ fn count(
     let image = Image { channels, rows: None, active: vec![exact_bins; active] };
     let (edges, job) = (image.edges(scalar), Job::Image(image));
 
-    let mut counts = vec![0; active * bins.count()];
+    let total = active * bins.count();
+    let mut counts: Vec<u64> = bytemuck::try_zeroed_vec(total)
+        .map_err(|()| anyhow!("there is no memory for the counts of {total} bins"))?;
     let mut add = |samples: &[u8]| {
         let (scalar, uploaded) = match bins {
             Bins::Even(_, range) if !scalar.is_float() && !are_whole([range.start, range.end]) => {
@@ -100,8 +107,12 @@ fn count(
             _ => (scalar, queue.upload(samples)?),
         };
         let found = execute(queue, &job, scalar, vec![uploaded, queue.upload(&edges)?])?;
-        let found = queue.download(found[0].as_slice().cast::<u64>()?)?;
-        counts.iter_mut().zip(found).for_each(|(count, found)| *count += found);
+        let found = found[0].as_slice().cast::<u64>()?;
+        for (start, counts) in (0..).step_by(COUNTS_AT_ONCE).zip(counts.chunks_mut(COUNTS_AT_ONCE))
+        {
+            let found = queue.download(found.slice(start..start + counts.len())?)?;
+            counts.iter_mut().zip(found).for_each(|(count, found)| *count += found);
+        }
         if let Some((greatest, bin)) = unreachable {
             for (sample, channel) in samples.chunks(scalar.bytes()).zip((0..channels).cycle()) {
                 if channel < active && load(sample) == greatest {
