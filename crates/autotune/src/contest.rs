@@ -95,10 +95,12 @@ impl Contest {
 
     pub(crate) fn standings(&self) -> Standings<'_> {
         let sound = || self.entrants.iter().filter(|(_, entrant)| entrant.failure.is_none());
-        let courses = sound().map(|(_, entrant)| {
-            BTreeSet::from_iter(entrant.timings.iter().map(|timing| &*timing.workload))
+        // A default whose values are not known cannot win, so it does not set the course.
+        let courses = sound().map(|(config, entrant)| {
+            let course = BTreeSet::from_iter(entrant.timings.iter().map(|t| &*t.workload));
+            (!config.is_empty(), course.len(), course)
         });
-        let course = courses.max_by(|a, b| (a.len(), a).cmp(&(b.len(), b))).unwrap_or_default();
+        let (.., course) = courses.max().unwrap_or_default();
         let mut standings: Vec<_> =
             sound().filter_map(|(config, entrant)| entrant.standing(config, &course)).collect();
         standings.sort_by(|a, b| b.speed.total_cmp(&a.speed));

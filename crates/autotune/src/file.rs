@@ -37,10 +37,13 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     readers::file::read(path, MAX_BYTES).with_context(|| path.display().to_string())
 }
 
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    Ok(readers::file::read_text(path, MAX_BYTES)?)
+}
+
 /// Passes a file's text to `parse`, and names the file in any error.
 pub(crate) fn parse<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
-    let read = || parse(&readers::file::read_text(path, MAX_BYTES)?);
-    read().with_context(|| path.display().to_string())
+    read_text(path).and_then(|text| parse(&text)).with_context(|| path.display().to_string())
 }
 
 pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {

@@ -36,7 +36,8 @@ pub struct Generate {
     /// Where prim's winners are kept [default: --out if that is given, else tuning]
     #[arg(long, value_name = "DIR")]
     winners: Option<PathBuf>,
-    /// The rocPRIM target that unknown GPUs get, as a model or an architecture [default: mi100]
+    /// The rocPRIM target that unknown GPUs get, as a model or an architecture
+    /// [default: as the header has it, else mi100]
     #[arg(long, value_name = "GPU")]
     fallback: Option<String>,
     /// Write nothing, and fail if a file would change
@@ -56,11 +57,11 @@ impl Generate {
         });
         let names = Vec::from_iter(files.iter().map(|(path, _)| path.display().to_string()));
         if self.check {
-            ensure!(
-                files.is_empty(),
-                "stale, until `cargo xtask tune generate` is run: {}",
-                names.join(", ")
-            );
+            let command = match self.inputs.format {
+                Format::Prim => "`cargo xtask tune generate` is run",
+                Format::Rocprim => "this is run without --check",
+            };
+            ensure!(files.is_empty(), "stale, until {command}: {}", names.join(", "));
             return Ok(());
         }
         output_file::write_all(&files)?;
@@ -90,7 +91,6 @@ impl Generate {
         let out = self.out.as_deref().context("--format rocprim needs --out")?;
         let algorithms = rocprim::Algorithms::load(self.inputs.templates.as_deref())?;
         let contests = algorithms.read(&self.inputs.files)?;
-        let headers = algorithms.render(&contests, self.fallback.as_deref())?;
-        Ok(headers.into_iter().map(|(name, text)| (out.join(name), text)).collect())
+        algorithms.render(&contests, out, self.fallback.as_deref())
     }
 }

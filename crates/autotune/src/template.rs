@@ -51,11 +51,12 @@ impl Templates {
     }
 
     pub(crate) fn expect(&self, algorithm: &Name) -> Result<()> {
-        ensure!(
-            self.algorithms.contains(algorithm),
-            "there is no template for `{algorithm}`; add {algorithm}{SUFFIX} with --templates"
-        );
+        ensure!(self.algorithms.contains(algorithm), Self::lack_of(algorithm));
         Ok(())
+    }
+
+    pub(crate) fn lack_of(algorithm: &Name) -> String {
+        format!("there is no template for `{algorithm}`; add {algorithm}{SUFFIX} with --templates")
     }
 
     pub(crate) fn render(

@@ -4,6 +4,9 @@ use crate::config::Name;
 use anyhow::{Context, Result};
 use std::fmt;
 
+/// Stands for its class in merge sorts alone.
+const PAIR: &str = "custom_type<char,double>";
+
 /// The types that are measured, with their other spellings, their class's sizes (above the first, up
 /// to the second), and whether they are floats.
 const TYPES: &[(&str, &[&str], [u32; 2], bool)] = &[
@@ -11,6 +14,7 @@ const TYPES: &[(&str, &[&str], [u32; 2], bool)] = &[
     ("float", &["f32"], [2, 4], true),
     ("rocprim::half", &["half", "__half", "f16"], [0, 2], true),
     ("rocprim::int128_t", &["int128_t", "i128"], [8, 16], false),
+    (PAIR, &["common::custom_type<char,double>", "custom<i8,f64>"], [8, 16], false),
     ("int64_t", &["long long", "i64"], [4, 8], false),
     ("int", &["int32_t", "i32"], [2, 4], false),
     ("short", &["int16_t", "i16"], [1, 2], false),
@@ -69,7 +73,7 @@ impl Argument {
         let known =
             TYPES.iter().position(|(own, others, ..)| *own == name || others.contains(&name));
         match name {
-            "empty_type" | "rocprim::empty_type" => Self::Empty,
+            "empty" | "empty_type" | "rocprim::empty_type" => Self::Empty,
             _ => known.map_or_else(|| Self::Other(name.into()), Self::Type),
         }
     }
@@ -77,7 +81,7 @@ impl Argument {
 
 impl Class {
     /// The C++ condition for the class, unless the measured types stand for none.
-    pub(super) fn condition(&self, selectors: &[Selector]) -> Option<String> {
+    pub(super) fn condition(&self, algorithm: &str, selectors: &[Selector]) -> Option<String> {
         let mut terms = Vec::new();
         for ((name, argument), Selector { kind, .. }) in self.0.iter().zip(selectors) {
             let is_empty = format!("std::is_same<{name}, rocprim::empty_type>::value");
@@ -86,7 +90,10 @@ impl Class {
                 Argument::Empty => terms.push(format!("({is_empty})")),
                 Argument::Other(_) => return None,
                 Argument::Type(place) => {
-                    let (.., [above, most], is_float) = TYPES[place];
+                    let (measured, _, [above, most], is_float) = TYPES[place];
+                    if measured == PAIR && !algorithm.starts_with("device_merge_sort") {
+                        return None;
+                    }
                     let not = if is_float { "" } else { "!" };
                     match kind {
                         Kind::Type => terms

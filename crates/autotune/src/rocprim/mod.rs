@@ -1,7 +1,9 @@
 //! From rocPRIM's benchmark results to its config headers.
 
 mod class;
+mod header;
 mod read;
+mod record;
 mod target;
 
 pub(crate) use class::Class;
@@ -13,8 +15,9 @@ use crate::gpu::Gpu;
 use crate::template::Templates;
 use anyhow::{Context as _, Result, ensure};
 use class::Selector;
+use header::Header;
 use serde::Serialize;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use tera::Context;
 
@@ -25,11 +28,15 @@ pub(crate) struct Algorithms {
 }
 
 struct Algorithm {
-    /// The selectors, in C++.
+    /// The pickers' template parameters in C++, and their names.
     parameters: String,
+    arguments: String,
     selectors: Vec<Selector>,
     is_weighted: bool,
 }
+
+/// The cases of one header.
+type Pickers<'a> = BTreeMap<&'a Gpu, Vec<Case>>;
 
 #[derive(Serialize)]
 struct Picker {
@@ -50,29 +57,35 @@ impl Algorithms {
         let mut known = BTreeMap::new();
         for name in templates.algorithms() {
             let part = |part| templates.render(name, part, Context::new());
-            let parameters = part("selectors")?;
-            let selectors =
-                class::selectors(&parameters, &part("by_size")?).context(name.clone())?;
-            // A weight that depends on the config cannot be rendered without one.
-            let is_weighted = part("weight").is_err();
-            known.insert(name.clone(), Algorithm { parameters, selectors, is_weighted });
+            let (selectors, more) = (part("selectors")?, part("more_parameters")?);
+            let parameters = [&*selectors, &more].join(", ").trim_end_matches(", ").to_owned();
+            let parse = |list| class::selectors(list, &part("by_size")?).context(name.clone());
+            let arguments =
+                Vec::from_iter(parse(&parameters)?.iter().map(|each| each.name.to_string()));
+            let algorithm = Algorithm {
+                selectors: parse(&selectors)?,
+                arguments: arguments.join(", "),
+                parameters,
+                // A weight that depends on the config cannot be rendered without one.
+                is_weighted: part("weight").is_err(),
+            };
+            known.insert(name.clone(), algorithm);
         }
         Ok(Self { templates, known })
     }
 
-    fn selectors(&self, algorithm: &Name) -> Result<&[Selector]> {
-        self.templates.expect(algorithm)?;
-        Ok(&self.known[algorithm].selectors)
-    }
-
-    /// Merges result files.
+    /// Merges result files, and names the algorithms that it has to leave out.
     pub(crate) fn read(&self, paths: &[PathBuf]) -> Result<Contests<Class>> {
-        let mut contests = Contests::new();
+        let mut results = read::Results::default();
         for path in paths {
-            file::parse(path, |text| read::read(text, self, &mut contests))?;
+            file::parse(path, |text| read::read(text, self, &mut results))?;
         }
-        ensure!(!contests.is_empty(), "no result file has a successful run");
-        Ok(contests)
+        for algorithm in &results.without_template {
+            eprintln!("warning: {}", Templates::lack_of(algorithm));
+        }
+        let has_runs = !results.contests.is_empty();
+        ensure!(has_runs, "no result file has a successful run of an algorithm with a template");
+        Ok(results.contests)
     }
 
     /// The config with the greatest weighted speed. A run of `default_config` does not say what its
@@ -98,55 +111,94 @@ impl Algorithms {
         Ok(best.1)
     }
 
-    /// The name and text of each algorithm's header.
+    /// The path and text of each header in `folder` that the contests have winners for.
     pub(crate) fn render(
         &self,
         contests: &Contests<Class>,
+        folder: &Path,
         fallback: Option<&str>,
-    ) -> Result<Vec<(String, String)>> {
-        let mut headers = BTreeMap::<&Name, BTreeMap<&Gpu, Vec<Case>>>::new();
-        for (Event { algorithm, gpu, class }, contest) in contests {
-            let pickers = headers.entry(algorithm).or_default();
-            let Some(condition) = class.condition(self.selectors(algorithm)?) else { continue };
-            if let Some(winner) = self.winner(algorithm, &contest.standings())? {
-                let config = self.templates.render_for(algorithm, "config", winner.config)?;
-                pickers.entry(gpu).or_default().push(Case {
-                    based_on: class.to_string(),
-                    condition,
-                    config,
-                });
-            }
-        }
-        let header = |(algorithm, pickers): (&Name, _)| {
-            let text = self.header(algorithm, pickers, fallback).context(algorithm.clone())?;
-            Ok((format!("{algorithm}.hpp"), text + "\n"))
+    ) -> Result<Vec<(PathBuf, String)>> {
+        let header = |(algorithm, pickers)| {
+            let path = folder.join(format!("{algorithm}.hpp"));
+            let text = self.header(algorithm, pickers).context(Name::clone(algorithm))?;
+            let text = update(&path, short_name(algorithm), text, fallback)
+                .with_context(|| format!("cannot update {}", path.display()))?;
+            Ok((path, text))
         };
-        headers.into_iter().map(header).collect()
+        self.cases(contests)?.into_iter().map(header).collect()
     }
 
-    fn header(
-        &self,
-        algorithm: &Name,
-        pickers: BTreeMap<&Gpu, Vec<Case>>,
-        fallback: Option<&str>,
-    ) -> Result<String> {
-        let Algorithm { parameters, selectors, .. } = &self.known[algorithm];
-        let fallback = target::fallback(&Vec::from_iter(pickers.keys().copied()), fallback)?;
-        let pickers = pickers
-            .into_iter()
-            .map(|(gpu, cases)| Picker { target: target::comp_target(gpu), cases });
+    /// Says on stderr what was measured and gives no case.
+    fn cases<'a>(&self, contests: &'a Contests<Class>) -> Result<BTreeMap<&'a Name, Pickers<'a>>> {
+        let mut headers = BTreeMap::<_, Pickers>::new();
+        let mut left_out = BTreeMap::<_, BTreeSet<_>>::new();
+        for (Event { algorithm, gpu, class }, contest) in contests {
+            let mut leave_out = |why| left_out.entry((algorithm, why)).or_default().insert(class);
+            let Some(condition) = class.condition(algorithm, &self.known[algorithm].selectors)
+            else {
+                leave_out("no class is based on");
+                continue;
+            };
+            let standings = contest.standings();
+            let Some(winner) = self.winner(algorithm, &standings)? else {
+                leave_out("no config that can be chosen was run for");
+                continue;
+            };
+            let cases = headers.entry(algorithm).or_default().entry(gpu).or_default();
+            if cases.iter().any(|case| case.condition == condition) {
+                leave_out("another type stands for the class of");
+                continue;
+            }
+            let config = self.templates.render_for(algorithm, "config", winner.config)?;
+            // Tera needs the spaces, to tell C++'s braces from its own.
+            let config = config.replace("{ ", "{").replace(" }", "}");
+            cases.push(Case { based_on: class.to_string(), condition, config });
+        }
+        for ((algorithm, why), classes) in left_out {
+            let classes =
+                classes.iter().map(|class| format!("({})", class.to_string().escape_debug()));
+            eprintln!("warning: {algorithm}: {why} {}", Vec::from_iter(classes).join(", "));
+        }
+        ensure!(!headers.is_empty(), "the results have no winner to write");
+        Ok(headers)
+    }
+
+    fn header(&self, algorithm: &Name, pickers: Pickers<'_>) -> Result<String> {
+        let Algorithm { parameters, arguments, .. } = &self.known[algorithm];
         let mut context = Context::new();
-        context.insert("name", algorithm.strip_prefix("device_").unwrap_or(algorithm));
+        context.insert("name", short_name(algorithm));
         context.insert("parameters", parameters);
-        context.insert("arguments", &Vec::from_iter(selectors.iter().map(|s| &*s.name)).join(", "));
+        context.insert("arguments", arguments);
         for part in ["type", "default"] {
             context.insert(
                 format!("{part}_code"),
                 &self.templates.render(algorithm, part, context.clone())?,
             );
         }
-        context.insert("fallback", &target::comp_target(fallback));
+        let fallback = target::fallback(pickers.keys().copied());
+        context.insert("fallback", &fallback.map(target::comp_target));
+        let pickers = pickers
+            .into_iter()
+            .map(|(gpu, cases)| Picker { target: target::comp_target(gpu), cases });
         context.insert("pickers", &Vec::from_iter(pickers));
-        self.templates.render(algorithm, "file", context)
+        Ok(self.templates.render(algorithm, "file", context)? + "\n")
     }
+}
+
+fn short_name(algorithm: &Name) -> &str {
+    algorithm.strip_prefix("device_").unwrap_or(algorithm)
+}
+
+/// What the header at `path`, if there is one, becomes with the cases of the header `text`.
+fn update(path: &Path, name: &str, mut text: String, fallback: Option<&str>) -> Result<String> {
+    let old = path.try_exists()?.then(|| file::read_text(path)).transpose()?;
+    if let Some(old) = &old {
+        let old = old.replace("\r\n", "\n");
+        text = Header::parse(&old, name)?.updated_with(&Header::parse(&text, name)?);
+    }
+    if let Some(fallback) = fallback {
+        text = Header::parse(&text, name)?.with_fallback(fallback)?;
+    }
+    let has_crlf = old.is_some_and(|old| old.contains("\r\n"));
+    Ok(if has_crlf { text.replace('\n', "\r\n") } else { text })
 }

@@ -2,14 +2,14 @@
 
 use crate::config::Name;
 use crate::gpu::{self, Gpu};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 /// The enumerators of `target_arch`.
 const ARCHITECTURES: &str = "gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1010 gfx1011 gfx1012 \
     gfx1030 gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153 gfx1170 gfx1171 gfx1200 gfx1201";
 /// The enumerators of `gpu`.
 const MODELS: &str =
-    "mi100 mi210 mi300x mi300a mi308x mi325x mi350x v620 rx6900 rx7900 rx9060 rx9070";
+    "mi50 mi100 mi210 mi300x mi300a mi308x mi325x mi350x v620 rx6900 rx7900 rx9060 rx9070";
 
 const USUAL_FALLBACK: &str = "mi100";
 
@@ -29,10 +29,7 @@ pub(super) fn comp_target(Gpu { arch, model }: &Gpu) -> String {
     format!("comp_target<gen::{generation}, target_arch::{arch}, gpu::{model}, rep::amdgcn>")
 }
 
-/// The one of `measured` that is `wanted`; by default the MI100, or else the first.
-pub(super) fn fallback<'a>(measured: &[&'a Gpu], wanted: Option<&str>) -> Result<&'a Gpu> {
-    let name = wanted.unwrap_or(USUAL_FALLBACK).to_ascii_lowercase();
-    let named = measured.iter().find(|gpu| *gpu.model == name || *gpu.arch == name);
-    ensure!(named.is_some() || wanted.is_none(), "the fallback `{name}` was not measured");
-    named.or(measured.first()).copied().context("no type that a class is based on was measured")
+/// What unknown GPUs get in a new header: the MI100, or else the first.
+pub(super) fn fallback<'a>(mut measured: impl Iterator<Item = &'a Gpu> + Clone) -> Option<&'a Gpu> {
+    measured.clone().find(|gpu| &*gpu.model == USUAL_FALLBACK).or_else(|| measured.next())
 }

@@ -99,15 +99,22 @@ fn headers_hold_the_winners_in_any_order_of_files() {
         &folder.read("one/device_histogram.hpp"),
         &["return histogram_config_picker<comp_target<gen::gcn5,"],
     );
-    folder
-        .refuses(&format!("{GENERATE} one b.json --fallback mi210"), &["`mi210` was not measured"]);
+    folder.refuses(
+        &format!("{GENERATE} one b.json --fallback mi350x"),
+        &["`mi350x` was not measured"],
+    );
 }
 
 #[test]
 #[ignore = "needs g++"]
 fn a_compiler_picks_the_winners_and_the_fallback() {
     let folder = folder();
-    folder.succeeds(&format!("{GENERATE} {OUT} a.json b.json c.json d.json"));
+    folder.write("e.json", fixture("every-algorithm.json"));
+    folder.write(&format!("{OUT}/device_reduce.hpp"), fixture("device_reduce.hpp.in"));
+    folder.succeeds(&format!("{GENERATE} {OUT} a.json b.json c.json d.json e.json"));
+    let headers = folder.contents(OUT).into_keys();
+    let includes = headers.map(|name| format!("#include \"{OUT}/{}\"\n", name.display()));
+    folder.write("all.hpp", String::from_iter(includes));
     for name in ["type_traits", "device/config_types", "device/detail/device_config_helper"] {
         folder.write(&format!("rocprim/{name}.hpp"), "");
     }
@@ -117,6 +124,86 @@ fn a_compiler_picks_the_winners_and_the_fallback() {
     let output = folder
         .output(Command::new("g++"), "-std=c++17 -Wall -Wextra -Werror -fsyntax-only picks.cpp");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+#[test]
+fn every_template_is_reached_and_the_rest_is_named() {
+    let (folder, every) = (Folder::new(), fixture("every-algorithm.json"));
+    let said = folder.write("a.json", &every).succeeds(&format!("{GENERATE} out a.json"));
+    assert!(!said.contains("warning"), "{said}");
+    assert_eq!(folder.contents("out").len(), 36);
+
+    let fewer = (every.replace("device_search_n", "device_novel"))
+        .replace(r#""input_type": "f32""#, r#""input_type": "u8""#)
+        .replace(r#""mergepath_bs": 96"#, r#""mergepath_bs": 960"#);
+    let said = folder.write("a.json", fewer).succeeds(&format!("{GENERATE} fewer a.json"));
+    let parts = ["`device_novel`", "based on (input_type = u8)", "block_merge: no config"];
+    has_all(&said, &parts);
+    assert_eq!(folder.contents("fewer").len(), 33);
+}
+
+#[test]
+fn one_gpu_at_a_time_gives_the_same_headers() {
+    let folder = folder();
+    folder.succeeds(&format!("{GENERATE} together a.json b.json c.json d.json"));
+    for file in ["b", "a", "d", "c", "a"] {
+        folder.succeeds(&format!("{GENERATE} apart {file}.json"));
+    }
+    assert_eq!(folder.contents("apart"), folder.contents("together"));
+}
+
+#[test]
+fn an_existing_header_keeps_all_that_was_not_measured() {
+    let (folder, old) = (folder(), fixture("device_reduce.hpp.in").replace("\r\n", "\n"));
+    folder.write("e.json", fixture("every-algorithm.json"));
+    folder.write("out/device_reduce.hpp", old.replace('\n', "\r\n"));
+    folder.succeeds(&format!("{GENERATE} out a.json e.json"));
+    folder.succeeds(&format!("{GENERATE} out e.json a.json --check"));
+
+    let new = folder.read("out/device_reduce.hpp");
+    assert_eq!(new.matches('\n').count(), new.matches("\r\n").count());
+    has_all(&new, &["{128, 2}", "{96, 3}", "{512, 13}"]);
+    assert!(!new.contains("{512, 11}") && !new.contains("CONFIG"), "{new}");
+    let mut lines = new.lines();
+    let replaced = old.find("    // CONFIG").unwrap()..old.find("    // Based").unwrap();
+    for kept in old[..replaced.start].lines().chain(old[replaced.end..].lines()) {
+        let kept = kept.trim_start_matches("    = comp_targets<");
+        assert!(lines.any(|line| line.ends_with(kept)), "{kept} is not in:\n{new}");
+    }
+}
+
+#[test]
+fn a_damaged_header_is_named_and_changes_nothing() {
+    let (folder, good) = (folder(), fixture("device_reduce.hpp.in"));
+    for (bad, fault) in [
+        (good[..good.find("{512, 13}").unwrap()].into(), "has an unclosed `{`"),
+        (good.replace("#endif", ""), "cut short"),
+        (good.replacen("    }", "", 2), "line"),
+        (
+            good.replace("using reduce", "<<<<<<< ours\nusing reduce"),
+            "line 57 has a merge conflict",
+        ),
+        (good.replace("gfx906, gpu::mi50", "gfx90a, gpu::mi210"), "a second picker"),
+        (good.replacen("gpu::mi50", "gpu::generic", 1), "a target with no picker"),
+        (good.replace("reduce_config_picker", "default_reduce_config"), "older headers"),
+    ] {
+        let before = folder.write("out/device_reduce.hpp", bad).contents("out");
+        folder.refuses(&format!("{GENERATE} out a.json"), &["device_reduce.hpp", fault]);
+        assert_eq!(folder.contents("out"), before);
+    }
+}
+
+#[test]
+fn the_default_may_have_run_other_workloads() {
+    let reduce = |cfg: Value, size| {
+        row(json!({ "algo": "reduce", "key_type": "int", "size": size, "cfg": cfg }), 1e9)
+    };
+    let tuned = json!({ "bs": 64, "ipt": 2, "method": "raking_reduce" });
+    let rows = [reduce("default".into(), 1), reduce("default".into(), 2), reduce(tuned, 3)];
+    let folder = Folder::new();
+    folder.write("a.json", google("gfx906", "AMD Instinct MI50/MI60", &rows));
+    folder.succeeds(&format!("{GENERATE} out a.json"));
+    has_all(&folder.read("out/device_reduce.hpp"), &["{64, 2}", "gpu::mi50"]);
 }
 
 #[test]
@@ -144,7 +231,7 @@ fn a_template_adds_an_algorithm() {
     let rows = [sort(None, 64, 1.5e9), sort(None, 1024, 1e9), sort(Some("int8_t"), 32, 1e9)];
     let folder = Folder::new();
     folder.write("a.json", google("gfx908", "MI100", &rows));
-    folder.refuses(&format!("{GENERATE} out a.json"), &["record 1", "device_sort_block.tera"]);
+    folder.refuses(&format!("{GENERATE} out a.json"), &["device_sort_block.tera"]);
     folder.write(
         "more/device_sort_block.tera",
         r#"{% extends "base" %}
