@@ -68,7 +68,10 @@ pub(crate) fn run(device: &Device, arguments: &Arguments) -> Result<()> {
     ensure!(failures.is_empty(), "{}", failures.join("\n"));
     if let Some(folder) = save {
         let (json, chart) = (report::json(device, &lines), chart::draw(device.name(), &lines));
-        output_file::write_all(&[(folder.join("bench.json"), json + "\n"), (folder.join("bench.svg"), format!("{chart}\n"))])?;
+        output_file::write_all(&[
+            (folder.join("bench.json"), json + "\n"),
+            (folder.join("bench.svg"), format!("{chart}\n")),
+        ])?;
     }
     Ok(())
 }
