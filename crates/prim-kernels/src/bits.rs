@@ -1,7 +1,7 @@
 //! Items as kernels hold them. Where only size matters, one kernel serves every type of a width.
 
 use crate::Plain;
-use core::ops::{Add, BitAnd, BitOr, BitXor, Mul, Not, Shl, Shr, Sub};
+use core::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Not, Shl, Shr, Sub};
 use simt::float;
 
 /// The bits of an item: `u8`, `u16`, `u32` or `u64`.
@@ -93,6 +93,7 @@ pub trait Real: Plain {
         + Add<Output = Self::Working>
         + Sub<Output = Self::Working>
         + Mul<Output = Self::Working>
+        + Div<Output = Self::Working>
         + Into<f64>;
 
     /// The same value in the working type.

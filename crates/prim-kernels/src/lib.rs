@@ -7,6 +7,7 @@
 //! What this reference does not show serves `prim` alone, and may change in any release.
 
 #![no_std]
+#![cfg_attr(any(target_arch = "nvptx64", target_arch = "amdgpu"), feature(core_float_math))]
 #![allow(
     clippy::needless_range_loop,
     reason = "index loops with constant bounds keep arrays in registers; iterators can leave stack"
@@ -19,6 +20,8 @@ pub mod bits;
 pub mod block;
 #[doc(hidden)]
 pub mod cast;
+#[doc(hidden)]
+pub mod closure;
 #[doc(hidden)]
 pub mod comparator;
 #[doc(hidden)]
@@ -35,17 +38,26 @@ pub mod order;
 mod plain;
 #[doc(hidden)]
 pub mod predicate;
+#[doc(hidden)]
+pub mod source;
 pub mod wave;
 
 #[cfg(not(any(target_arch = "nvptx64", target_arch = "amdgpu")))]
 #[doc(hidden)]
 pub use bytemuck;
+// A lifted closure finds here what it has named in `prim` or `half`.
 pub use comparator::Comparator;
 pub use function::{Map, Zip};
 pub use operator::Combine;
 pub use plain::Plain;
 pub use predicate::{Equality, Predicate};
 pub use simt;
+#[cfg(any(target_arch = "nvptx64", target_arch = "amdgpu"))]
+#[doc(hidden)]
+pub use {
+    closure::{View, bf16, f16},
+    source::{Tuple2, Tuple3, Tuple4},
+};
 
 /// This crate's source, from which `simt-build` compiles it for GPUs.
 pub static SOURCES: simt::Sources = simt::sources!();

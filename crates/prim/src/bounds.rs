@@ -1,6 +1,7 @@
 //! Searches of sorted data.
 
 use crate::error::{expect_index, expect_len};
+use crate::input::{Input, as_slices};
 use crate::route::Route;
 use crate::{Call, Index, Result, SortOrder, cpu, gpu};
 use bytemuck::Pod;
@@ -27,40 +28,46 @@ use prim_kernels::instance::HasOrder;
 pub fn lower_bound<'a, T: Pod, I: Index>(
     call: impl Into<Call<'a>>,
     sorted: impl Into<Slice<'a, T>>,
-    needles: impl Into<Slice<'a, T>>,
+    needles: impl Input<T>,
     positions: impl Into<SliceMut<'a, I>>,
     order: impl SortOrder<T>,
 ) -> Result<()> {
-    let (sorted, needles) = (sorted.into().cast()?, needles.into().cast()?);
+    as_slices!(call: needles);
+    let (sorted, needles) = (sorted.into().cast()?, needles.cast()?);
     expect_index::<I>(sorted.len(), sorted.len())?;
     let positions = positions.into().cast::<I::Unsigned>()?;
-    run(call.into(), sorted, needles, positions, Bound::Lower, order.kernel()?)
+    let order = order.kernel(call.access())?;
+    run(call, sorted, needles, positions, Bound::Lower, order)
 }
 
 /// Like [`lower_bound`], but the last such position.
 pub fn upper_bound<'a, T: Pod, I: Index>(
     call: impl Into<Call<'a>>,
     sorted: impl Into<Slice<'a, T>>,
-    needles: impl Into<Slice<'a, T>>,
+    needles: impl Input<T>,
     positions: impl Into<SliceMut<'a, I>>,
     order: impl SortOrder<T>,
 ) -> Result<()> {
-    let (sorted, needles) = (sorted.into().cast()?, needles.into().cast()?);
+    as_slices!(call: needles);
+    let (sorted, needles) = (sorted.into().cast()?, needles.cast()?);
     expect_index::<I>(sorted.len(), sorted.len())?;
     let positions = positions.into().cast::<I::Unsigned>()?;
-    run(call.into(), sorted, needles, positions, Bound::Upper, order.kernel()?)
+    let order = order.kernel(call.access())?;
+    run(call, sorted, needles, positions, Bound::Upper, order)
 }
 
 /// Like [`lower_bound`], but 1 if `sorted` has an item equal to the needle, and otherwise 0.
 pub fn binary_search<'a, T: Pod>(
     call: impl Into<Call<'a>>,
     sorted: impl Into<Slice<'a, T>>,
-    needles: impl Into<Slice<'a, T>>,
+    needles: impl Input<T>,
     found: impl Into<SliceMut<'a, u8>>,
     order: impl SortOrder<T>,
 ) -> Result<()> {
-    let (sorted, needles) = (sorted.into().cast()?, needles.into().cast()?);
-    run(call.into(), sorted, needles, found.into(), Bound::Presence, order.kernel()?)
+    as_slices!(call: needles);
+    let (sorted, needles) = (sorted.into().cast()?, needles.cast()?);
+    let order = order.kernel(call.access())?;
+    run(call, sorted, needles, found.into(), Bound::Presence, order)
 }
 
 fn run<C: HasOrder, A: Bits>(

@@ -1,9 +1,10 @@
 //! Where a call runs, how many items it covers, and whose scratch it uses.
 
-use crate::Result;
 use crate::error::expect_len;
 use crate::scratch::Supply;
+use crate::{Index, Result};
 use offload::{Queue, Slice, SliceMut};
+use prim_kernels::device::Indices;
 use std::cell::Cell;
 
 /// A queue, and optionally a length held on the device and scratch memory.
@@ -26,7 +27,7 @@ use std::cell::Cell;
 #[must_use]
 pub struct Call<'a> {
     pub(crate) queue: &'a Queue,
-    pub(crate) len: Option<Slice<'a, u64>>,
+    pub(crate) len: Option<HeldLength<'a>>,
     pub(crate) scratch: Supply<'a>,
 }
 
@@ -36,10 +37,11 @@ impl<'a> Call<'a> {
         Self { queue, len: None, scratch: Supply::Pool }
     }
 
-    /// Covers only as many items as the one number in `len` says when the call runs. Output past
+    /// Covers only as many items as the one number in `len`, of any [`Index`] type, says when the call runs. Output past
     /// that is left as it is.
-    pub fn len(self, len: impl Into<Slice<'a, u64>>) -> Self {
-        Self { len: Some(len.into()), ..self }
+    pub fn len<I: Index>(self, len: impl Into<Slice<'a, I>>) -> Self {
+        let words = len.into().cast().expect("an index is whole words");
+        Self { len: Some(HeldLength { words, is_wide: size_of::<I>() == 8 }), ..self }
     }
 
     /// Works in `scratch`, which needs [`scratch_bytes`] bytes, of any alignment and contents.
@@ -50,9 +52,31 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// The word that holds the length, if there is one.
-    pub(crate) fn held_len(&self) -> Result<Option<Slice<'a, u64>>> {
-        self.len.map(|len| expect_len("len", len.len(), 1).map(|()| len)).transpose()
+    /// The number that is the length, if there is one.
+    pub(crate) fn held_len(&self) -> Result<Option<HeldLength<'a>>> {
+        let check =
+            |len: HeldLength| expect_len("len", len.words.len() >> u32::from(len.is_wide), 1);
+        self.len.map(|len| check(len).map(|()| len)).transpose()
+    }
+}
+
+/// A length of either width, on the device.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct HeldLength<'a> {
+    words: Slice<'a, u32>,
+    is_wide: bool,
+}
+
+impl HeldLength<'_> {
+    pub(crate) fn global(self, queue: &Queue) -> Result<Indices> {
+        let words = queue.global(self.words)?;
+        Ok(if self.is_wide { Indices::new(words.cast::<u64>()) } else { Indices::new(words) })
+    }
+
+    /// Its value, on the `cpu` device.
+    pub(crate) fn host(self, queue: &Queue) -> Result<u64> {
+        let words = queue.host(self.words)?;
+        Ok(if self.is_wide { bytemuck::cast_slice(words)[0] } else { words[0].into() })
     }
 }
 

@@ -70,7 +70,7 @@ indices! {
 )]
 pub trait Kernels<Level> {
     type Bits: HasChannels + HasElementwise + HasMarking + HasFind + HasNth;
-    type Arithmetic: HasTransform + From<Operation>;
+    type Arithmetic: HasTransform + From<(Operation, bool)>;
     type Order: HasSort<Bits = Self::Bits> + HasComparator;
     type Sum: HasReduce + HasScan + HasSegmentedScan + Default;
     type WideSum: HasReduce + HasScan + HasSegmentedScan;

@@ -141,6 +141,42 @@ pub enum Error {
         len: usize,
     },
 
+    /// An [`op!`](crate::op) closure was given to a GPU, and no build script has compiled it.
+    #[error(
+        "the closure at {place} has no GPU kernels: call `prim_build::embed_closures()` in the crate's build.rs, and write the closure outside any `macro_rules!` or doc comment"
+    )]
+    #[non_exhaustive]
+    ClosureNotBuilt {
+        /// Its file and line.
+        place: &'static str,
+    },
+
+    /// A [`strided`](crate::strided) input has a step of 0.
+    #[error("a strided input's step must not be 0; `constant` repeats a number")]
+    ZeroStride,
+
+    /// The [`bits`](crate::bits) that were asked for pass the end of their bitmap.
+    #[error("bits up to {end} do not fit a bitmap of {bytes} bytes")]
+    #[non_exhaustive]
+    BitmapTooShort {
+        /// One past the last bit.
+        end: usize,
+        /// The bitmap's length.
+        bytes: usize,
+    },
+
+    /// A lazy input must be written to scratch, and no memory could hold it.
+    #[error(
+        "{len} lazy items of {item_bytes} bytes are too many to store: the limit is 2^60 bytes"
+    )]
+    #[non_exhaustive]
+    InputTooLong {
+        /// The number of items.
+        len: usize,
+        /// The size of each.
+        item_bytes: usize,
+    },
+
     /// The index type cannot number the items.
     #[error("{len} items need wider indices: the greatest that fits is {max}")]
     #[non_exhaustive]

@@ -1,6 +1,7 @@
 //! Linear searches, which stop soon after a match.
 
 use crate::error::expect_len;
+use crate::input::{Input, as_slices};
 use crate::route::Route;
 use crate::{Call, Condition, Equivalence, Result, cpu, gpu};
 use bytemuck::{Pod, Zeroable, cast_slice};
@@ -23,12 +24,13 @@ use simt::Global;
 /// ```
 pub fn find_if<'a, T: Pod, C: Condition<T, Kernel: HasFindIf>>(
     call: impl Into<Call<'a>>,
-    items: impl Into<Slice<'a, T>>,
+    items: impl Input<T>,
     position: impl Into<SliceMut<'a, u64>>,
     condition: C,
 ) -> Result<()> {
-    let probe = Passing(condition.kernel());
-    run(call.into(), items.into(), None, position.into(), probe, C::Kernel::FIND_IF)
+    as_slices!(call: items);
+    let probe = Passing(condition.kernel(call.access())?);
+    run(call, items, None, position.into(), probe, C::Kernel::FIND_IF)
 }
 
 /// [Finds](find_if) the first item that equals the next.
@@ -42,24 +44,26 @@ pub fn find_if<'a, T: Pod, C: Condition<T, Kernel: HasFindIf>>(
 /// ```
 pub fn adjacent_find<'a, T: Pod>(
     call: impl Into<Call<'a>>,
-    items: impl Into<Slice<'a, T>>,
+    items: impl Input<T>,
     position: impl Into<SliceMut<'a, u64>>,
     equality: impl Equivalence<T, Kernel: HasSearch>,
 ) -> Result<()> {
-    let pattern = pattern(Shape::Neighbours, equality.kernel());
-    run_pattern(call.into(), items.into(), None, position.into(), pattern)
+    as_slices!(call: items);
+    let pattern = pattern(Shape::Neighbours, equality.kernel(call.access())?);
+    run_pattern(call, items, None, position.into(), pattern)
 }
 
 /// [Finds](find_if) the first item that equals any of `wanted`. It compares each with each.
 pub fn find_first_of<'a, T: Pod>(
     call: impl Into<Call<'a>>,
-    items: impl Into<Slice<'a, T>>,
+    items: impl Input<T>,
     wanted: impl Into<Slice<'a, T>>,
     position: impl Into<SliceMut<'a, u64>>,
     equality: impl Equivalence<T, Kernel: HasSearch>,
 ) -> Result<()> {
-    let pattern = pattern(Shape::AnyWanted, equality.kernel());
-    run_pattern(call.into(), items.into(), Some(wanted.into()), position.into(), pattern)
+    as_slices!(call: items);
+    let pattern = pattern(Shape::AnyWanted, equality.kernel(call.access())?);
+    run_pattern(call, items, Some(wanted.into()), position.into(), pattern)
 }
 
 /// [Finds](find_if) the first occurrence of the sequence `wanted`. An empty one is at 0.
@@ -78,25 +82,27 @@ pub fn find_first_of<'a, T: Pod>(
 /// ```
 pub fn search<'a, T: Pod>(
     call: impl Into<Call<'a>>,
-    items: impl Into<Slice<'a, T>>,
+    items: impl Input<T>,
     wanted: impl Into<Slice<'a, T>>,
     position: impl Into<SliceMut<'a, u64>>,
     equality: impl Equivalence<T, Kernel: HasSearch>,
 ) -> Result<()> {
-    let pattern = pattern(Shape::AllWanted, equality.kernel());
-    run_pattern(call.into(), items.into(), Some(wanted.into()), position.into(), pattern)
+    as_slices!(call: items);
+    let pattern = pattern(Shape::AllWanted, equality.kernel(call.access())?);
+    run_pattern(call, items, Some(wanted.into()), position.into(), pattern)
 }
 
 /// Like [`search`], but the last occurrence. An empty one is at the end.
 pub fn find_end<'a, T: Pod>(
     call: impl Into<Call<'a>>,
-    items: impl Into<Slice<'a, T>>,
+    items: impl Input<T>,
     wanted: impl Into<Slice<'a, T>>,
     position: impl Into<SliceMut<'a, u64>>,
     equality: impl Equivalence<T, Kernel: HasSearch>,
 ) -> Result<()> {
-    let pattern = pattern(Shape::LastAllWanted, equality.kernel());
-    run_pattern(call.into(), items.into(), Some(wanted.into()), position.into(), pattern)
+    as_slices!(call: items);
+    let pattern = pattern(Shape::LastAllWanted, equality.kernel(call.access())?);
+    run_pattern(call, items, Some(wanted.into()), position.into(), pattern)
 }
 
 /// [Finds](find_if) the first `count` items in a row that equal `value`. None are at 0.
@@ -104,15 +110,17 @@ pub fn find_end<'a, T: Pod>(
 /// Each run of such items is walked once, by one wave or CPU thread.
 pub fn search_n<'a, T: Pod>(
     call: impl Into<Call<'a>>,
-    items: impl Into<Slice<'a, T>>,
+    items: impl Input<T>,
     count: usize,
     value: T,
     position: impl Into<SliceMut<'a, u64>>,
     equality: impl Equivalence<T, Kernel: HasSearch>,
 ) -> Result<()> {
+    as_slices!(call: items);
     let value = bytemuck::cast(value);
-    let pattern = Pattern { shape: Shape::Repeats, count, value, equality: equality.kernel() };
-    run_pattern(call.into(), items.into(), None, position.into(), pattern)
+    let pattern =
+        Pattern { shape: Shape::Repeats, count, value, equality: equality.kernel(call.access())? };
+    run_pattern(call, items, None, position.into(), pattern)
 }
 
 fn pattern<E: HasSearch>(shape: Shape, equality: E) -> Pattern<E> {

@@ -62,6 +62,7 @@
 //! ```
 
 mod batched_copy;
+mod binary;
 mod bounds;
 mod call;
 mod condition;
@@ -73,9 +74,11 @@ mod find;
 mod gather;
 mod gpu;
 mod histogram;
+mod input;
 mod io;
 mod marking;
 mod merge;
+mod op;
 mod operator;
 mod rank;
 mod reduce;
@@ -90,6 +93,7 @@ mod sort_order;
 mod transform;
 
 pub use batched_copy::batched_copy;
+pub use binary::{Arithmetic, Binary, Bitwise};
 pub use bounds::{binary_search, lower_bound, upper_bound};
 pub use call::{Call, scratch_bytes};
 pub use condition::{Compare, Condition};
@@ -105,11 +109,19 @@ pub use gpu::kernels_loaded;
 pub use gpu::with_kernels;
 pub use half::{bf16, f16};
 pub use histogram::{Channel, Pixels, histogram_channels, histogram_even, histogram_range};
+pub use input::{
+    Column, Input, Mapped, Output, Zipped, bits, constant, copy, counting, gathered, map,
+    per_segment, strided, zip2, zip3, zip4,
+};
 pub use merge::{
     merge, merge_pairs, merge_sort, merge_sort_into, merge_sort_pairs, merge_sort_pairs_into,
 };
 pub use offload;
+pub use op::Op;
 pub use operator::{ArgMax, ArgMin, Max, Min, Operator, Reduction, ScanOperator, Sum, WideSum};
+pub use prim_kernels::closure::View;
+pub use prim_kernels::plain;
+pub use prim_kernels::source::{Tuple2, Tuple3, Tuple4};
 pub use rank::{nth_element, partial_sort, partial_sort_into, top_k};
 pub use reduce::{Pending, reduce, reduce_into};
 pub use runs::{RunEquivalence, non_trivial_runs, run_lengths, unique, unique_by_key};
@@ -122,6 +134,14 @@ pub use select::{
 pub use sort::{Order, argsort, sort, sort_into, sort_pairs, sort_pairs_into, sort_with};
 pub use sort_order::SortOrder;
 pub use transform::{
-    Arithmetic, Binary, Neighbour, adjacent_difference, adjacent_difference_in_place, cast,
-    compare, fill, iota, transform, transform_in_place, zip, zip_in_place,
+    Neighbour, Unary, adjacent_difference, adjacent_difference_in_place, cast, compare, fill, iota,
+    transform, transform_in_place, zip, zip_in_place,
 };
+
+/// What [`op!`] expands to.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::op::{Capture, bytes_of};
+    pub use prim_kernels;
+    pub use prim_macros::op;
+}

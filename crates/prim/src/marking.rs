@@ -2,6 +2,7 @@
 
 use crate::cpu::{HostMarker, Marks};
 use crate::error::{expect_index, expect_room};
+use crate::input::Fields;
 use crate::route::Route;
 use crate::{Call, Index, Result, gpu};
 use bytemuck::Pod;
@@ -52,6 +53,31 @@ impl<'a, M: HostMarker> Marking<'a, M> {
                 Route::Measured => Engine::Measured,
             };
         Ok(Self { queue, capacity: input.len(), counts, rooms: [usize::MAX; 3], engine })
+    }
+
+    /// A call whose one kernel computes the `capacity` items and marks them.
+    pub(crate) fn fused(
+        call: Call<'a>,
+        capacity: usize,
+        counts: SliceMut<'a, u64>,
+        kernel: gpu::FusedSelection<M::Item>,
+    ) -> Self {
+        let queue = call.queue;
+        Self {
+            queue,
+            capacity,
+            counts,
+            rooms: [usize::MAX; 3],
+            engine: Engine::Gpu(gpu::Selection::fused(call, capacity, kernel)),
+        }
+    }
+
+    /// Has a [fused](Self::fused) kernel write the items with the first mark field by field.
+    pub(crate) fn fields(&mut self, fields: Fields) {
+        if let Engine::Gpu(selection) = &mut self.engine {
+            selection.outputs(FIRST, fields.len);
+            selection.fields = fields.arrays;
+        }
     }
 
     /// Copies the items of a class from `input`, which is what was marked.

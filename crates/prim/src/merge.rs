@@ -2,6 +2,7 @@
 
 use crate::error::expect_len;
 use crate::gpu::Cargo;
+use crate::input::{Input, as_slices};
 use crate::io::Io;
 use crate::route::{Host, Route};
 use crate::{Call, Result, SortOrder, cpu, gpu};
@@ -31,8 +32,10 @@ pub fn merge<'a, K: Pod>(
     merged: impl Into<SliceMut<'a, K>>,
     order: impl SortOrder<K>,
 ) -> Result<()> {
+    let call = call.into();
     let keys = Sides::new(left.into(), right.into(), merged.into());
-    run_merge::<_, [u8; 0]>(call.into(), keys.cast()?, None, order.kernel()?)
+    let order = order.kernel(call.access())?;
+    run_merge::<_, [u8; 0]>(call, keys.cast()?, None, order)
 }
 
 /// [`merge`], where each argument is keys and their values, which can be of any type.
@@ -53,12 +56,14 @@ pub fn merge_pairs<'a, K: Pod, V: Pod + Send + Sync>(
     merged: (impl Into<SliceMut<'a, K>>, impl Into<SliceMut<'a, V>>),
     order: impl SortOrder<K>,
 ) -> Result<()> {
+    let call = call.into();
     let keys = Sides::new(left.0.into(), right.0.into(), merged.0.into());
     let values = Sides::new(left.1.into(), right.1.into(), merged.1.into());
     expect_len("left.1", values.left.len(), keys.left.len())?;
     expect_len("right.1", values.right.len(), keys.right.len())?;
     expect_len("merged.1", values.merged.len(), keys.left.len() + keys.right.len())?;
-    run_merge(call.into(), keys.cast()?, Some(values), order.kernel()?)
+    let order = order.kernel(call.access())?;
+    run_merge(call, keys.cast()?, Some(values), order)
 }
 
 /// Sorts `keys` by comparing them. Equal keys keep their order.
@@ -78,18 +83,22 @@ pub fn merge_sort<'a, K: Pod>(
     keys: impl Into<SliceMut<'a, K>>,
     order: impl SortOrder<K>,
 ) -> Result<()> {
-    run_sort::<_, _, u8>(call.into(), Io::InPlace(keys.into()), None, order.kernel()?)
+    let call = call.into();
+    let order = order.kernel(call.access())?;
+    run_sort::<_, _, u8>(call, Io::InPlace(keys.into()), None, order)
 }
 
 /// [`merge_sort`], leaving `keys` as they are.
 pub fn merge_sort_into<'a, K: Pod>(
     call: impl Into<Call<'a>>,
-    keys: impl Into<Slice<'a, K>>,
+    keys: impl Input<K>,
     sorted: impl Into<SliceMut<'a, K>>,
     order: impl SortOrder<K>,
 ) -> Result<()> {
-    let keys = Io::apart(keys.into(), "sorted", sorted.into())?;
-    run_sort::<_, _, u8>(call.into(), keys, None, order.kernel()?)
+    as_slices!(call: keys);
+    let keys = Io::apart(keys, "sorted", sorted.into())?;
+    let order = order.kernel(call.access())?;
+    run_sort::<_, _, u8>(call, keys, None, order)
 }
 
 /// [`merge_sort`], moving each of `values` with its key. They can be of any type.
@@ -99,22 +108,26 @@ pub fn merge_sort_pairs<'a, K: Pod, V: Pod + Send + Sync>(
     values: impl Into<SliceMut<'a, V>>,
     order: impl SortOrder<K>,
 ) -> Result<()> {
+    let call = call.into();
     let (keys, values) = (Io::InPlace(keys.into()), Io::InPlace(values.into()));
-    run_sort(call.into(), keys, Some(values), order.kernel()?)
+    let order = order.kernel(call.access())?;
+    run_sort(call, keys, Some(values), order)
 }
 
 /// [`merge_sort_pairs`], leaving `keys` and `values` as they are.
 pub fn merge_sort_pairs_into<'a, K: Pod, V: Pod + Send + Sync>(
     call: impl Into<Call<'a>>,
-    keys: impl Into<Slice<'a, K>>,
-    values: impl Into<Slice<'a, V>>,
+    keys: impl Input<K>,
+    values: impl Input<V>,
     sorted_keys: impl Into<SliceMut<'a, K>>,
     sorted_values: impl Into<SliceMut<'a, V>>,
     order: impl SortOrder<K>,
 ) -> Result<()> {
-    let keys = Io::apart(keys.into(), "sorted_keys", sorted_keys.into())?;
-    let values = Io::apart(values.into(), "sorted_values", sorted_values.into())?;
-    run_sort(call.into(), keys, Some(values), order.kernel()?)
+    as_slices!(call: keys, values);
+    let keys = Io::apart(keys, "sorted_keys", sorted_keys.into())?;
+    let values = Io::apart(values, "sorted_values", sorted_values.into())?;
+    let order = order.kernel(call.access())?;
+    run_sort(call, keys, Some(values), order)
 }
 
 /// The keys of a merge, or the values.

@@ -1,7 +1,10 @@
 //! The operators of reductions and scans.
 
-use crate::Element;
+use crate::op::Access;
+use crate::{Element, Op, Result};
 use bytemuck::{Pod, Zeroable};
+use prim_kernels::Combine;
+use prim_kernels::closure::Closure;
 use prim_kernels::instance::{HasReduce, HasScan};
 use prim_kernels::operator::Operator as Kernel;
 
@@ -31,6 +34,10 @@ pub struct ArgMax;
 
 /// An operator on items of type `T`: one of the built-in ones, or any
 /// [`Combine`](prim_kernels::Combine) or [`Operator`](prim_kernels::operator::Operator) of your own.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an operator on `{T}` items",
+    note = "write `prim::Sum`, `Min`, `Max` or the like for numbers, or `prim::op!(|a: {T}, b: {T}| -> {T} {{ .. }})`"
+)]
 pub trait Operator<T>: Copy + Sealed<T> {
     /// A result, as it is stored.
     type Output: Pod;
@@ -41,8 +48,11 @@ pub trait Operator<T>: Copy + Sealed<T> {
 
     #[doc(hidden)]
     type Kernel: Kernel;
+    /// What the kernels that read through a closure call it, if there can be any.
     #[doc(hidden)]
-    fn kernel(self) -> Self::Kernel;
+    const NAME: Option<&'static str> = None;
+    #[doc(hidden)]
+    fn kernel(self, access: Access<'_>) -> Result<Self::Kernel>;
     #[doc(hidden)]
     fn seed(self, initial: Self::Initial) -> <Self::Kernel as Kernel>::Total;
     #[doc(hidden)]
@@ -75,8 +85,8 @@ impl<K: Kernel> Operator<K::Item> for K {
     type Initial = K::Total;
     type Kernel = K;
 
-    fn kernel(self) -> K {
-        self
+    fn kernel(self, _: Access<'_>) -> Result<K> {
+        Ok(self)
     }
     fn seed(self, initial: K::Total) -> K::Total {
         initial
@@ -86,17 +96,42 @@ impl<K: Kernel> Operator<K::Item> for K {
     }
 }
 
+impl<F: Closure + Combine, const N: usize> Sealed<F::Item> for Op<'_, F, N> {}
+
+#[diagnostic::do_not_recommend]
+impl<F, const N: usize> Operator<F::Item> for Op<'_, F, N>
+where
+    F: Closure<Output = <F as Combine>::Item> + Combine,
+{
+    type Output = F::Item;
+    type Answer = Option<F::Value>;
+    type Initial = F::Value;
+    type Kernel = F;
+    const NAME: Option<&'static str> = Some(F::BUILD.name);
+
+    fn kernel(self, access: Access<'_>) -> Result<F> {
+        self.bound(access)
+    }
+    fn seed(self, initial: F::Value) -> F::Item {
+        F::store(initial)
+    }
+    fn answer(output: Option<F::Item>) -> Self::Answer {
+        output.map(F::value)
+    }
+}
+
 macro_rules! built_in {
-    ($($name:ident -> $output:ty, $kernel:ty = $make:expr, $seed:ident, $empty:ident;)*) => {$(
+    ($($name:ident $fused:literal -> $output:ty, $kernel:ty = $make:expr, $seed:ident, $empty:ident;)*) => {$(
         impl<T: Element> Sealed<T> for $name {}
 
         impl<T: Element> Operator<T> for $name {
             type Output = $output;
             type Initial = $output;
             type Kernel = $kernel;
+            const NAME: Option<&'static str> = Some($fused);
 
-            fn kernel(self) -> $kernel {
-                $make
+            fn kernel(self, _: Access<'_>) -> Result<$kernel> {
+                Ok($make)
             }
             fn seed(self, initial: $output) -> <$kernel as Kernel>::Total {
                 built_in!(@$seed $make, initial)
@@ -126,10 +161,10 @@ macro_rules! built_in {
     };
 }
 built_in! {
-    Sum -> T, T::Sum = T::Sum::default(), from_an_item, empty_is_zero;
-    WideSum -> T::Wide, T::WideSum = T::wide_sum(), from_a_total, empty_is_zero;
-    Min -> T, T::Extreme = T::extreme(false), from_an_item, empty_is_none;
-    Max -> T, T::Extreme = T::extreme(true), from_an_item, empty_is_none;
-    ArgMin -> u64, T::Arg = T::arg(false), never_scans, empty_is_none;
-    ArgMax -> u64, T::Arg = T::arg(true), never_scans, empty_is_none;
+    Sum "sum" -> T, T::Sum = T::Sum::default(), from_an_item, empty_is_zero;
+    WideSum "wide_sum" -> T::Wide, T::WideSum = T::wide_sum(), from_a_total, empty_is_zero;
+    Min "extreme" -> T, T::Extreme = T::extreme(false), from_an_item, empty_is_none;
+    Max "extreme" -> T, T::Extreme = T::extreme(true), from_an_item, empty_is_none;
+    ArgMin "arg" -> u64, T::Arg = T::arg(false), never_scans, empty_is_none;
+    ArgMax "arg" -> u64, T::Arg = T::arg(true), never_scans, empty_is_none;
 }

@@ -1,11 +1,14 @@
 //! Reductions.
 
 use crate::error::expect_len;
+use crate::input::{Input, Stage, fused};
 use crate::route::Route;
 use crate::{Call, Reduction, Result, cpu, gpu};
 use bytemuck::Pod;
-use offload::{Buffer, Slice, SliceMut};
-use prim_kernels::operator::Operator as _;
+use offload::{Buffer, Queue, SliceMut};
+use prim_kernels::device::reduce::Params;
+use prim_kernels::instance::{HasReduce, Instance};
+use prim_kernels::source::Source;
 use simt::Global;
 
 /// Reduces `input` to one value, which stays on the device until it is asked for.
@@ -22,7 +25,7 @@ use simt::Global;
 /// ```
 pub fn reduce<'a, T: Pod, Op: Reduction<T>>(
     call: impl Into<Call<'a>>,
-    input: impl Into<Slice<'a, T>>,
+    input: impl Input<T>,
     operator: Op,
 ) -> Result<Pending<Op::Answer>> {
     let call = call.into();
@@ -30,7 +33,7 @@ pub fn reduce<'a, T: Pod, Op: Reduction<T>>(
     let mut words = call.queue.alloc::<u64>(output_words + 1)?;
     let (output, found) = words.as_slice_mut().split_at(output_words)?;
     let output = output.cast::<u8>()?.split_at(size_of::<Op::Output>())?.0.cast()?;
-    run(call, input.into(), output, Some(found), operator)?;
+    run(call, input, output, Some(found), operator)?;
     let answer = |words: &[u64]| {
         let output = &bytemuck::cast_slice(words)[..size_of::<Op::Output>()];
         Op::answer((words.last() == Some(&1)).then(|| bytemuck::pod_read_unaligned(output)))
@@ -41,13 +44,13 @@ pub fn reduce<'a, T: Pod, Op: Reduction<T>>(
 /// Reduces `input` into the one item of `output`. If there is no result, `output` is left as it is.
 pub fn reduce_into<'a, T: Pod, Op: Reduction<T>>(
     call: impl Into<Call<'a>>,
-    input: impl Into<Slice<'a, T>>,
+    input: impl Input<T>,
     output: impl Into<SliceMut<'a, Op::Output>>,
     operator: Op,
 ) -> Result<()> {
-    let output = output.into();
+    let (call, output) = (call.into(), output.into());
     expect_len("output", output.len(), 1)?;
-    run(call.into(), input.into(), output, None, operator)
+    run(call, input, output, None, operator)
 }
 
 /// A result that is on the device, or soon will be.
@@ -66,32 +69,64 @@ impl<A> Pending<A> {
     }
 }
 
-fn run<T: Pod, Op: Reduction<T>>(
+fn run<T: Pod, I: Input<T>, Op: Reduction<T>>(
     call: Call<'_>,
-    input: Slice<'_, T>,
+    input: I,
     output: SliceMut<'_, Op::Output>,
     found: Option<SliceMut<'_, u64>>,
     operator: Op,
 ) -> Result<()> {
-    let (queue, operator) = (call.queue, operator.kernel());
-    match call.route(input.len())? {
-        Route::Gpu(call) => {
-            let (input, output) = (queue.global(input)?.cast(), queue.global_mut(output)?.cast());
-            let found = found.map_or(Ok(Global::EMPTY), |found| queue.global_mut(found))?;
-            gpu::reduce(call, input, output, found, Op::empty().map(bytemuck::cast), operator)
-        }
+    let (queue, stage) = (call.queue, Stage::new(call));
+    let (input, operator) = (input.bind(&stage)?, operator.kernel(stage.access())?);
+    let ends =
+        Ends { output: output.cast()?, found, empty: Op::empty().map(bytemuck::cast), operator };
+    if const { I::FORM.is_mapped() && Op::NAME.is_some() }
+        && let (Some(results), Some(name)) = (fused::results::<T, I, _>(&input), Op::NAME)
+        // SAFETY: the build gives these names to the reduction by this operator.
+        && let Some(instance) = unsafe { fused::kernel::<I::Closure, _>(queue, "reduce", name) }
+    {
+        return ends.on_gpu(stage.call(), (results, instance));
+    }
+    if const { I::FORM.is_mapped() }
+        && let Some(results) = fused::results::<T, I, _>(&input)
+        && let Some(route) = stage.route_if_cpu(results.len())?
+    {
+        let Route::Cpu(host) = route else { return Ok(()) };
+        let total = cpu::reduce_computed(results.slice(0, host.len), operator);
+        return host.finish().and_then(|()| ends.on_cpu(queue, total));
+    }
+    let input = stage.stored::<T, I>(input)?;
+    match stage.call().route(input.len())? {
+        Route::Gpu(call) => ends.on_gpu(call, (queue.global(input)?.cast(), Op::Kernel::REDUCE)),
         Route::Cpu(host) => {
-            let output = queue.host_mut(output)?;
-            let total = cpu::reduce(bytemuck::cast_slice(host.items(input)?), operator);
-            let result = total.map(|total| bytemuck::cast(operator.finish(total))).or(Op::empty());
-            if let Some(result) = result {
-                output[0] = result;
-            }
-            if let Some(found) = found {
-                queue.host_mut(found)?[0] = result.is_some().into();
-            }
-            Ok(())
+            ends.on_cpu(queue, cpu::reduce(bytemuck::cast_slice(host.items(input)?), operator))
         }
         Route::Measured => Ok(()),
+    }
+}
+
+/// What a reduction has beside its input.
+struct Ends<'a, Op: HasReduce> {
+    output: SliceMut<'a, Op::Output>,
+    found: Option<SliceMut<'a, u64>>,
+    empty: Option<Op::Output>,
+    operator: Op,
+}
+
+impl<Op: HasReduce> Ends<'_, Op> {
+    fn on_gpu<S: Source>(self, call: Call<'_>, input: (S, Instance<Params<Op, S>>)) -> Result<()> {
+        let (queue, Self { output, found, empty, operator }) = (call.queue, self);
+        let found = found.map_or(Ok(Global::EMPTY), |found| queue.global_mut(found))?;
+        gpu::reduce(call, input, queue.global_mut(output)?, found, empty, operator)
+    }
+
+    fn on_cpu(self, queue: &Queue, total: Option<Op::Total>) -> Result<()> {
+        let result = total.map(|total| self.operator.finish(total)).or(self.empty);
+        let output = queue.host_mut(self.output)?;
+        output[0] = result.unwrap_or(output[0]);
+        if let Some(found) = self.found {
+            queue.host_mut(found)?[0] = result.is_some().into();
+        }
+        Ok(())
     }
 }

@@ -40,7 +40,7 @@ impl<'a> Call<'a> {
                 None => return Ok(Route::Measured),
             },
         };
-        let len = held.map_or(Ok(capacity as u64), |held| queue.host(held).map(|held| held[0]))?;
+        let len = held.map_or(Ok(capacity as u64), |held| held.host(queue))?;
         if len > capacity as u64 {
             return Err(Error::LengthExceedsCapacity { len, capacity });
         }
@@ -65,6 +65,11 @@ impl Host<'_> {
     /// [`Self::items`], to write.
     pub(crate) fn items_mut<'s, T: Pod>(&self, slice: SliceMut<'s, T>) -> Result<&'s mut [T]> {
         Ok(&mut self.queue.host_mut(slice)?[..self.len])
+    }
+
+    /// Returns the fault of a closure that has run, as a GPU does at its next synchronisation.
+    pub(crate) fn finish(self) -> Result<()> {
+        Ok(self.queue.synchronize()?)
     }
 
     /// The scratch that was asked for, aligned to 256 bytes.

@@ -1,6 +1,7 @@
 //! Runs of equal neighbours.
 
 use crate::error::{expect_index, expect_len};
+use crate::input::{Input, as_slices};
 use crate::marking::{FIRST, Marking};
 use crate::{Call, Equivalence, Index, Result};
 use bytemuck::Pod;
@@ -17,29 +18,30 @@ impl<T, E: Equivalence<T, Kernel: HasRuns>> RunEquivalence<T> for E {}
 /// As in [`select_if`](crate::select_if), outputs need room only for what is written to them.
 pub fn unique<'a, T: Pod + Send + Sync>(
     call: impl Into<Call<'a>>,
-    input: impl Into<Slice<'a, T>>,
+    input: impl Input<T>,
     firsts: impl Into<SliceMut<'a, T>>,
     count: impl Into<SliceMut<'a, u64>>,
     equality: impl RunEquivalence<T>,
 ) -> Result<()> {
-    heads(call.into(), input.into(), firsts.into(), count.into(), equality)?.finish()
+    as_slices!(call: input);
+    heads(call, input, firsts.into(), count.into(), equality)?.finish()
 }
 
 /// [`unique`] of `keys`, which also copies the value of each run's first key.
 pub fn unique_by_key<'a, K: Pod + Send + Sync, V: Pod + Send + Sync>(
     call: impl Into<Call<'a>>,
-    keys: impl Into<Slice<'a, K>>,
-    values: impl Into<Slice<'a, V>>,
+    keys: impl Input<K>,
+    values: impl Input<V>,
     first_keys: impl Into<SliceMut<'a, K>>,
     first_values: impl Into<SliceMut<'a, V>>,
     count: impl Into<SliceMut<'a, u64>>,
     equality: impl RunEquivalence<K>,
 ) -> Result<()> {
-    let (keys, values) = (keys.into(), values.into());
+    as_slices!(call: keys, values);
     let (first_keys, first_values) = (first_keys.into(), first_values.into());
     expect_len("values", values.len(), keys.len())?;
     expect_len("first_values", first_values.len(), first_keys.len())?;
-    let mut marking = heads(call.into(), keys, first_keys, count.into(), equality)?;
+    let mut marking = heads(call, keys, first_keys, count.into(), equality)?;
     marking.rows(FIRST, values, first_values)?;
     marking.finish()
 }
@@ -58,16 +60,17 @@ pub fn unique_by_key<'a, K: Pod + Send + Sync, V: Pod + Send + Sync>(
 /// ```
 pub fn run_lengths<'a, T: Pod + Send + Sync, I: Index>(
     call: impl Into<Call<'a>>,
-    input: impl Into<Slice<'a, T>>,
+    input: impl Input<T>,
     firsts: impl Into<SliceMut<'a, T>>,
     lengths: impl Into<SliceMut<'a, I>>,
     count: impl Into<SliceMut<'a, u64>>,
     equality: impl RunEquivalence<T>,
 ) -> Result<()> {
-    let (input, firsts, lengths) = (input.into(), firsts.into(), lengths.into());
+    as_slices!(call: input);
+    let (firsts, lengths) = (firsts.into(), lengths.into());
     expect_len("lengths", lengths.len(), firsts.len())?;
     expect_index::<I>(input.len(), input.len())?;
-    let mut marking = heads(call.into(), input, firsts, count.into(), equality)?;
+    let mut marking = heads(call, input, firsts, count.into(), equality)?;
     marking.lengths(lengths)?;
     marking.finish()
 }
@@ -75,19 +78,19 @@ pub fn run_lengths<'a, T: Pod + Send + Sync, I: Index>(
 /// Writes where each run of two or more items starts, its length, and the number of such runs.
 pub fn non_trivial_runs<'a, T: Pod, I: Index, E: RunEquivalence<T>>(
     call: impl Into<Call<'a>>,
-    input: impl Into<Slice<'a, T>>,
+    input: impl Input<T>,
     starts: impl Into<SliceMut<'a, I>>,
     lengths: impl Into<SliceMut<'a, I>>,
     count: impl Into<SliceMut<'a, u64>>,
     equality: E,
 ) -> Result<()> {
-    let (input, starts, lengths, count) =
-        (input.into(), starts.into(), lengths.into(), count.into());
+    as_slices!(call: input);
+    let (starts, lengths, count) = (starts.into(), lengths.into(), count.into());
     expect_len("lengths", lengths.len(), starts.len())?;
     expect_len("count", count.len(), 1)?;
     expect_index::<I>(input.len(), input.len())?;
-    let marker = LongRunEnds(equality.kernel());
-    Marking::new(call.into(), input.cast()?, count, marker, E::Kernel::LONG_RUNS)?
+    let marker = LongRunEnds(equality.kernel(call.access())?);
+    Marking::new(call, input.cast()?, count, marker, E::Kernel::LONG_RUNS)?
         .finish_with_spans(starts, lengths)
 }
 
@@ -99,8 +102,8 @@ fn heads<'a, T: Pod + Send + Sync, E: RunEquivalence<T>>(
     equality: E,
 ) -> Result<Marking<'a, Heads<E::Kernel>>> {
     expect_len("count", count.len(), 1)?;
-    let mut marking =
-        Marking::new(call, input.cast()?, count, Heads(equality.kernel()), E::Kernel::RUNS)?;
+    let marker = Heads(equality.kernel(call.access())?);
+    let mut marking = Marking::new(call, input.cast()?, count, marker, E::Kernel::RUNS)?;
     marking.items(FIRST, input, firsts)?;
     Ok(marking)
 }

@@ -1,10 +1,11 @@
 //! Scans.
 
+use crate::input::{Input, as_slices};
 use crate::io::Io;
 use crate::route::Route;
 use crate::{Call, Result, ScanOperator, cpu, gpu};
 use bytemuck::Pod;
-use offload::{Slice, SliceMut};
+use offload::SliceMut;
 
 /// Sets `output[i]` to the combination of `input[..=i]`.
 ///
@@ -18,11 +19,12 @@ use offload::{Slice, SliceMut};
 /// ```
 pub fn inclusive_scan<'a, T: Pod, Op: ScanOperator<T>>(
     call: impl Into<Call<'a>>,
-    input: impl Into<Slice<'a, T>>,
+    input: impl Input<T>,
     output: impl Into<SliceMut<'a, Op::Output>>,
     operator: Op,
 ) -> Result<()> {
-    run(call.into(), Io::apart(input.into(), "output", output.into())?, None, operator)
+    as_slices!(call: input);
+    run(call, Io::apart(input, "output", output.into())?, None, operator)
 }
 
 /// Sets `output[i]` to the combination of `initial` and `input[..i]`.
@@ -37,12 +39,13 @@ pub fn inclusive_scan<'a, T: Pod, Op: ScanOperator<T>>(
 /// ```
 pub fn exclusive_scan<'a, T: Pod, Op: ScanOperator<T>>(
     call: impl Into<Call<'a>>,
-    input: impl Into<Slice<'a, T>>,
+    input: impl Input<T>,
     output: impl Into<SliceMut<'a, Op::Output>>,
     initial: Op::Initial,
     operator: Op,
 ) -> Result<()> {
-    run(call.into(), Io::apart(input.into(), "output", output.into())?, Some(initial), operator)
+    as_slices!(call: input);
+    run(call, Io::apart(input, "output", output.into())?, Some(initial), operator)
 }
 
 /// [`inclusive_scan`], with the results replacing the items.
@@ -71,13 +74,14 @@ fn run<T: Pod, Op: ScanOperator<T>>(
     operator: Op,
 ) -> Result<()> {
     let initial = initial.map(|initial| operator.seed(initial));
+    let operator = operator.kernel(call.access())?;
     match call.route(io.len())? {
         Route::Gpu(call) => {
             let (input, output) = io.global(call.queue)?;
-            gpu::scan(call, input, output, initial, operator.kernel())
+            gpu::scan(call, input, output, initial, operator)
         }
         Route::Cpu(host) => {
-            cpu::scan(io.host(host.queue, host.len)?.cast(), initial, operator.kernel());
+            cpu::scan(io.host(host.queue, host.len)?.cast(), initial, operator);
             Ok(())
         }
         Route::Measured => Ok(()),

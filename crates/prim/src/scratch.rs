@@ -8,7 +8,7 @@ use std::cell::Cell;
 use std::marker::PhantomData;
 
 /// Parts start on a multiple of this, so that they share no cache line.
-const ALIGNMENT: usize = 256;
+pub(crate) const ALIGNMENT: usize = 256;
 
 /// Where scratch comes from.
 #[derive(Debug)]

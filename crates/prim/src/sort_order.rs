@@ -1,19 +1,25 @@
 //! The orders of the algorithms that compare.
 
 use crate::io::Io;
-use crate::{Call, Element, Index, Order, Result, rank};
+use crate::op::Access;
+use crate::{Call, Element, Index, Op, Order, Result, rank};
 use bytemuck::Pod;
 use offload::{Slice, SliceMut};
+use prim_kernels::closure::Closure;
 use prim_kernels::comparator::NumberOrder;
 use prim_kernels::instance::{HasComparator, HasOrder};
 
 /// An order of items of type `T`: an [`Order`], or any [`Comparator`](prim_kernels::Comparator) of
 /// your own that has an `order` line in [`instances!`](prim_kernels::instances).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an order of `{T}` items",
+    note = "write `prim::Order::ASCENDING` for numbers, or `prim::op!(|a: {T}, b: {T}| -> bool {{ .. }})`, which says whether `a` goes first"
+)]
 pub trait SortOrder<T: Pod>: Copy + Sealed<T> {
     #[doc(hidden)]
     type Kernel: HasOrder;
     #[doc(hidden)]
-    fn kernel(self) -> Result<Self::Kernel>;
+    fn kernel(self, access: Access<'_>) -> Result<Self::Kernel>;
 
     /// Writes the first keys in order, and their positions.
     #[doc(hidden)]
@@ -41,7 +47,7 @@ impl<C: HasOrder> Sealed<C::Item> for C {}
 impl<C: HasOrder> SortOrder<C::Item> for C {
     type Kernel = C;
 
-    fn kernel(self) -> Result<C> {
+    fn kernel(self, _: Access<'_>) -> Result<C> {
         Ok(self)
     }
 
@@ -65,7 +71,7 @@ impl<T: Element> Sealed<T> for Order {}
 impl<T: Element> SortOrder<T> for Order {
     type Kernel = <T::Order as HasComparator>::Comparator;
 
-    fn kernel(self) -> Result<Self::Kernel> {
+    fn kernel(self, _: Access<'_>) -> Result<Self::Kernel> {
         Ok(self.numbers::<T>()?.into())
     }
 
@@ -88,5 +94,30 @@ impl<T: Element> SortOrder<T> for Order {
 impl Order {
     pub(crate) fn numbers<T: Element>(self) -> Result<NumberOrder<T::Bits>> {
         Ok(NumberOrder::new(T::ENCODING, self.descending, self.of::<T>()?.1))
+    }
+}
+
+impl<F: Closure + HasOrder, const N: usize> Sealed<F::Item> for Op<'_, F, N> {}
+
+#[diagnostic::do_not_recommend]
+impl<F: Closure + HasOrder, const N: usize> SortOrder<F::Item> for Op<'_, F, N> {
+    type Kernel = F;
+
+    fn kernel(self, access: Access<'_>) -> Result<F> {
+        self.bound(access)
+    }
+
+    fn top<I: Index>(
+        self,
+        call: Call<'_>,
+        keys: Slice<'_, F::Item>,
+        top: SliceMut<'_, F::Item>,
+        indices: Option<SliceMut<'_, I>>,
+    ) -> Result<()> {
+        self.bound(call.access())?.top(call, keys, top, indices)
+    }
+
+    fn front(self, call: Call<'_>, keys: SliceMut<'_, F::Item>, _: usize, _: bool) -> Result<()> {
+        crate::merge_sort(call, keys, self)
     }
 }

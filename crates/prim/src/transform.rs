@@ -1,91 +1,119 @@
 //! Elementwise functions.
 
 use crate::error::expect_len;
+use crate::input::{Input, Stage, as_slices};
 use crate::io::Io;
 use crate::route::Route;
 use crate::scratch::Layout;
-use crate::{Call, Compare, Condition, Element, Result, cpu, gpu};
+use crate::{Binary, Call, Compare, Condition, Element, Op, Result, cpu, gpu};
 use bytemuck::{Pod, cast_slice};
 use offload::{Slice, SliceMut};
 use prim_kernels::cast::Cast;
+use prim_kernels::closure::Closure;
 use prim_kernels::device::transform::{Params, Partner};
-use prim_kernels::function::{Flag, Nothing, Operation, Sequence};
+use prim_kernels::function::{Flag, Nothing, Sequence};
 use prim_kernels::instance::{HasElementwise, HasTransform, Instance};
+use prim_kernels::source::Source as _;
 use prim_kernels::{Map, Zip};
 use simt::Global;
 
-/// An operation on two numbers of one type. Integers wrap; `f16` and `bf16` work in `f32`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Arithmetic {
-    /// `left + right`
-    Add,
-    /// `left - right`
-    Subtract,
-    /// `left * right`
-    Multiply,
-}
-
-/// A function of two items: an [`Arithmetic`] operation, or any [`Zip`] of your own.
-pub trait Binary<L, R>: Copy + Sealed {
+/// A function of one item: an [`op!`](crate::op) closure, or any [`Map`] of your own.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a function of `{T}` items",
+    note = "write `prim::op!(|item: {T}| -> RESULT {{ .. }})`"
+)]
+pub trait Unary<T>: Copy + Sealed<T> {
     /// What it gives.
     type Output: Pod;
 
     #[doc(hidden)]
-    type Kernel: HasTransform;
+    fn apart(
+        self,
+        call: Call<'_>,
+        input: impl Input<T>,
+        output: SliceMut<'_, Self::Output>,
+    ) -> Result<()>;
     #[doc(hidden)]
-    fn kernel(self) -> Self::Kernel;
+    fn in_place(self, call: Call<'_>, items: SliceMut<'_, T>) -> Result<()>
+    where
+        Self: Unary<T, Output = T>;
 }
 
-#[expect(
-    unnameable_types,
-    reason = "launches trust that a kernel's types have the sizes of the function's"
-)]
-pub trait Sealed {}
+#[expect(unnameable_types, reason = "seals `Unary`")]
+pub trait Sealed<T> {}
 
-impl<F: HasTransform> Sealed for F {}
+impl<F: Map + HasTransform> Sealed<F::Input> for F {}
 
-impl<F: HasTransform> Binary<F::Left, F::Right> for F {
+impl<F: Map + HasTransform> Unary<F::Input> for F {
+    type Output = <F as Map>::Output;
+
+    fn apart(
+        self,
+        call: Call<'_>,
+        input: impl Input<F::Input>,
+        output: SliceMut<'_, <F as Map>::Output>,
+    ) -> Result<()> {
+        as_slices!(call: input);
+        map(call, Io::apart(input, "output", output)?, self, F::TRANSFORM)
+    }
+
+    fn in_place(self, call: Call<'_>, items: SliceMut<'_, F::Input>) -> Result<()> {
+        map(call, Io::InPlace(items.cast()?), self, F::TRANSFORM)
+    }
+}
+
+impl<F: Closure, const N: usize> Sealed<F::Input> for Op<'_, F, N> {}
+
+#[diagnostic::do_not_recommend]
+impl<F: Closure, const N: usize> Unary<F::Input> for Op<'_, F, N> {
     type Output = F::Output;
-    type Kernel = F;
 
-    fn kernel(self) -> F {
-        self
+    fn apart(
+        self,
+        call: Call<'_>,
+        input: impl Input<F::Input>,
+        output: SliceMut<'_, F::Output>,
+    ) -> Result<()> {
+        let stage = Stage::new(call);
+        let results = stage.results(input, self.bound(stage.access())?)?;
+        expect_len("output", output.len(), results.len())?;
+        stage.write_results(results, stage.queue.global_mut(output)?)
+    }
+
+    fn in_place(self, call: Call<'_>, mut items: SliceMut<'_, F::Input>) -> Result<()> {
+        let output = call.queue.global_mut(&mut items)?.cast();
+        let stage = Stage::new(call);
+        stage.write_results(stage.results(Slice::from(items), self.bound(stage.access())?)?, output)
     }
 }
 
-impl Sealed for Arithmetic {}
-
-impl<T: Element> Binary<T, T> for Arithmetic {
-    type Output = T;
-    type Kernel = T::Arithmetic;
-
-    fn kernel(self) -> T::Arithmetic {
-        T::Arithmetic::from(match self {
-            Self::Add => Operation::Add,
-            Self::Subtract => Operation::Subtract,
-            Self::Multiply => Operation::Multiply,
-        })
-    }
-}
-
-/// Sets `output[i]` to what a [`Map`] of your own makes of `input[i]`.
-pub fn transform<'a, F: Map + HasTransform>(
+/// Sets `output[i]` to what `function` makes of item `i` of `input`.
+///
+/// ```
+/// # let queue = offload::Device::open("cpu")?.queue()?;
+/// let (x, y) = (queue.upload(&[3.0f32, 5.0])?, queue.upload(&[4.0f32, 12.0])?);
+/// let mut lengths = queue.alloc(2)?;
+/// let length = prim::op!(|x: f32, y: f32| -> f32 { (x * x + y * y).sqrt() });
+/// prim::transform(&queue, prim::zip2(&x, &y), &mut lengths, length)?;
+/// assert_eq!(queue.download(&lengths)?, [5.0, 13.0]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn transform<'a, T: Pod, F: Unary<T>>(
     call: impl Into<Call<'a>>,
-    input: impl Into<Slice<'a, F::Input>>,
-    output: impl Into<SliceMut<'a, <F as Map>::Output>>,
+    input: impl Input<T>,
+    output: impl Into<SliceMut<'a, F::Output>>,
     function: F,
 ) -> Result<()> {
-    map(call.into(), Io::apart(input.into(), "output", output.into())?, function, F::TRANSFORM)
+    function.apart(call.into(), input, output.into())
 }
 
 /// [`transform`], with the results replacing the items.
-pub fn transform_in_place<'a, T: Pod, F: Map<Input = T, Output = T> + HasTransform>(
+pub fn transform_in_place<'a, T: Pod, F: Unary<T, Output = T>>(
     call: impl Into<Call<'a>>,
     items: impl Into<SliceMut<'a, T>>,
     function: F,
 ) -> Result<()> {
-    map(call.into(), Io::InPlace(items.into()), function, F::TRANSFORM)
+    function.in_place(call.into(), items.into())
 }
 
 /// Sets `output[i]` to the function of `left[i]` and `right[i]`. A `right` of one item goes with all.
@@ -101,13 +129,15 @@ pub fn transform_in_place<'a, T: Pod, F: Map<Input = T, Output = T> + HasTransfo
 /// ```
 pub fn zip<'a, L: Pod, R: Pod, F: Binary<L, R>>(
     call: impl Into<Call<'a>>,
-    left: impl Into<Slice<'a, L>>,
+    left: impl Input<L>,
     right: impl Into<Slice<'a, R>>,
     output: impl Into<SliceMut<'a, F::Output>>,
     function: F,
 ) -> Result<()> {
-    let io = Io::apart(left.into(), "output", output.into())?;
-    run(call.into(), io, Some(right.into()), function.kernel(), F::Kernel::TRANSFORM)
+    as_slices!(call: left);
+    let io = Io::apart(left, "output", output.into())?;
+    let function = function.kernel(call.access())?;
+    run(call, io, Some(right.into()), function, F::Kernel::TRANSFORM)
 }
 
 /// [`zip`], with the results replacing `left`.
@@ -117,11 +147,13 @@ pub fn zip_in_place<'a, L: Pod, R: Pod, F: Binary<L, R, Output = L>>(
     right: impl Into<Slice<'a, R>>,
     function: F,
 ) -> Result<()> {
+    let call = call.into();
+    let function = function.kernel(call.access())?;
     run::<L, R, L, _>(
-        call.into(),
+        call,
         Io::InPlace(left.into()),
         Some(right.into()),
-        function.kernel(),
+        function,
         F::Kernel::TRANSFORM,
     )
 }
@@ -130,23 +162,25 @@ pub fn zip_in_place<'a, L: Pod, R: Pod, F: Binary<L, R, Output = L>>(
 /// an integer by dropping its fraction and saturating, with NaN as 0.
 pub fn cast<'a, A: Element, B: Element>(
     call: impl Into<Call<'a>>,
-    input: impl Into<Slice<'a, A>>,
+    input: impl Input<A>,
     output: impl Into<SliceMut<'a, B>>,
 ) -> Result<()> {
-    let io =
-        Io::apart(input.into().cast::<A::Bits>()?, "output", output.into().cast::<B::Bits>()?)?;
-    map(call.into(), io, Cast::new(A::ENCODING, B::ENCODING), B::Bits::cast_from::<A::Bits>())
+    as_slices!(call: input);
+    let io = Io::apart(input.cast::<A::Bits>()?, "output", output.into().cast::<B::Bits>()?)?;
+    map(call, io, Cast::new(A::ENCODING, B::ENCODING), B::Bits::cast_from::<A::Bits>())
 }
 
 /// Sets `flags[i]` to 1 if `input[i]` passes, and to 0 if not.
 pub fn compare<'a, T: Element>(
     call: impl Into<Call<'a>>,
-    input: impl Into<Slice<'a, T>>,
+    input: impl Input<T>,
     flags: impl Into<SliceMut<'a, u8>>,
     comparison: Compare<T>,
 ) -> Result<()> {
-    let io = Io::apart(input.into().cast()?, "flags", flags.into())?;
-    map(call.into(), io, Flag(comparison.kernel()), T::Bits::FLAG)
+    as_slices!(call: input);
+    let io = Io::apart(input.cast()?, "flags", flags.into())?;
+    let flag = Flag(comparison.kernel(call.access())?);
+    map(call, io, flag, T::Bits::FLAG)
 }
 
 /// Sets every item to `value`. Unlike the queue's own `fill`, it takes a length held on the device.
@@ -189,14 +223,15 @@ pub enum Neighbour {
 /// ```
 pub fn adjacent_difference<'a, T: Pod, F: Binary<T, T, Output = T>>(
     call: impl Into<Call<'a>>,
-    input: impl Into<Slice<'a, T>>,
+    input: impl Input<T>,
     output: impl Into<SliceMut<'a, T>>,
     neighbour: Neighbour,
     function: F,
 ) -> Result<()> {
-    let (call, input, output) = (call.into(), input.into(), output.into());
+    as_slices!(call: input);
+    let output = output.into();
     expect_len("output", output.len(), input.len())?;
-    let (queue, function) = (call.queue, function.kernel());
+    let (queue, function) = (call.queue, function.kernel(call.access())?);
     match call.route(input.len())? {
         Route::Gpu(call) => {
             let partner =

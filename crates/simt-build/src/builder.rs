@@ -34,13 +34,27 @@ impl Builder {
             let (toolchain, sysroot) = (&self.toolchain, &self.sysroot(target.vendor)?);
             let scratch = self.cache.scratch()?;
             let folder = scratch.path();
-            let bitcode = Compilation { toolchain, sysroot, folder, program, target }.bitcode()?;
+            let cache = &self.cache;
+            let bitcode =
+                Compilation { toolchain, sysroot, cache, folder, program, target }.bitcode()?;
             let linker = Linker::new(toolchain, folder, program, target, &bitcode)?;
             let modules = parallel::try_map(linker.entries(), |entry| {
                 linker.link(entry).map_err(|fault| fault.of(&entry.name, name))
             })?;
             Ok(pack::write(&program.name, name, linker.abi(), &modules)?)
         })
+    }
+
+    /// Has rustc check `program` for `target`, which is much quicker than building it.
+    pub fn check(&self, program: &Program, target: &Target) -> Result<(), Error> {
+        let Self { toolchain, cache } = self;
+        let check = || {
+            let (sysroot, scratch) = (&self.sysroot(target.vendor)?, cache.scratch()?);
+            let folder = scratch.path();
+            Compilation { toolchain, sysroot, cache, folder, program, target }.check()?;
+            Ok(Vec::new())
+        };
+        cache.file("checked", (program, &target.name), check).map(drop)
     }
 
     /// An NVIDIA `pack` again, with the registers and stack that the program `ptxas` reports.

@@ -2,6 +2,7 @@
 
 use crate::error::{At, Error, check_name};
 use crate::{Builder, KernelCrate, Program, Target, detect};
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::{env, fs, process};
 
@@ -18,7 +19,6 @@ const ARCH: &str = "IRONSTONE_ARCH";
 /// ```
 pub fn embed(program: &Program) {
     // Cargo also reruns the script when it changes, and the sources are part of it.
-    println!("cargo::rerun-if-env-changed={ARCH}");
     write_packs(program).unwrap_or_else(|error| fail(&error));
     println!("cargo::rustc-env=SIMT_PROGRAM={}", program.name);
 }
@@ -48,19 +48,56 @@ fn fail(error: &Error) -> ! {
 }
 
 fn write_packs(program: &Program) -> Result<(), Error> {
-    check_name(&program.name)?;
     let out = PathBuf::from(variable("OUT_DIR")?);
-    let targets = targets()?;
-    let mut includes = String::new();
-    if !targets.is_empty() {
-        let builder = Builder::new(target_folder(&out).join("simt"))?;
-        for target in targets {
+    let includes = Embedder::new()?.write_packs(program, &out)?;
+    fs::write(out.join(format!("{}-packs.rs", program.name)), format!("&[{includes}]")).at(&out)
+}
+
+/// What [`embed()`] is made of, for a build script with many programs.
+#[derive(Debug)]
+pub struct Embedder {
+    targets: Vec<&'static Target>,
+    cache: PathBuf,
+    builder: OnceCell<Builder>,
+}
+
+impl Embedder {
+    /// For the targets that `IRONSTONE_ARCH` asks for.
+    pub fn new() -> Result<Self, Error> {
+        println!("cargo::rerun-if-env-changed={ARCH}");
+        let cache = target_folder(Path::new(&variable("OUT_DIR")?)).join("simt");
+        Ok(Self { targets: targets()?, cache, builder: OnceCell::new() })
+    }
+
+    /// Writes the packs of `program` in `folder`, and gives a list of `include_bytes!` of them, for
+    /// a source file in the same folder.
+    pub fn write_packs(&self, program: &Program, folder: &Path) -> Result<String, Error> {
+        check_name(&program.name)?;
+        let mut includes = String::new();
+        for target in &self.targets {
             let file = simt::pack::file_name(&program.name, &target.name);
-            fs::write(out.join(&file), builder.build(program, target)?.as_bytes()).at(&out)?;
+            let pack = self.builder()?.build(program, target)?;
+            fs::write(folder.join(&file), pack.as_bytes()).at(folder)?;
             includes += &format!("include_bytes!({file:?}),");
         }
+        Ok(includes)
     }
-    fs::write(out.join(format!("{}-packs.rs", program.name)), format!("&[{includes}]")).at(&out)
+
+    /// Checks that `program` would compile, if no targets were asked for and none were found.
+    pub fn check_if_no_gpu(&self, program: &Program) -> Result<(), Error> {
+        if !self.targets.is_empty() || env::var_os(ARCH).is_some_and(|list| !list.is_empty()) {
+            return Ok(());
+        }
+        crate::select("sm_90")?.into_iter().try_for_each(|it| self.builder()?.check(program, it))
+    }
+
+    /// The toolchain is looked for only once there is something to compile.
+    fn builder(&self) -> Result<&Builder, Error> {
+        match self.builder.get() {
+            Some(builder) => Ok(builder),
+            None => Builder::new(&self.cache).map(|builder| self.builder.get_or_init(|| builder)),
+        }
+    }
 }
 
 fn targets() -> Result<Vec<&'static Target>, Error> {

@@ -31,6 +31,8 @@ mod usage;
 pub use builder::Builder;
 #[doc(hidden)]
 pub use detect::local_targets;
+#[doc(hidden)]
+pub use embed::Embedder;
 pub use embed::{embed, embed_crate};
 #[doc(hidden)]
 pub use error::{Error, KernelFault};

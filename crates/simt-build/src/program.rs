@@ -51,7 +51,8 @@ impl KernelCrate {
         self
     }
 
-    fn empty(name: &str) -> Self {
+    /// A crate with no files yet.
+    pub fn empty(name: &str) -> Self {
         let (files, features, dependencies) = Default::default();
         Self { name: name.into(), files, features, dependencies }
     }

@@ -3,10 +3,11 @@
 //! rustc is called directly, because a nested cargo cannot build `core` offline or from vendored
 //! crates, and would inherit the outer build's flags.
 
+use crate::cache::Cache;
 use crate::error::{At, Error, check_name, run};
 use crate::toolchain::Toolchain;
 use crate::{KernelCrate, Program, Target, Vendor};
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -79,6 +80,7 @@ pub(crate) fn build_sysroot(
 pub(crate) struct Compilation<'a> {
     pub(crate) toolchain: &'a Toolchain,
     pub(crate) sysroot: &'a Path,
+    pub(crate) cache: &'a Cache,
     pub(crate) folder: &'a Path,
     pub(crate) program: &'a Program,
     pub(crate) target: &'a Target,
@@ -87,22 +89,46 @@ pub(crate) struct Compilation<'a> {
 impl Compilation<'_> {
     /// The whole program, `core` included, as one module.
     pub(crate) fn bitcode(&self) -> Result<Vec<u8>, Error> {
-        let root = &self.program.root;
-        let mut built = BTreeSet::new();
-        for library in [&(&simt::SOURCES).into()].into_iter().chain(&root.dependencies) {
-            self.library(library, &mut built)?;
-        }
         let output = self.folder.join("program.bc");
         let whole = ["--crate-type=cdylib", "-Clto=fat", "--emit=llvm-bc", "-o"];
-        run(self.unpack(root)?.args(whole).arg(&output))?;
+        run(self.root()?.args(whole).arg(&output))?;
         fs::read(&output).at(&output)
     }
 
-    fn library(&self, library: &KernelCrate, built: &mut BTreeSet<String>) -> Result<(), Error> {
-        if built.insert(library.name.clone()) {
-            library.dependencies.iter().try_for_each(|other| self.library(other, built))?;
-            run(self.unpack(library)?.args(["--crate-type=rlib", "-Clinker-plugin-lto"]))?;
+    /// Checks the program's types, and generates no code.
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        run(self.root()?.args(["--crate-type=rlib", "--emit=metadata"])).map(drop)
+    }
+
+    /// Compiles the libraries, and returns most of the command that compiles the root crate.
+    fn root(&self) -> Result<Command, Error> {
+        let (root, mut built) = (&self.program.root, BTreeMap::new());
+        for library in [&(&simt::SOURCES).into()].into_iter().chain(&root.dependencies) {
+            self.library(library, &mut built)?;
         }
+        self.unpack(root)
+    }
+
+    /// Many programs share their libraries, so those are cached. One is valid only with the very
+    /// files that it was compiled against.
+    fn library(
+        &self,
+        library: &KernelCrate,
+        built: &mut BTreeMap<String, Vec<u8>>,
+    ) -> Result<(), Error> {
+        if built.contains_key(&library.name) {
+            return Ok(());
+        }
+        check_name(&library.name)?;
+        library.dependencies.iter().try_for_each(|other| self.library(other, built))?;
+        let path = self.folder.join(format!("lib{}.rlib", library.name));
+        let inputs = (library, &*built, &self.program.defines, environment(self.target));
+        let bytes = self.cache.file("rlib", inputs, || {
+            run(self.unpack(library)?.args(["--crate-type=rlib", "-Clinker-plugin-lto"]))?;
+            fs::read(&path).at(&path)
+        })?;
+        fs::write(&path, &bytes).at(&path)?;
+        built.insert(library.name.clone(), bytes);
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! A block's share of an array, staged in workgroup memory.
 
 use super::for_each_index;
+use crate::source::{BATCH, Source};
 use simt::{AnyBits, Arena, Global, Shared, VECTOR_BYTES};
 
 /// Consecutive items in workgroup memory, moved to and from global memory with coalesced accesses.
@@ -22,13 +23,13 @@ impl<T: AnyBits> Tile<T> {
 
     /// Fills the start of the tile from `source`. Ends with a barrier.
     #[inline(always)]
-    pub fn load(self, source: Global<T>) {
+    pub fn load(self, source: impl Source<Item = T>) {
         self.load_while(source, || ());
     }
 
     /// [`load`](Self::load), with zeros after the items, so that reading them needs no tests.
     #[inline(always)]
-    pub(crate) fn load_padded(self, source: Global<T>)
+    pub(crate) fn load_padded(self, source: impl Source<Item = T>)
     where
         T: crate::Plain,
     {
@@ -39,7 +40,13 @@ impl<T: AnyBits> Tile<T> {
 
     /// [`load`](Self::load), doing `work` while the items are on their way.
     #[inline(always)]
-    pub(crate) fn load_while(self, source: Global<T>, work: impl FnOnce()) {
+    pub(crate) fn load_while<S: Source<Item = T>>(self, source: S, work: impl FnOnce()) {
+        if const { S::IS_COMPUTED } {
+            self.compute(source);
+            work();
+            return simt::barrier();
+        }
+        let source = source.stored();
         let (to, from) = (self.items.cast::<u8>(), source.cast::<u8>());
         self.for_each_piece(
             source,
@@ -49,6 +56,19 @@ impl<T: AnyBits> Tile<T> {
         work();
         simt::await_copies();
         simt::barrier();
+    }
+
+    #[inline(always)]
+    fn compute(self, source: impl Source<Item = T>) {
+        let mut first = simt::thread_index();
+        while first < source.len() {
+            source.visit_batch(
+                first,
+                #[inline(always)]
+                |item, position| self.items.write(position, item),
+            );
+            first += BATCH * simt::block_threads();
+        }
     }
 
     /// Fills `target` from the start of the tile. Begins with a barrier.

@@ -4,6 +4,7 @@
 //! overrides it, as `docs/tuning.md` explains. To try another shape, set the algorithm's variable
 //! while building kernels, as in `PRIM_SCAN=threads:256,vectors:9`.
 
+mod fused;
 mod histogram;
 mod measured;
 mod merge;
@@ -17,6 +18,7 @@ mod sort;
 mod tables;
 mod transform;
 
+pub use fused::*;
 pub use histogram::{
     DigitCountConfig, HistogramConfig, digit_count, histogram, one_channel_histogram,
 };

@@ -1,13 +1,15 @@
 //! Lengths that only the device knows, and faults that only it can find.
 
+use super::Indices;
+use crate::source::Source;
 use simt::{Fault, Global};
 
 /// How many items of its buffers a call covers.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Length {
-    /// One word holding the length, or nothing to cover the whole buffers.
-    pub held: Global<u64>,
+    /// One number holding the length, or nothing to cover the whole buffers.
+    pub held: Indices,
     /// The queue's fault word, and the numbers that follow it.
     pub fault: Global<u32>,
 }
@@ -19,7 +21,7 @@ impl Length {
         if self.held.is_empty() {
             return capacity;
         }
-        let len = self.held.read(0) as usize;
+        let len = self.held.read(0);
         if len <= capacity {
             return len;
         }
@@ -31,8 +33,8 @@ impl Length {
 
     /// The items covered.
     #[inline(always)]
-    pub fn of<T>(self, buffer: Global<T>) -> Global<T> {
-        buffer.slice(0, self.resolve(buffer.len()))
+    pub fn of<S: Source>(self, items: S) -> S {
+        items.slice(0, self.resolve(items.len()))
     }
 
     /// Makes the queue's next synchronisation fail.

@@ -20,6 +20,7 @@ pub mod scan;
 pub mod segmented;
 pub mod select;
 pub mod sort;
+pub mod store;
 mod sweep;
 pub mod transform;
 
@@ -30,7 +31,8 @@ pub use length::Length;
 pub use look_back::LookBack;
 pub use sweep::{Visitor, sweep};
 
-use simt::{Global, KernelInfo};
+use crate::source::Source;
+use simt::KernelInfo;
 
 /// The items that one block of a kernel takes at a time. Every kernel here says so first in its config.
 pub const fn tile_items(info: &KernelInfo) -> usize {
@@ -39,7 +41,7 @@ pub const fn tile_items(info: &KernelInfo) -> usize {
 
 /// The part of `items` that tile number `tile` covers.
 #[inline(always)]
-pub fn tile_of<T>(items: Global<T>, tile: usize, tile_items: usize) -> Global<T> {
+pub fn tile_of<S: Source>(items: S, tile: usize, tile_items: usize) -> S {
     let start = tile * tile_items;
     items.slice(start, tile_items.min(items.len() - start))
 }
@@ -49,7 +51,7 @@ pub fn tile_of<T>(items: Global<T>, tile: usize, tile_items: usize) -> Global<T>
 /// The block that takes that tile then gets it quickly and, above all, predictably: one slow load
 /// holds up every tile behind it.
 #[inline(always)]
-pub fn prefetch_tile<T>(items: Global<T>, tile: usize, tile_items: usize, ahead: usize) {
+pub fn prefetch_tile(items: impl Source, tile: usize, tile_items: usize, ahead: usize) {
     let start = (tile + ahead) * tile_items;
     if ahead != 0 && simt::thread_index() == 0 && start + tile_items <= items.len() {
         items.slice(start, tile_items).prefetch();

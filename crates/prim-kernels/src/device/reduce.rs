@@ -1,17 +1,18 @@
 //! Reduction in one launch: each block reduces its share, and the last to finish reduces those.
 
-use super::{Board, Length, Visitor, sweep};
+use super::{Board, Length, Visitor};
 use crate::block::{self, Broadcast};
 use crate::config::SweepConfig;
 use crate::operator::Operator;
+use crate::source::{Source, sweep};
 use simt::{Arena, Global, KernelInfo};
 
 /// The parameters of [`run`].
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Params<Op: Operator> {
+pub struct Params<Op: Operator, S = Global<<Op as Operator>::Item>> {
     /// The items.
-    pub input: Global<Op::Item>,
+    pub input: S,
     /// How many of them count.
     pub length: Length,
     /// Where the result goes.
@@ -70,7 +71,7 @@ impl<Op: Operator> Visitor<Op::Item> for Fold<Op> {
 /// The kernel.
 #[inline(always)]
 pub fn run<Op: Operator, const LANES: usize, const VECTORS: usize>(
-    params: &Params<Op>,
+    params: &Params<Op, impl Source<Item = Op::Item>>,
     config: SweepConfig,
 ) {
     let storage = Storage::<Op>::new(&mut Arena::new(), config);

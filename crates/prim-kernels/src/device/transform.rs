@@ -4,6 +4,7 @@ use super::Length;
 use crate::Plain;
 use crate::config::{SweepConfig, lanes};
 use crate::function::Zip;
+use crate::source::each;
 use simt::{Global, KernelInfo};
 
 /// Which item goes with `left[i]`.
@@ -74,12 +75,19 @@ pub fn run<F: Zip, const GROUP: usize, const GROUPS: usize>(
             let right = only.map_or_else(|| read(right, at(step)), |only| [only; GROUP]);
             (read::<_, GROUP>(left, at(step)), right)
         });
-        for step in 0..GROUPS {
-            let (left, right) = inputs[step];
-            let result = |item| function.zip(left[item], right[item], at(step) + item);
-            output.write_array::<GROUP>(at(step), core::array::from_fn(result));
-        }
-        return;
+        return function.specialized(
+            #[inline(always)]
+            |function| {
+                for step in 0..GROUPS {
+                    let (left, right) = inputs[step];
+                    let results = each(
+                        #[inline(always)]
+                        |item| function.zip(left[item], right[item], at(step) + item),
+                    );
+                    output.write_array::<GROUP>(at(step), results);
+                }
+            },
+        );
     }
 
     let shift = match partner {

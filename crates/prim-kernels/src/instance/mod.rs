@@ -9,6 +9,7 @@
 #[cfg(feature = "builtin")]
 mod batched_copy;
 mod find;
+mod fused;
 mod gather;
 mod histogram;
 mod order;
@@ -22,6 +23,7 @@ mod transform;
 #[cfg(feature = "builtin")]
 pub use batched_copy::BATCHED_COPY;
 pub use find::*;
+pub use fused::*;
 #[cfg(feature = "builtin")]
 pub use gather::GATHER;
 pub use histogram::*;

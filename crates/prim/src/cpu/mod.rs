@@ -15,6 +15,7 @@ pub(crate) mod segmented;
 mod select;
 mod simd;
 mod sort;
+mod store;
 #[cfg(test)]
 mod tests;
 mod transform;
@@ -29,6 +30,7 @@ pub(crate) use reduce::reduce;
 pub(crate) use scan::scan;
 pub(crate) use select::{HostMarker, Marks, select};
 pub(crate) use sort::{argsort, argsort_scratch, sort, sort_pairs, sort_scratch};
+pub(crate) use store::{reduce_computed, store_column, store_results};
 pub(crate) use transform::{gather, generate, scatter, zip};
 
 /// An input and its equally long output. `InPlace` is only made where `I` and `O` have one layout.

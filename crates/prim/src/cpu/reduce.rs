@@ -13,7 +13,11 @@ pub(crate) fn reduce<Op: Operator>(input: &[Op::Item], operator: Op) -> Option<O
     tree(input, 0, operator)
 }
 
-fn tree<Op: Operator>(items: &[Op::Item], start: usize, operator: Op) -> Option<Op::Total> {
+pub(super) fn tree<Op: Operator>(
+    items: &[Op::Item],
+    start: usize,
+    operator: Op,
+) -> Option<Op::Total> {
     if size_of_val(items) <= LEAF_BYTES || items.len() < 2 {
         return vectorised(
             #[inline(always)]

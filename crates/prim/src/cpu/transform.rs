@@ -22,12 +22,17 @@ pub(crate) fn zip<F: Zip>(
         vectorised(
             #[inline(always)]
             || {
-                if size_of::<F::Right>() == 0 || right.len() == 1 {
-                    apply(io, |item, at| function.zip(item, only, first + start + at));
-                } else {
-                    let right = &right[start..][..io.input().len()];
-                    apply(io, |item, at| function.zip(item, right[at], first + start + at));
-                }
+                function.specialized(
+                    #[inline(always)]
+                    |function| {
+                        if size_of::<F::Right>() == 0 || right.len() == 1 {
+                            apply(io, |item, at| function.zip(item, only, first + start + at));
+                        } else {
+                            let right = &right[start..][..io.input().len()];
+                            apply(io, |item, at| function.zip(item, right[at], first + start + at));
+                        }
+                    },
+                )
             },
         );
     });

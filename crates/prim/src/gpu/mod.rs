@@ -14,6 +14,7 @@ mod scan;
 pub(crate) mod segmented;
 mod select;
 mod sort;
+mod store;
 mod transform;
 
 pub(crate) use batched_copy::batched_copy;
@@ -26,19 +27,19 @@ pub(crate) use nth::radix_select;
 pub(crate) use reduce::reduce;
 pub(crate) use scan::scan;
 pub(crate) use segmented::Segmented;
-pub(crate) use select::Selection;
+pub(crate) use select::{FusedSelection, Selection};
 pub(crate) use sort::{argsort, sort};
+pub(crate) use store::{store_column, store_results};
 pub(crate) use transform::{Gather, Transform, gather};
 
 use crate::scratch::{Layout, Supply};
 use crate::{Call, Result};
 use kernel::Kernel;
 use offload::Queue;
-use prim_kernels::device::{Board, Length};
-use simt::Global;
+use prim_kernels::device::{Board, Indices, Length};
 
 pub(crate) fn length(call: &Call<'_>) -> Result<Length> {
-    let held = call.held_len()?.map_or(Ok(Global::EMPTY), |held| call.queue.global(held))?;
+    let held = call.held_len()?.map_or(Ok(Indices::EMPTY), |held| held.global(call.queue))?;
     Ok(Length { held, fault: call.queue.fault_record() })
 }
 

@@ -3,10 +3,11 @@
 use super::scan::{self, AnyKeys, Heads};
 use super::{SegmentedReduction, SegmentedScanOperator};
 use crate::error::{expect_len, expect_room};
+use crate::input::{Input, as_slices};
 use crate::route::Route;
 use crate::{Call, Element, Result, cpu, gpu};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use offload::{Slice, SliceMut};
+use offload::SliceMut;
 use prim_kernels::device::segmented::Runs;
 
 /// Reduces the `values` of each run of equal `keys`.
@@ -31,16 +32,17 @@ use prim_kernels::device::segmented::Runs;
 /// ```
 pub fn reduce_by_key<'a, K: Element, T: Pod, Op: SegmentedReduction<T>>(
     call: impl Into<Call<'a>>,
-    keys: impl Into<Slice<'a, K>>,
-    values: impl Into<Slice<'a, T>>,
+    keys: impl Input<K>,
+    values: impl Input<T>,
     unique_keys: impl Into<SliceMut<'a, K>>,
     totals: impl Into<SliceMut<'a, Op::Output>>,
     count: impl Into<SliceMut<'a, u64>>,
     operator: Op,
 ) -> Result<()> {
-    let (call, values, unique_keys) = (call.into(), values.into(), unique_keys.into());
+    as_slices!(call: keys, values);
+    let unique_keys = unique_keys.into();
     let (queue, totals, count) = (call.queue, totals.into(), count.into());
-    let (keys, operator) = (AnyKeys::new(keys.into(), values.len())?, operator.kernel());
+    let (keys, operator) = (AnyKeys::new(keys, values.len())?, operator.kernel(call.access())?);
     expect_len("totals", totals.len(), unique_keys.len())?;
     expect_len("count", count.len(), 1)?;
     match call.route(values.len())? {
@@ -77,27 +79,27 @@ pub fn reduce_by_key<'a, K: Element, T: Pod, Op: SegmentedReduction<T>>(
 /// ```
 pub fn inclusive_scan_by_key<'a, K: Element, T: Pod, Op: SegmentedScanOperator<T>>(
     call: impl Into<Call<'a>>,
-    keys: impl Into<Slice<'a, K>>,
-    values: impl Into<Slice<'a, T>>,
+    keys: impl Input<K>,
+    values: impl Input<T>,
     output: impl Into<SliceMut<'a, Op::Output>>,
     operator: Op,
 ) -> Result<()> {
-    let values = values.into();
-    let heads = Heads::Keys(AnyKeys::new(keys.into(), values.len())?);
-    scan::run(call.into(), heads, values, output.into(), None, operator)
+    as_slices!(call: keys, values);
+    let heads = Heads::Keys(AnyKeys::new(keys, values.len())?);
+    scan::run(call, heads, values, output.into(), None, operator)
 }
 
 /// An [`exclusive_scan`](crate::exclusive_scan) of the `values` of each run of equal `keys`, every
 /// one from `initial`. Runs are as in [`reduce_by_key`].
 pub fn exclusive_scan_by_key<'a, K: Element, T: Pod, Op: SegmentedScanOperator<T>>(
     call: impl Into<Call<'a>>,
-    keys: impl Into<Slice<'a, K>>,
-    values: impl Into<Slice<'a, T>>,
+    keys: impl Input<K>,
+    values: impl Input<T>,
     output: impl Into<SliceMut<'a, Op::Output>>,
     initial: Op::Initial,
     operator: Op,
 ) -> Result<()> {
-    let values = values.into();
-    let heads = Heads::Keys(AnyKeys::new(keys.into(), values.len())?);
-    scan::run(call.into(), heads, values, output.into(), Some(initial), operator)
+    as_slices!(call: keys, values);
+    let heads = Heads::Keys(AnyKeys::new(keys, values.len())?);
+    scan::run(call, heads, values, output.into(), Some(initial), operator)
 }

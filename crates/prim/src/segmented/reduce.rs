@@ -2,10 +2,11 @@
 
 use super::Segments;
 use crate::error::expect_len;
+use crate::input::{Input, as_slices};
 use crate::route::Route;
 use crate::{Call, Operator, Result, cpu, gpu};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use offload::{Slice, SliceMut};
+use offload::SliceMut;
 use prim_kernels::device::segmented::{Heads, Runs};
 use prim_kernels::instance::HasSegmentedReduce;
 
@@ -34,13 +35,15 @@ impl<T, Op: Operator<T, Kernel: HasSegmentedReduce>> SegmentedReduction<T> for O
 /// ```
 pub fn segmented_reduce<'a, T: Pod, Op: SegmentedReduction<T>>(
     call: impl Into<Call<'a>>,
-    input: impl Into<Slice<'a, T>>,
+    input: impl Input<T>,
     segments: Segments<'a>,
     output: impl Into<SliceMut<'a, Op::Output>>,
     operator: Op,
 ) -> Result<()> {
-    let (call, input, output) = (call.into(), input.into(), output.into());
-    let (queue, operator, empty) = (call.queue, operator.kernel(), Op::empty().map(bytemuck::cast));
+    as_slices!(call: input);
+    let output = output.into();
+    let (queue, operator, empty) =
+        (call.queue, operator.kernel(call.access())?, Op::empty().map(bytemuck::cast));
     expect_len("output", output.len(), segments.count(input.len())?)?;
     match call.route(input.len())? {
         Route::Gpu(call) => {

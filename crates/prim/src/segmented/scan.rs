@@ -2,6 +2,7 @@
 
 use super::Segments;
 use crate::error::expect_len;
+use crate::input::{Input, as_slices};
 use crate::route::Route;
 use crate::{Call, Element, Operator, Result, cpu, gpu};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
@@ -27,36 +28,39 @@ impl<T, Op: Operator<T, Kernel: HasSegmentedScan>> SegmentedScanOperator<T> for 
 /// ```
 pub fn inclusive_segmented_scan<'a, T: Pod, Op: SegmentedScanOperator<T>>(
     call: impl Into<Call<'a>>,
-    input: impl Into<Slice<'a, T>>,
+    input: impl Input<T>,
     segments: Segments<'a>,
     output: impl Into<SliceMut<'a, Op::Output>>,
     operator: Op,
 ) -> Result<()> {
-    run(call.into(), Heads::Segments(segments), input.into(), output.into(), None, operator)
+    as_slices!(call: input);
+    run(call, Heads::Segments(segments), input, output.into(), None, operator)
 }
 
 /// An [`exclusive_scan`](crate::exclusive_scan) of each segment, every one from `initial`.
 pub fn exclusive_segmented_scan<'a, T: Pod, Op: SegmentedScanOperator<T>>(
     call: impl Into<Call<'a>>,
-    input: impl Into<Slice<'a, T>>,
+    input: impl Input<T>,
     segments: Segments<'a>,
     output: impl Into<SliceMut<'a, Op::Output>>,
     initial: Op::Initial,
     operator: Op,
 ) -> Result<()> {
+    as_slices!(call: input);
     let heads = Heads::Segments(segments);
-    run(call.into(), heads, input.into(), output.into(), Some(initial), operator)
+    run(call, heads, input, output.into(), Some(initial), operator)
 }
 
 /// An [`inclusive_scan`](crate::inclusive_scan) that starts afresh at each item whose flag is not 0.
 pub fn inclusive_scan_by_flags<'a, T: Pod, Op: SegmentedScanOperator<T>>(
     call: impl Into<Call<'a>>,
-    flags: impl Into<Slice<'a, u8>>,
-    input: impl Into<Slice<'a, T>>,
+    flags: impl Input<u8>,
+    input: impl Input<T>,
     output: impl Into<SliceMut<'a, Op::Output>>,
     operator: Op,
 ) -> Result<()> {
-    run(call.into(), Heads::Flags(flags.into()), input.into(), output.into(), None, operator)
+    as_slices!(call: flags, input);
+    run(call, Heads::Flags(flags), input, output.into(), None, operator)
 }
 
 /// An [`exclusive_scan`](crate::exclusive_scan) that starts from `initial` at the first item, and at
@@ -73,14 +77,15 @@ pub fn inclusive_scan_by_flags<'a, T: Pod, Op: SegmentedScanOperator<T>>(
 /// ```
 pub fn exclusive_scan_by_flags<'a, T: Pod, Op: SegmentedScanOperator<T>>(
     call: impl Into<Call<'a>>,
-    flags: impl Into<Slice<'a, u8>>,
-    input: impl Into<Slice<'a, T>>,
+    flags: impl Input<u8>,
+    input: impl Input<T>,
     output: impl Into<SliceMut<'a, Op::Output>>,
     initial: Op::Initial,
     operator: Op,
 ) -> Result<()> {
-    let heads = Heads::Flags(flags.into());
-    run(call.into(), heads, input.into(), output.into(), Some(initial), operator)
+    as_slices!(call: flags, input);
+    let heads = Heads::Flags(flags);
+    run(call, heads, input, output.into(), Some(initial), operator)
 }
 
 /// What says where segments start.
@@ -126,7 +131,8 @@ pub(super) fn run<T: Pod, Op: SegmentedScanOperator<T>>(
     operator: Op,
 ) -> Result<()> {
     let (queue, capacity) = (call.queue, input.len());
-    let (initial, operator) = (initial.map(|initial| operator.seed(initial)), operator.kernel());
+    let (initial, operator) =
+        (initial.map(|initial| operator.seed(initial)), operator.kernel(call.access())?);
     expect_len("output", output.len(), capacity)?;
     match heads {
         Heads::Segments(segments) => _ = segments.count(capacity)?,

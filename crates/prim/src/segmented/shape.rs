@@ -3,8 +3,10 @@
 use crate::cpu::segmented::{Bounds, Offsets};
 use crate::route::Host;
 use crate::{Call, Error, Index, Result};
-use offload::Slice;
+use offload::{Queue, Slice};
 use prim_kernels::device::{Indices, segmented as kernels};
+use prim_kernels::source::Column;
+use simt::Global;
 
 /// How items are divided into segments.
 ///
@@ -99,6 +101,19 @@ impl<'a> Segments<'a> {
             Kind::Size(size) | Kind::Rows(size) => kernels::Segments::of_size(size, capacity),
         };
         Ok(segments.with_local_positions(self.is_local))
+    }
+
+    /// The column that repeats each of `values` throughout its segment. They are as many.
+    pub(crate) fn column<T>(self, queue: &Queue, values: Global<T>) -> Result<Column> {
+        Ok(match self.kind {
+            Kind::Narrow(offsets, _) => {
+                Column::per_segment(values, queue.global(offsets)?.as_ptr().cast(), false)
+            }
+            Kind::Wide(offsets) => {
+                Column::per_segment(values, queue.global(offsets)?.as_ptr().cast(), true)
+            }
+            Kind::Size(size) | Kind::Rows(size) => Column::per_row(values, size),
+        })
     }
 
     /// The segments of `capacity` items on the `cpu` device.

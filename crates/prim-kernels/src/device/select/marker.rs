@@ -3,7 +3,7 @@
 use crate::Plain;
 use crate::device::{Chunk, Visitor};
 use crate::predicate::{Equality, Predicate};
-use simt::Global;
+use crate::source::Source;
 
 /// Marks items, one bit for each item of a thread's chunk. No item gets both marks.
 pub trait Marker: Copy + Send + Sync + 'static {
@@ -20,7 +20,7 @@ pub trait Marker: Copy + Send + Sync + 'static {
     fn mark<const LANES: usize>(
         self,
         chunk: Chunk<Self::Item, LANES>,
-        input: Global<Self::Item>,
+        input: impl Source<Item = Self::Item>,
     ) -> [u64; 2];
 }
 
@@ -103,7 +103,7 @@ impl<P: Predicate> Marker for Passing<P> {
     fn mark<const LANES: usize>(
         self,
         chunk: Chunk<P::Item, LANES>,
-        _: Global<P::Item>,
+        _: impl Source<Item = P::Item>,
     ) -> [u64; 2] {
         [passing(chunk, self.0), 0]
     }
@@ -123,7 +123,7 @@ impl<P: Predicate> Marker for PassingEither<P> {
     fn mark<const LANES: usize>(
         self,
         chunk: Chunk<P::Item, LANES>,
-        _: Global<P::Item>,
+        _: impl Source<Item = P::Item>,
     ) -> [u64; 2] {
         let first = passing(chunk, self.0);
         [first, passing(chunk, self.1) & !first]
@@ -134,7 +134,7 @@ impl<P: Predicate> Marker for PassingEither<P> {
 #[inline(always)]
 fn item_at<T: Copy, const LANES: usize>(
     chunk: Chunk<T, LANES>,
-    input: Global<T>,
+    input: impl Source<Item = T>,
     index: usize,
 ) -> Option<T> {
     let in_tile = index.wrapping_sub(chunk.tile_start);
@@ -159,7 +159,7 @@ impl<E: Equality> Marker for Heads<E> {
     fn mark<const LANES: usize>(
         self,
         chunk: Chunk<E::Item, LANES>,
-        input: Global<E::Item>,
+        input: impl Source<Item = E::Item>,
     ) -> [u64; 2] {
         let before = item_at(chunk, input, (chunk.tile_start + chunk.start()).wrapping_sub(1));
         let heads = self.0.specialized(
@@ -188,7 +188,7 @@ impl<E: Equality> Marker for LongRunEnds<E> {
     fn mark<const LANES: usize>(
         self,
         chunk: Chunk<E::Item, LANES>,
-        input: Global<E::Item>,
+        input: impl Source<Item = E::Item>,
     ) -> [u64; 2] {
         let Some(last) = chunk.present().checked_sub(1) else { return [0; 2] };
         let [heads, _] = Heads(self.0).mark(chunk, input);

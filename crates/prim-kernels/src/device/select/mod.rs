@@ -14,6 +14,7 @@ use super::{Board, Chunk, Indices, Length, LookBack, Rows, prefetch_tile, tile_o
 use crate::block::{self, Broadcast, for_each_index};
 use crate::config::{ScanConfig, lanes};
 use crate::operator::Operator;
+use crate::source::Source;
 use census::{Census, Class};
 use core::marker::PhantomData;
 use simt::{Arena, Global, KernelInfo, Shared, wave};
@@ -48,9 +49,9 @@ impl<T> Outputs<T> {
 /// The parameters of [`run`].
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Params<M: Marker> {
+pub struct Params<M: Marker, S = Global<<M as Marker>::Item>> {
     /// The items.
-    pub input: Global<M::Item>,
+    pub input: S,
     /// How many of them count.
     pub length: Length,
     /// For the first mark, the second mark, and no mark. Only with [`Passing`] may the first one's
@@ -64,7 +65,7 @@ pub struct Params<M: Marker> {
     pub marker: M,
 }
 
-impl<M: Marker> Params<M> {
+impl<M: Marker, S> Params<M, S> {
     #[inline(always)]
     fn wants(&self, is_wanted: impl Fn(&Outputs<M::Item>) -> bool) -> bool {
         is_wanted(&self.outputs[0]) || is_wanted(&self.outputs[1]) || is_wanted(&self.outputs[2])
@@ -114,11 +115,27 @@ impl<M: Marker> Storage<M> {
     }
 }
 
-/// The kernel.
+/// Marks one tile, and writes its share of the outputs.
 #[inline(always)]
 pub fn run<M: Marker, const LANES: usize, const VECTORS: usize>(
     params: &Params<M>,
     config: ScanConfig,
+) {
+    run_with::<M, _, LANES, VECTORS>(params, config, None::<fn(usize, M::Item)>);
+}
+
+/// [`run`] for any source. If there is an `unzip`, it gets the items with the first mark and their
+/// places in the output, to write each field to an array of its own.
+#[inline(always)]
+pub(crate) fn run_with<
+    M: Marker,
+    S: Source<Item = M::Item>,
+    const LANES: usize,
+    const VECTORS: usize,
+>(
+    params: &Params<M, S>,
+    config: ScanConfig,
+    unzip: Option<impl Fn(usize, M::Item)>,
 ) {
     let storage = Storage::<M>::new(&mut Arena::new(), config);
     let (staging, tile_items) = (storage.staging, storage.staging.items().len());
@@ -146,7 +163,7 @@ pub fn run<M: Marker, const LANES: usize, const VECTORS: usize>(
     let census =
         Census::<M, LANES>::take(storage.scan, chunk, marks, params.outputs[2].is_wanted());
     let (tally, tallies) = (Tally::pack(census.tally()), Tallies::<M>(PhantomData));
-    let in_place = params.outputs[0].items.as_ptr() == input.as_ptr();
+    let in_place = !S::IS_COMPUTED && params.outputs[0].items.as_ptr() == input.stored().as_ptr();
     let look_back =
         LookBack::new(tallies, params.board, tiles, config.pause as u32).ordering(in_place);
     if wave::index() == 0 {
@@ -154,7 +171,7 @@ pub fn run<M: Marker, const LANES: usize, const VECTORS: usize>(
     }
 
     // Put the items in order, and list their places if there is room.
-    let wants_items = params.wants(|outputs| !outputs.items.is_empty());
+    let wants_items = unzip.is_some() || params.wants(|outputs| !outputs.items.is_empty());
     let wants_places =
         params.wants(|outputs| !outputs.rows.is_none() || !outputs.numbers.is_empty());
     if wants_items {
@@ -188,8 +205,12 @@ pub fn run<M: Marker, const LANES: usize, const VECTORS: usize>(
         earlier,
         #[inline(always)]
         |class| {
-            if let Some((outputs, class)) = params.fit(class).filter(|it| !it.0.items.is_empty()) {
+            let Some((outputs, class)) = params.fit(class) else { return };
+            if !outputs.items.is_empty() {
                 staging.store(class.first_entry, outputs.items.slice(class.earlier, class.count));
+            } else if let (Some(unzip), 0) = (&unzip, class.number) {
+                let item = |at| staging.items().read(class.first_entry + at);
+                for_each_index(class.count, |at| unzip(class.earlier + at, item(at)));
             }
         },
     );
@@ -207,7 +228,7 @@ pub fn run<M: Marker, const LANES: usize, const VECTORS: usize>(
 /// Writes the rows and the numbers. The last tile has the input's `end`.
 #[inline(always)]
 fn write_by_place<M: Marker, const LANES: usize>(
-    params: &Params<M>,
+    params: &Params<M, impl Source>,
     census: Census<M, LANES>,
     places: Shared<u16>,
     earlier: [usize; 2],

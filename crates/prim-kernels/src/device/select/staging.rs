@@ -7,6 +7,7 @@ use super::Marker;
 use super::census::Census;
 use crate::Plain;
 use crate::block::Tile;
+use crate::source::Source;
 use simt::{Arena, Global, Shared};
 
 /// The wanted items go to the start of the memory, in the order of their [entries](Census), and their
@@ -34,7 +35,7 @@ impl<T: Plain> Staging<T> {
 
     /// Ends with a barrier.
     #[inline(always)]
-    pub(super) fn load(self, source: Global<T>) {
+    pub(super) fn load(self, source: impl Source<Item = T>) {
         self.tile.load_padded(source);
     }
 

@@ -1,9 +1,12 @@
 //! What elementwise transforms do with items.
 
+mod arithmetic;
+
+pub use arithmetic::{IntegerArithmetic, Operation, RealArithmetic};
+
 use crate::Plain;
-use crate::bits::{Bits, Real};
+use crate::bits::Bits;
 use crate::predicate::Predicate;
-use core::marker::PhantomData;
 
 /// A function of one item.
 ///
@@ -30,6 +33,13 @@ pub trait Zip: Copy + Send + Sync + 'static {
 
     /// The result for the items at `index`.
     fn zip(self, left: Self::Left, right: Self::Right, index: usize) -> Self::Output;
+
+    /// Runs `work` with this function, or with one that is the same and compiles to less.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn specialized(self, work: impl FnOnce(Self)) {
+        work(self);
+    }
 }
 
 /// The item of an input that is not there.
@@ -78,63 +88,5 @@ impl<P: Predicate> Map for Flag<P> {
     #[inline(always)]
     fn map(self, item: P::Item, _: usize) -> u8 {
         self.0.test(item).into()
-    }
-}
-
-/// An operation on two numbers of one type. Integers wrap; `f16` and `bf16` work in `f32`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u32)]
-pub enum Operation {
-    /// `left + right`
-    Add,
-    /// `left - right`
-    Subtract,
-    /// `left * right`
-    Multiply,
-}
-
-macro_rules! arithmetic {
-    ($($(#[$doc:meta])* $name:ident<$type:ident: $bound:ident> |$operation:ident, $a:ident, $b:ident| $body:block)*) => {$(
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug)]
-        #[repr(C)]
-        pub struct $name<$type>(Operation, PhantomData<$type>);
-
-        impl<$type> From<Operation> for $name<$type> {
-            fn from(operation: Operation) -> Self {
-                Self(operation, PhantomData)
-            }
-        }
-
-        impl<$type: $bound> Zip for $name<$type> {
-            type Left = $type;
-            type Right = $type;
-            type Output = $type;
-
-            #[inline(always)]
-            fn zip(self, $a: $type, $b: $type, _: usize) -> $type {
-                let $operation = self.0;
-                $body
-            }
-        }
-    )*};
-}
-arithmetic! {
-    /// An [`Operation`] on signed or unsigned integers.
-    IntegerArithmetic<B: Bits> |operation, a, b| {
-        match operation {
-            Operation::Add => a.wrapping_add(b),
-            Operation::Subtract => a.wrapping_sub(b),
-            Operation::Multiply => B::truncate(a.into().wrapping_mul(b.into())),
-        }
-    }
-
-    /// An [`Operation`] on floats.
-    RealArithmetic<R: Real> |operation, a, b| {
-        R::round(match operation {
-            Operation::Add => a.widen() + b.widen(),
-            Operation::Subtract => a.widen() - b.widen(),
-            Operation::Multiply => a.widen() * b.widen(),
-        })
     }
 }

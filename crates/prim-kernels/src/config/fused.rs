@@ -1,0 +1,19 @@
+//! Shapes of the kernels that read through a closure.
+//!
+//! A closure needs registers that no table can foresee, so these ask for no least number of blocks.
+
+use super::{ScanConfig, SweepConfig, lanes};
+use crate::device::select::Marker;
+use crate::source::BATCH;
+
+/// The shape for reducing items of type `T`. Its variable is `PRIM_FUSED_REDUCE`.
+pub const fn fused_reduce<T>() -> SweepConfig {
+    SweepConfig { threads: 256, vectors: BATCH.div_ceil(lanes::<T>()), min_blocks: 0 }
+        .with_overrides(option_env!("PRIM_FUSED_REDUCE"))
+}
+
+/// The shape for selecting what `M` marks. Its variable is `PRIM_FUSED_SELECT`.
+pub const fn fused_select<M: Marker>() -> ScanConfig {
+    let config = ScanConfig { min_blocks: 0, ..super::small_select::<M>() };
+    config.with_overrides(option_env!("PRIM_FUSED_SELECT"))
+}

@@ -1,0 +1,64 @@
+//! Each algorithm's kernel, reading through a closure `F`.
+
+use super::Fused;
+use crate::Predicate;
+use crate::closure::{Closure, Fields};
+use crate::config::{self, lanes};
+use crate::device::select::{Marker, Passing};
+use crate::device::{reduce, select};
+use crate::operator::Operator;
+use crate::source::{COLUMNS, Mapped};
+use simt::{Global, KernelInfo};
+
+/// Runs `$body` with the constant `$name`, which a generic function cannot otherwise pass as a
+/// generic argument. Only the branch that is taken is compiled.
+macro_rules! with_constant {
+    ($name:ident = $value:expr; $($option:literal)* => $body:expr) => {
+        $(if const { $value == $option } {
+            const $name: usize = $option;
+            $body
+        } else)* {
+            unreachable!("the value is not among the options")
+        }
+    };
+}
+
+/// A reduction of the closure's results.
+pub type FusedReduce<Op, F> = reduce::Params<Op, Mapped<F, <Op as Operator>::Item>>;
+
+impl<Op: Operator, F: Closure> Fused for FusedReduce<Op, F> {
+    const INFO: KernelInfo = reduce::info::<Op>(config::fused_reduce::<Op::Item>());
+
+    #[inline(always)]
+    fn run(&self) {
+        reduce::run::<Op, 1, 1>(self, const { config::fused_reduce::<Op::Item>() });
+    }
+}
+
+/// A selection by `P` among the closure's results or, if it is itself `P`, among its arguments.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct FusedSelect<P: Predicate, F: Closure, const APPLIES: bool = true> {
+    /// What any selection has.
+    pub params: select::Params<Passing<P>, Mapped<F, P::Item, APPLIES>>,
+    /// Nothing, or an array for each field of the selected arguments.
+    pub fields: [Global<u8>; COLUMNS],
+}
+
+impl<P: Predicate, F: Closure, const APPLIES: bool> Fused for FusedSelect<P, F, APPLIES> {
+    const INFO: KernelInfo = select::info::<Passing<P>>(config::fused_select::<Passing<P>>());
+
+    #[inline(always)]
+    fn run(&self) {
+        let config = const { config::fused_select::<Passing<P>>() };
+        let unzips = !APPLIES && F::FIELDS.len() > 1 && !self.fields[0].is_empty();
+        let unzip = |index, item: <Passing<P> as Marker>::Item| {
+            F::Fields::write(crate::source::recast(item), &self.fields, index);
+        };
+        let unzip = unzips.then_some(unzip);
+        with_constant!(LANES = lanes::<P::Item>(); 1 2 4 8 16 => with_constant!(
+            VECTORS = config::fused_select::<Passing<P>>().vectors; 1 2 3 4 5 6 7 9 11 13 =>
+            select::run_with::<_, _, LANES, VECTORS>(&self.params, config, unzip)
+        ));
+    }
+}
