@@ -33,6 +33,8 @@ pub trait Bits:
     fn wrapping_sub(self, other: Self) -> Self;
     /// The top bit, copied to every bit.
     fn spread_sign(self) -> Self;
+    /// The number of bits up to the highest that is set.
+    fn bit_len(self) -> u32;
 }
 
 macro_rules! bits {
@@ -58,6 +60,10 @@ macro_rules! bits {
             #[inline(always)]
             fn spread_sign(self) -> Self {
                 (self.cast_signed() >> (Self::BITS - 1)).cast_unsigned()
+            }
+            #[inline(always)]
+            fn bit_len(self) -> u32 {
+                Self::BITS - self.leading_zeros()
             }
         }
     )*};

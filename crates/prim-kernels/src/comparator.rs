@@ -64,6 +64,22 @@ impl<B: Bits, const FLOATS: bool> NumberOrder<B, FLOATS> {
         }
         (item ^ self.flip) & self.counted
     }
+
+    /// The item with this key, unless several have it.
+    #[inline(always)]
+    pub fn item(self, key: B) -> Option<B> {
+        let signed = key ^ self.flip;
+        let negative = (signed & self.sign).spread_sign();
+        let magnitude = (signed ^ negative).wrapping_sub(negative);
+        let is_shared = self.sign != B::ZERO && (signed == B::ZERO || magnitude > self.infinity);
+        (self.counted == B::MAX && !is_shared).then_some(magnitude | negative & B::SIGN)
+    }
+
+    /// Whether no two items have the same key.
+    #[inline(always)]
+    pub fn is_one_to_one(self) -> bool {
+        self.sign == B::ZERO && self.counted == B::MAX
+    }
 }
 
 impl<B: Bits, const FLOATS: bool> Comparator for NumberOrder<B, FLOATS> {

@@ -199,6 +199,22 @@ pub enum Error {
         len: usize,
     },
 
+    /// A share of a whole, such as the `p` of top-p, is not from 0 to 1.
+    #[error("a share must be from 0 to 1, not {share}")]
+    #[non_exhaustive]
+    Share {
+        /// The number given.
+        share: f64,
+    },
+
+    /// Top-p was given weights that are not floats.
+    #[error("top-p takes floats as weights, not {weight_type}")]
+    #[non_exhaustive]
+    IntegerWeights {
+        /// The weights' type.
+        weight_type: &'static str,
+    },
+
     /// A histogram has no bins, or too many.
     #[error("a histogram has 1 to {max} bins, not {bins}", max = u32::MAX)]
     #[non_exhaustive]

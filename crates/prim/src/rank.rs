@@ -4,9 +4,10 @@ use crate::error::{expect_index, expect_len};
 use crate::gpu::Cargo;
 use crate::io::Io;
 use crate::route::Route;
+use crate::segmented::{Segments, Wanted, find_ranks};
 use crate::{Call, Element, Error, Index, Order, Result, SortOrder, cpu, gpu};
 use bytemuck::Pod;
-use offload::{Slice, SliceMut};
+use offload::{Backend, Slice, SliceMut};
 use prim_kernels::instance::HasOrder;
 
 /// Fills `top` with the first keys of a stable sort, in order, and `indices` with their positions.
@@ -100,6 +101,27 @@ pub fn nth_element<'a, K: Pod>(
 
 fn expect_keys(argument: &'static str, needed: usize, len: usize) -> Result<()> {
     if needed <= len { Ok(()) } else { Err(Error::TooFewKeys { argument, needed, len }) }
+}
+
+/// The first keys of a built-in order. Few are searched for, which takes about one read; many are
+/// split off from the rest and then sorted.
+pub(crate) fn top_numbers<K: Element, I: Index>(
+    call: Call<'_>,
+    keys: Slice<'_, K>,
+    top: SliceMut<'_, K>,
+    indices: Option<SliceMut<'_, I>>,
+    order: Order,
+) -> Result<()> {
+    let (device, len) = (call.queue.device(), top.len());
+    let are_few = match device.backend() {
+        Backend::Cpu => len <= keys.len() / 16,
+        _ => gpu::can_search::<K::Bits>(device, keys.len(), len)?,
+    };
+    if !are_few || keys.is_empty() {
+        return radix_select(call, Io::Apart(keys, top), indices, len, true, order);
+    }
+    let wanted = Wanted { first: 0, len, keys: top, indices, pads: false };
+    find_ranks(call, keys, Segments::rows(keys.len()), wanted, order)
 }
 
 /// Partitions the keys stably around the last of the first `count`, as far as the output reaches,

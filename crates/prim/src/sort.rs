@@ -1,12 +1,17 @@
 //! Stable radix sorts.
 
 use crate::error::{expect_index, expect_len};
+use crate::gpu::{Payload, Shape};
 use crate::io::Io;
 use crate::route::Route;
-use crate::{Call, Element, Error, Index, Result, cpu, gpu};
+use crate::{Call, Element, Error, Index, Result, Segments, cpu, gpu};
 use bytemuck::Pod;
 use offload::{Slice, SliceMut};
 use prim_kernels::bits::{Bits, Encoding};
+use prim_kernels::device::sort::local::{Columns, Window};
+use prim_kernels::device::{Indices, Rows};
+use simt::Global;
+use std::alloc::Layout;
 use std::ops::Range;
 
 /// A sort's direction and, for integers, the bits that count.
@@ -65,7 +70,7 @@ pub fn sort_with<'a, K: Element>(
     keys: impl Into<SliceMut<'a, K>>,
     order: Order,
 ) -> Result<()> {
-    run::<K, u32>(call.into(), Io::InPlace(keys.into()), None, order)
+    run::<K, u32>(call.into(), Io::InPlace(keys.into()), None, None, order)
 }
 
 /// Writes `keys` to `sorted` in the given order.
@@ -75,7 +80,7 @@ pub fn sort_into<'a, K: Element>(
     sorted: impl Into<SliceMut<'a, K>>,
     order: Order,
 ) -> Result<()> {
-    run::<K, u32>(call.into(), Io::apart(keys.into(), "sorted", sorted.into())?, None, order)
+    run::<K, u32>(call.into(), Io::apart(keys.into(), "sorted", sorted.into())?, None, None, order)
 }
 
 /// Sorts `keys`, and moves each of `values` with its key.
@@ -97,7 +102,7 @@ pub fn sort_pairs<'a, K: Element, V: Pod + Send + Sync>(
     values: impl Into<SliceMut<'a, V>>,
     order: Order,
 ) -> Result<()> {
-    run(call.into(), Io::InPlace(keys.into()), Some(Io::InPlace(values.into())), order)
+    run(call.into(), Io::InPlace(keys.into()), Some(Io::InPlace(values.into())), None, order)
 }
 
 /// [`sort_pairs`], leaving `keys` and `values` as they are.
@@ -111,7 +116,7 @@ pub fn sort_pairs_into<'a, K: Element, V: Pod + Send + Sync>(
 ) -> Result<()> {
     let keys = Io::apart(keys.into(), "sorted_keys", sorted_keys.into())?;
     let values = Io::apart(values.into(), "sorted_values", sorted_values.into())?;
-    run(call.into(), keys, Some(values), order)
+    run(call.into(), keys, Some(values), None, order)
 }
 
 /// Writes to `indices` the positions of `keys`, in the order that would sort them.
@@ -130,59 +135,125 @@ pub fn argsort<'a, K: Element, I: Index>(
     indices: impl Into<SliceMut<'a, I>>,
     order: Order,
 ) -> Result<()> {
-    let (call, keys, indices) = (call.into(), keys.into(), indices.into());
-    let (queue, (order, bits)) = (call.queue, order.of::<K>()?);
-    expect_len("indices", indices.len(), keys.len())?;
-    expect_index::<I>(keys.len(), keys.len().saturating_sub(1))?;
-    match call.route_with_scratch(keys.len(), || cpu::argsort_scratch::<K::Bits, I>(keys.len()))? {
+    positions(call.into(), keys.into(), None, None, indices.into(), order)
+}
+
+/// Sorts the keys of each of `segments`, or all together, for their positions there.
+pub(crate) fn positions<K: Element, I: Index>(
+    call: Call<'_>,
+    keys: Slice<'_, K>,
+    segments: Option<Segments<'_>>,
+    sorted: Option<SliceMut<'_, K>>,
+    indices: SliceMut<'_, I>,
+    order: Order,
+) -> Result<()> {
+    let (queue, len, (key_order, bits)) = (call.queue, keys.len(), order.of::<K>()?);
+    let longest = segments.map_or(len, |segments| segments.longest(len));
+    segments.map(|segments| segments.count(len)).transpose()?;
+    expect_len("indices", indices.len(), len)?;
+    expect_len("sorted", sorted.as_ref().map_or(len, SliceMut::len), len)?;
+    expect_index::<I>(longest, longest.saturating_sub(1))?;
+    let writes_keys = sorted.is_some();
+    match call.route_with_scratch(len, || cpu::argsort_scratch::<K::Bits, I>(len, writes_keys))? {
         Route::Gpu(call) => {
-            gpu::argsort(call, queue.global(keys)?.cast(), queue.global_mut(indices)?, order, bits)
+            let segments = segments.map(|segments| segments.global(&call, len)).transpose()?;
+            let payload = Payload::Positions { is_wide: size_of::<I>() == 8 };
+            let shape = Shape {
+                len,
+                segments,
+                in_place: false,
+                writes_keys,
+                payload,
+                order: key_order,
+                bits,
+            };
+            let columns = Columns {
+                keys: queue.global(keys)?.cast(),
+                sorted: sorted.map_or(Ok(Global::EMPTY), |sorted| queue.global_mut(sorted))?.cast(),
+                values: Rows::NONE,
+                indices: Indices::new(queue.global_mut(indices)?),
+                order: order.numbers::<K>()?,
+                window: Window::ALL,
+            };
+            gpu::sort(call, shape, columns)
         }
         Route::Cpu(mut host) => {
-            let (keys, indices) =
-                (bytemuck::cast_slice(host.items(keys)?), host.items_mut(indices)?);
-            let indices = bytemuck::cast_slice_mut::<I, I::Unsigned>(indices);
-            cpu::argsort(keys, indices, order, bits, host.scratch()?);
+            let bounds = segments.unwrap_or(Segments::of_size(usize::MAX)).host(&host, len)?;
+            let keys = bytemuck::cast_slice(host.items(keys)?);
+            let sorted = sorted
+                .map(|sorted| host.items_mut(sorted))
+                .transpose()?
+                .map(bytemuck::cast_slice_mut);
+            let indices = bytemuck::cast_slice_mut::<I, I::Unsigned>(host.items_mut(indices)?);
+            cpu::segmented::argsort(
+                keys,
+                sorted,
+                indices,
+                bounds,
+                key_order,
+                bits,
+                host.scratch()?,
+            );
             Ok(())
         }
         Route::Measured => Ok(()),
     }
 }
 
-fn run<K: Element, V: Pod + Send + Sync>(
+/// Sorts the keys of each of `segments`, or all together, with their values.
+pub(crate) fn run<K: Element, V: Pod + Send + Sync>(
     call: Call<'_>,
     keys: Io<'_, K>,
     values: Option<Io<'_, V>>,
+    segments: Option<Segments<'_>>,
     order: Order,
 ) -> Result<()> {
-    let (queue, (order, bits)) = (call.queue, order.of::<K>()?);
+    let (queue, len, (key_order, bits)) = (call.queue, keys.len(), order.of::<K>()?);
+    segments.map(|segments| segments.count(len)).transpose()?;
     if let Some(values) = &values {
-        expect_len("values", values.len(), keys.len())?;
+        expect_len("values", values.len(), len)?;
     }
     let values = values.filter(|_| size_of::<V>() != 0);
-    match call
-        .route_with_scratch(keys.len(), || host_scratch::<K, V>(keys.len(), values.is_some()))?
-    {
-        Route::Gpu(call) => gpu::sort(call, keys.global(queue)?, values, order, bits),
+    let host_scratch = || match values {
+        Some(_) => cpu::sort_scratch::<K::Bits, V>(len),
+        None => cpu::sort_scratch::<K::Bits, ()>(len),
+    };
+    match call.route_with_scratch(len, host_scratch)? {
+        Route::Gpu(call) => {
+            let segments = segments.map(|segments| segments.global(&call, len)).transpose()?;
+            let in_place = matches!(keys, Io::InPlace(_));
+            let payload =
+                values.as_ref().map_or(Payload::None, |_| Payload::Values(Layout::new::<V>()));
+            let shape = Shape {
+                len,
+                segments,
+                in_place,
+                writes_keys: true,
+                payload,
+                order: key_order,
+                bits,
+            };
+            let (keys, sorted) = keys.global(queue)?;
+            let values = values.map(|values| values.global::<V, V>(queue)).transpose()?;
+            let values = values.map_or(Rows::NONE, |(source, target)| Rows::new(source, target));
+            let (indices, order, window) = (Indices::EMPTY, order.numbers::<K>()?, Window::ALL);
+            gpu::sort(call, shape, Columns { keys, sorted, values, indices, order, window })
+        }
         Route::Cpu(mut host) => {
+            let bounds = segments.map(|segments| segments.host(&host, len)).transpose()?;
             let keys = keys.host(queue, host.len)?.cast();
-            match values.map(|values| values.host(queue, host.len)).transpose()? {
-                None => cpu::sort(keys, order, bits, host.scratch()?),
-                Some(values) => cpu::sort_pairs(keys, values, order, bits, host.scratch()?),
+            let values = values.map(|values| values.host(queue, host.len)).transpose()?;
+            match (bounds, values) {
+                (Some(bounds), values) => {
+                    cpu::segmented::sort(keys, values, bounds, key_order, bits, host.scratch()?)
+                }
+                (None, None) => cpu::sort(keys, key_order, bits, host.scratch()?),
+                (None, Some(values)) => {
+                    cpu::sort_pairs(keys, values, key_order, bits, host.scratch()?)
+                }
             }
             Ok(())
         }
         Route::Measured => Ok(()),
-    }
-}
-
-/// The bytes that the CPU needs to sort `len` keys.
-pub(crate) fn host_scratch<K: Element, V: Pod + Send + Sync>(
-    len: usize,
-    has_values: bool,
-) -> usize {
-    match has_values {
-        true => cpu::sort_scratch::<K::Bits, V>(len),
-        false => cpu::sort_scratch::<K::Bits, ()>(len),
     }
 }

@@ -82,8 +82,7 @@ impl<T: Element> SortOrder<T> for Order {
         top: SliceMut<'_, T>,
         indices: Option<SliceMut<'_, I>>,
     ) -> Result<()> {
-        let count = top.len();
-        rank::radix_select(call, Io::Apart(keys, top), indices, count, true, self)
+        rank::top_numbers(call, keys, top, indices, self)
     }
 
     fn front(self, call: Call<'_>, keys: SliceMut<'_, T>, count: usize, sorts: bool) -> Result<()> {

@@ -52,6 +52,7 @@ mod confine;
 mod fault;
 pub mod float;
 mod global;
+mod hint;
 mod kernel;
 mod library;
 #[cfg(feature = "pack")]
@@ -70,6 +71,7 @@ pub use block::{barrier, block_index, block_threads, grid_blocks, thread_index, 
 pub use confine::{confined, unconfined};
 pub use fault::Fault;
 pub use global::Global;
+pub use hint::{mul_high, opaque, rolled};
 pub use kernel::{HostKernel, KernelInfo};
 pub use library::Library;
 pub use plain::AnyBits;

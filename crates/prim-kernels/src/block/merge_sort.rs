@@ -20,12 +20,6 @@ pub struct MergeSort<K, const N: usize, V = ()> {
 }
 
 impl<K: Copy, const N: usize> MergeSort<K, N> {
-    /// A sorter whose storage is `keys`, with `N` places for each thread.
-    #[inline(always)]
-    pub(crate) fn over(keys: Shared<K>) -> Self {
-        Self { keys, values: Arena::new().take(keys.len()), team: Team::Block }
-    }
-
     /// [`sort_pairs`](Self::sort_pairs) without values.
     #[inline(always)]
     pub fn sort(self, keys: &mut [K; N], len: usize, less: impl Fn(K, K) -> bool) {
@@ -118,7 +112,7 @@ impl<K: Copy, const N: usize, V: Copy> MergeSort<K, N, V> {
 
     /// Makes this thread's share, which must start before `end`, of the merge of two staged runs.
     #[inline(always)]
-    pub(crate) fn merge_runs(
+    fn merge_runs(
         self,
         [start, middle, end]: [u32; 3],
         keys: &mut [K; N],
@@ -150,7 +144,7 @@ impl<K: Copy, const N: usize, V: Copy> MergeSort<K, N, V> {
 
 /// Odd-even transposition: it swaps only neighbours, which keeps it stable.
 #[inline(always)]
-pub(crate) fn sort_in_thread<K: Copy, V: Copy, const N: usize>(
+fn sort_in_thread<K: Copy, V: Copy, const N: usize>(
     keys: &mut [K; N],
     values: &mut [V; N],
     present: usize,

@@ -10,6 +10,7 @@
 mod arrangement;
 mod bin_table;
 mod broadcast;
+pub(crate) mod bucket_rank;
 mod difference;
 mod discontinuity;
 mod exchange;
@@ -24,6 +25,7 @@ mod scan;
 mod shuffle;
 mod team;
 mod tile;
+pub(crate) mod words;
 
 pub use arrangement::Arrangement;
 pub use bin_table::BinTable;
@@ -35,7 +37,6 @@ pub use exchange::Exchange;
 pub use merge_path::merge_path;
 pub(crate) use merge_path::merge_steps;
 pub use merge_sort::MergeSort;
-pub(crate) use merge_sort::sort_in_thread;
 pub use neighbours::{Route, unindexed};
 pub use radix_rank::{Bucket, DIGIT_BITS, DIGITS, RadixRank};
 pub use radix_sort::RadixSort;

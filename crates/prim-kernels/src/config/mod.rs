@@ -6,8 +6,10 @@
 
 mod fused;
 mod histogram;
+mod local_sort;
 mod measured;
 mod merge;
+mod rank;
 mod reduce;
 mod scan;
 mod search;
@@ -22,11 +24,15 @@ pub use fused::*;
 pub use histogram::{
     DigitCountConfig, HistogramConfig, digit_count, histogram, one_channel_histogram,
 };
+pub use local_sort::{
+    SegmentedSortConfig, large_span_sort, medium_span_sort, segmented_sort, span_sort,
+};
 pub use merge::{MergeConfig, merge};
+pub use rank::{RankConfig, large_rank, rank, small_rank};
 pub use reduce::{SweepConfig, reduce};
 pub use scan::{ScanConfig, scan};
 pub use search::{SearchConfig, bounds, find, nth};
-pub use segmented::{SegmentedSortConfig, batched_copy, segmented, segmented_sort};
+pub use segmented::{batched_copy, segmented};
 pub use select::{LARGE_RUNS, LARGE_SELECTION, runs, select, small_select};
 pub use sort::{SortConfig, medium_sort, small_sort, sort};
 pub use transform::{gather, transform};

@@ -14,6 +14,9 @@ config! {
 }
 
 impl SearchConfig {
+    /// The shape of a small kernel whose threads take an item at a time.
+    pub const ELEMENTWISE: Self = Self { threads: 256, items: 1 };
+
     pub(crate) const fn info(self) -> KernelInfo {
         KernelInfo::new(self.threads).with_config([self.threads * self.items])
     }

@@ -1,6 +1,6 @@
 //! Shapes of the algorithms over segments.
 
-use super::{Items, ScanConfig, SweepConfig, Tuned, config, lanes, lookup, tables};
+use super::{Items, ScanConfig, SweepConfig, Tuned, lanes, lookup, tables};
 use crate::operator::Operator;
 
 const SM_90: ScanConfig =
@@ -36,25 +36,6 @@ pub const fn segmented<Op: Operator>() -> ScanConfig {
     }
     // A thread's heads are the bits of one word.
     config.fitted_to::<Op::Item>().at_most_vectors((u64::BITS as usize - 1) / lanes::<Op::Item>())
-}
-
-config! {
-    /// The shape of a segmented sort.
-    SegmentedSortConfig {
-        /// Threads per block: a power of two, and at least 128.
-        threads,
-        /// Items per thread. Odd numbers avoid bank conflicts.
-        items,
-        /// Blocks that must fit a compute unit.
-        min_blocks,
-    }
-}
-
-/// The shape for entries of `entry_bytes`, half of which are the key. Its variable is `PRIM_SEGMENTED_SORT`.
-pub const fn segmented_sort(entry_bytes: usize) -> SegmentedSortConfig {
-    SegmentedSortConfig { threads: 256, items: if entry_bytes <= 8 { 9 } else { 7 }, min_blocks: 3 }
-        .or_measured(tables::segmented_sort::TABLE, Items::of(entry_bytes / 2))
-        .with_overrides(option_env!("PRIM_SEGMENTED_SORT"))
 }
 
 /// The shape of a batched copy.

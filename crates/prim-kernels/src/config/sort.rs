@@ -89,7 +89,7 @@ pub const fn medium_sort(key_bytes: usize, float: bool, value_bytes: usize) -> S
 pub const fn small_sort(key_bytes: usize, value_bytes: usize) -> SortConfig {
     let medium = unmeasured(key_bytes, value_bytes);
     let half_a_tile = medium.threads * medium.items / 2;
-    SortConfig {
+    let config = SortConfig {
         threads: 256,
         items: 6,
         min_blocks: 0,
@@ -100,5 +100,7 @@ pub const fn small_sort(key_bytes: usize, value_bytes: usize) -> SortConfig {
         small_items: if half_a_tile < 4096 { half_a_tile } else { 4096 },
     }
     .or_measured(tables::small_sort::TABLE, Items { value_bytes, ..Items::of(key_bytes) })
-    .with_overrides(option_env!("PRIM_SMALL_SORT"))
+    .with_overrides(option_env!("PRIM_SMALL_SORT"));
+    // A compute unit gets two of these tiles at most, so no more blocks are worth a spill.
+    SortConfig { min_blocks: if config.min_blocks == 0 { 2 } else { config.min_blocks }, ..config }
 }

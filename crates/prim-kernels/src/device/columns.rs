@@ -31,6 +31,18 @@ impl Indices {
         self.words.is_empty()
     }
 
+    /// Whether they are `u64`.
+    #[inline(always)]
+    pub const fn is_wide(self) -> bool {
+        self.wide
+    }
+
+    /// The numbers, as the type of their width.
+    #[inline(always)]
+    pub const fn typed<I: simt::AnyBits>(self) -> Global<I> {
+        self.words.cast()
+    }
+
     /// Reads one.
     #[inline(always)]
     pub fn read(self, at: usize) -> usize {
@@ -77,7 +89,7 @@ impl Rows {
     /// The largest item.
     pub const MAX_BYTES: usize = 1 << 16;
 
-    /// Copies from `source` to `target`, which are apart.
+    /// Copies from `source` to `target`, which are apart unless a kernel allows otherwise.
     pub fn new<T: AnyBits>(source: Global<T>, target: Global<T>) -> Self {
         const { assert!(size_of::<T>() <= Self::MAX_BYTES, "items are limited to 64 KiB") };
         let bits = source.as_ptr().addr() | target.as_ptr().addr() | size_of::<T>() | 8;
@@ -93,8 +105,38 @@ impl Rows {
 
     /// Whether there is nothing to copy.
     #[inline(always)]
-    pub(super) fn is_none(self) -> bool {
+    pub(crate) fn is_none(self) -> bool {
         self.units == 0
+    }
+
+    /// The size of the pieces that an item moves as.
+    #[inline(always)]
+    pub(super) fn unit_bytes(self) -> u32 {
+        self.unit_bytes
+    }
+
+    /// How many pieces an item has.
+    #[inline(always)]
+    pub(super) fn units(self) -> u32 {
+        self.units
+    }
+
+    /// The source and the target, as a type that they are aligned for.
+    #[inline(always)]
+    pub fn ends<U: simt::AnyBits>(self) -> (Global<U>, Global<U>) {
+        (self.source.cast(), self.target.cast())
+    }
+
+    /// The two copies that go by way of `middle`, which is aligned to 8 bytes.
+    pub fn by_way_of(self, middle: Global<u8>) -> [Self; 2] {
+        [Self { target: middle, ..self }, Self { source: middle, ..self }]
+    }
+
+    /// Hints that the `len` items from `start` on will soon be read.
+    #[inline(always)]
+    pub(super) fn prefetch(self, start: usize, len: usize) {
+        let bytes = (self.units * self.unit_bytes) as usize;
+        self.source.slice(start * bytes, len * bytes).prefetch();
     }
 
     /// Makes `count` copies, at most 2^15, with all threads of the block. `route` gives each one's

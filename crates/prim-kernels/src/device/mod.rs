@@ -15,6 +15,7 @@ mod length;
 mod look_back;
 pub mod merge;
 pub mod nth;
+pub mod rank;
 pub mod reduce;
 pub mod scan;
 pub mod segmented;
@@ -29,6 +30,7 @@ pub use chunk::Chunk;
 pub use columns::{Indices, Rows};
 pub use length::Length;
 pub use look_back::LookBack;
+pub(crate) use sweep::sweep_share;
 pub use sweep::{Visitor, sweep};
 
 use crate::source::Source;

@@ -21,6 +21,17 @@ pub fn sweep<T: Copy, V: Visitor<T>, const LANES: usize, const VECTORS: usize>(
     blocks: usize,
     visitor: &mut V,
 ) {
+    sweep_share::<T, V, LANES, VECTORS>(items, simt::block_index(), blocks, visitor);
+}
+
+/// [`sweep`] by `blocks` blocks, among which this one is number `block`.
+#[inline(always)]
+pub(crate) fn sweep_share<T: Copy, V: Visitor<T>, const LANES: usize, const VECTORS: usize>(
+    items: Global<T>,
+    block: usize,
+    blocks: usize,
+    visitor: &mut V,
+) {
     let (thread, threads) = (simt::thread_index(), simt::block_threads());
     let can_align = !V::FIXED_GROUPING && size_of::<T>() == align_of::<T>();
     let gap = items.as_ptr().addr().wrapping_neg() % VECTOR_BYTES / size_of::<T>();
@@ -38,7 +49,7 @@ pub fn sweep<T: Copy, V: Visitor<T>, const LANES: usize, const VECTORS: usize>(
     };
 
     // Whole batches have no conditions, under which a compiler might put off a load.
-    let mut first = simt::block_index() * threads * VECTORS + thread;
+    let mut first = block * threads * VECTORS + thread;
     while first + (VECTORS - 1) * threads < vectors {
         let batch: [_; VECTORS] = core::array::from_fn(|step| read(first + step * threads));
         for step in 0..VECTORS {
@@ -59,7 +70,7 @@ pub fn sweep<T: Copy, V: Visitor<T>, const LANES: usize, const VECTORS: usize>(
     }
 
     // Less than a vector is left at each end.
-    if simt::block_index() == 0 && thread < items.len() - body.len() {
+    if block == 0 && thread < items.len() - body.len() {
         let index = if thread < head { thread } else { body.len() + thread };
         visitor.visit([items.read(index)], index);
     }

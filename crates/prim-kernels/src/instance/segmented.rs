@@ -1,7 +1,7 @@
 //! Instances of the [`segmented`](crate::device::segmented) kernels.
 
 use super::Instance;
-use crate::device::segmented::{reduce, scan, sort};
+use crate::device::segmented::{reduce, scan};
 use crate::operator::Operator;
 
 /// An operator that can reduce segments on a GPU.
@@ -14,16 +14,6 @@ pub trait HasSegmentedReduce: Operator {
 pub trait HasSegmentedScan: HasSegmentedReduce {
     /// Its kernel.
     const SEGMENTED_SCAN: Instance<scan::Params<Self>>;
-}
-
-/// An entry that can sort segments on a GPU.
-pub trait HasSegmentedSort: sort::Entry {
-    /// The first launch.
-    const PLAN: Instance<sort::Params<Self>>;
-    /// The second.
-    const TILES: Instance<sort::Params<Self>>;
-    /// The others.
-    const MERGE: Instance<sort::Params<Self>>;
 }
 
 #[doc(hidden)]
@@ -98,32 +88,5 @@ const _: () = {
         segmented_reduce segmented_arg_float_16: ArgFirst<FloatOrder<u16>>;
         segmented_reduce segmented_arg_float_32: ArgFirst<FloatOrder<u32>>;
         segmented_reduce segmented_arg_float_64: ArgFirst<FloatOrder<u64>>;
-    }
-
-    macro_rules! sort_kernel {
-        ($name:ident, $module:ident, $entry:ty, $($run:tt)*) => {
-            crate::__instance!(
-                None, concat!(stringify!($name), "_", stringify!($module)),
-                segmented::sort::$module<$entry>,
-                const CONFIG: SegmentedSortConfig = crate::config::segmented_sort(size_of::<$entry>()),
-                $($run)*
-            )
-        };
-    }
-
-    macro_rules! sorts {
-        ($($name:ident: $entry:ty;)*) => {$(
-            impl HasSegmentedSort for $entry {
-                const PLAN: Instance<sort::Params<Self>> = sort_kernel!($name, plan, $entry, run);
-                const TILES: Instance<sort::Params<Self>> =
-                    sort_kernel!($name, tiles, $entry, run<{ CONFIG.items }>);
-                const MERGE: Instance<sort::Params<Self>> =
-                    sort_kernel!($name, merge, $entry, run<{ CONFIG.items }>);
-            }
-        )*};
-    }
-    sorts! {
-        segmented_sort_32: u64;
-        segmented_sort_64: u128;
     }
 };

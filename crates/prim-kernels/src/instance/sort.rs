@@ -16,10 +16,28 @@ pub trait HasScatter<V: Value>: KeyOrder {
 }
 
 /// An order that can sort on a GPU.
-pub trait HasSort: HasScatter<NoValue> + HasScatter<u32> + HasScatter<u64> {
+pub trait HasSort:
+    KeyOrder<Bits: super::HasRows> + HasScatter<NoValue> + HasScatter<u32> + HasScatter<u64>
+{
     /// The launch before the passes.
     const COUNT: Instance<count::Params<Self>>;
 }
+
+/// The first launch of a sort of segments.
+#[cfg(feature = "builtin")]
+pub const CLASSIFY: Instance<crate::device::sort::classify::Params> = crate::__instance!(
+    None, "sort_classify", sort::classify<>,
+    const CONFIG: SearchConfig = crate::config::SearchConfig::ELEMENTWISE,
+    run
+);
+
+/// The last launch of a sort with values of an unusual size.
+#[cfg(feature = "builtin")]
+pub const PERMUTE: Instance<crate::device::sort::permute::Params> = crate::__instance!(
+    None, "sort_permute", sort::permute<>,
+    const CONFIG: SearchConfig = crate::config::SearchConfig::ELEMENTWISE,
+    run
+);
 
 #[cfg(feature = "builtin")]
 const _: () = {

@@ -29,7 +29,7 @@ pub(crate) use nth::radix_select;
 pub(crate) use reduce::reduce;
 pub(crate) use scan::scan;
 pub(crate) use select::{HostMarker, Marks, select};
-pub(crate) use sort::{argsort, argsort_scratch, sort, sort_pairs, sort_scratch};
+pub(crate) use sort::{argsort_scratch, sort, sort_pairs, sort_scratch};
 pub(crate) use store::{reduce_computed, store_column, store_results};
 pub(crate) use transform::{gather, generate, scatter, zip};
 

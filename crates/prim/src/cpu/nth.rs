@@ -28,18 +28,7 @@ pub(crate) fn radix_select<B: Bits, I: Bits>(
     order: NumberOrder<B>,
 ) {
     let Some(last) = keys.len().checked_sub(1) else { return };
-    let share_len = keys.len().div_ceil(rayon::current_num_threads()).max(MIN_SHARE);
-    let shares = keys.chunks(share_len).enumerate().map(|(index, keys)| {
-        let (start, counts) = (index * share_len, vec![0; DIGITS]);
-        let (targets, origins) = Default::default();
-        Share::<B, I> { keys, start, counts, less: 0, equal: 0, targets, origins }
-    });
-    let mut shares: Vec<_> = shares.collect();
-
-    let mut pivot = Pivot::default();
-    for pass in 0..passes::<B>() {
-        pivot = narrow(&mut shares, Sieve::new(order, pass), pivot, rank.min(last));
-    }
+    let (mut shares, pivot) = find_pivot::<B, I>(keys, rank.min(last), order);
 
     let mut origins = origins.unwrap_or_default();
     for kind in 0..3 {
@@ -64,6 +53,30 @@ pub(crate) fn radix_select<B: Bits, I: Bits>(
             }
         }
     });
+}
+
+/// The key of `rank`, which `keys` has.
+pub(super) fn pivot<B: Bits>(keys: &[B], rank: usize, order: NumberOrder<B>) -> Pivot {
+    find_pivot::<B, u32>(keys, rank, order).1
+}
+
+/// [`pivot`], and the threads' shares with their counts.
+fn find_pivot<B: Bits, I: Bits>(
+    keys: &[B],
+    rank: usize,
+    order: NumberOrder<B>,
+) -> (Vec<Share<'_, B, I>>, Pivot) {
+    let share_len = keys.len().div_ceil(rayon::current_num_threads()).max(MIN_SHARE);
+    let mut shares = Vec::from_iter(keys.chunks(share_len).enumerate().map(|(index, keys)| {
+        let (start, counts) = (index * share_len, vec![0; DIGITS]);
+        let (targets, origins) = Default::default();
+        Share { keys, start, counts, less: 0, equal: 0, targets, origins }
+    }));
+    let mut pivot = Pivot::default();
+    for pass in 0..passes::<B>() {
+        pivot = narrow(&mut shares, Sieve::new(order, pass), pivot, rank);
+    }
+    (shares, pivot)
 }
 
 /// The pivot with one more digit.

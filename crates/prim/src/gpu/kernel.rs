@@ -110,7 +110,12 @@ impl<P: Copy> Kernel<P> {
 
     /// The grid of a kernel that sweeps `len` items: no more blocks than run at once.
     pub(super) fn sweep_blocks(&self, len: usize) -> usize {
-        self.tiles(len).min(self.loaded.resident_blocks() as usize)
+        self.tiles(len).min(self.resident_blocks())
+    }
+
+    /// How many blocks run at once.
+    pub(super) fn resident_blocks(&self) -> usize {
+        self.loaded.resident_blocks() as usize
     }
 
     /// # Safety

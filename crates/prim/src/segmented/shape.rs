@@ -91,6 +91,14 @@ impl<'a> Segments<'a> {
         }
     }
 
+    /// No segment of `len` items is longer than this.
+    pub(crate) fn longest(self, len: usize) -> usize {
+        match self.kind {
+            Kind::Size(size) | Kind::Rows(size) => size.min(len),
+            _ => len,
+        }
+    }
+
     /// The segments of `capacity` items, for a kernel.
     pub(crate) fn global(self, call: &Call<'_>, capacity: usize) -> Result<kernels::Segments> {
         self.count(capacity)?;

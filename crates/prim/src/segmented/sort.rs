@@ -1,15 +1,11 @@
 //! Stable sorts of segments.
 
 use super::Segments;
-use crate::error::expect_len;
 use crate::io::Io;
-use crate::route::Route;
-use crate::sort::host_scratch;
-use crate::{Call, Element, Order, Result, cpu, gpu};
+use crate::sort::{positions, run};
+use crate::{Call, Element, Index, Order, Result};
 use bytemuck::Pod;
 use offload::{Slice, SliceMut};
-use prim_kernels::bits::Bits;
-use prim_kernels::device::segmented::sort::AnyOrder;
 
 /// Sorts each segment of `keys` in the given order.
 ///
@@ -28,7 +24,7 @@ pub fn segmented_sort<'a, K: Element>(
     segments: Segments<'a>,
     order: Order,
 ) -> Result<()> {
-    run::<K, u32>(call.into(), Io::InPlace(keys.into()), None, segments, order)
+    run::<K, u32>(call.into(), Io::InPlace(keys.into()), None, Some(segments), order)
 }
 
 /// [`segmented_sort`], leaving `keys` as they are.
@@ -40,7 +36,7 @@ pub fn segmented_sort_into<'a, K: Element>(
     order: Order,
 ) -> Result<()> {
     let keys = Io::apart(keys.into(), "sorted", sorted.into())?;
-    run::<K, u32>(call.into(), keys, None, segments, order)
+    run::<K, u32>(call.into(), keys, None, Some(segments), order)
 }
 
 /// Sorts each segment of `keys`, and moves each of `values`, of any type, with its key.
@@ -62,7 +58,13 @@ pub fn segmented_sort_pairs<'a, K: Element, V: Pod + Send + Sync>(
     segments: Segments<'a>,
     order: Order,
 ) -> Result<()> {
-    run(call.into(), Io::InPlace(keys.into()), Some(Io::InPlace(values.into())), segments, order)
+    run(
+        call.into(),
+        Io::InPlace(keys.into()),
+        Some(Io::InPlace(values.into())),
+        Some(segments),
+        order,
+    )
 }
 
 /// [`segmented_sort_pairs`], leaving `keys` and `values` as they are.
@@ -77,41 +79,28 @@ pub fn segmented_sort_pairs_into<'a, K: Element, V: Pod + Send + Sync>(
 ) -> Result<()> {
     let keys = Io::apart(keys.into(), "sorted_keys", sorted_keys.into())?;
     let values = Io::apart(values.into(), "sorted_values", sorted_values.into())?;
-    run(call.into(), keys, Some(values), segments, order)
+    run(call.into(), keys, Some(values), Some(segments), order)
 }
 
-fn run<K: Element, V: Pod + Send + Sync>(
-    call: Call<'_>,
-    keys: Io<'_, K>,
-    values: Option<Io<'_, V>>,
-    segments: Segments<'_>,
+/// Writes to `indices` the positions within each segment that would sort it, and to `sorted`, if
+/// that is given, the keys in that order.
+///
+/// ```
+/// use prim::{Order, Segments};
+/// # let queue = offload::Device::best()?.queue()?;
+/// let scores = queue.upload(&[0.1f32, 0.7, 0.1, 0.9, 0.2, 0.5])?;
+/// let mut ranking = queue.alloc::<i64>(6)?;
+/// prim::segmented_argsort(&queue, &scores, Segments::rows(3), None, &mut ranking, Order::DESCENDING)?;
+/// assert_eq!(queue.download(&ranking)?, [1, 0, 2, 0, 2, 1]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn segmented_argsort<'a, K: Element, I: Index>(
+    call: impl Into<Call<'a>>,
+    keys: impl Into<Slice<'a, K>>,
+    segments: Segments<'a>,
+    sorted: Option<SliceMut<'a, K>>,
+    indices: impl Into<SliceMut<'a, I>>,
     order: Order,
 ) -> Result<()> {
-    let (queue, capacity, (key_order, bits)) = (call.queue, keys.len(), order.of::<K>()?);
-    if let Some(values) = &values {
-        expect_len("values", values.len(), capacity)?;
-    }
-    let values = values.filter(|_| size_of::<V>() != 0);
-    segments.count(capacity)?;
-    match call.route_with_scratch(capacity, || host_scratch::<K, V>(capacity, values.is_some()))? {
-        Route::Gpu(call) => {
-            let (segments, keys) = (segments.global(&call, capacity)?, keys.global(queue)?);
-            let values = values.map(|values| values.global(queue)).transpose()?;
-            let (width, descending) = (K::Bits::BITS, order.descending);
-            if width <= u32::BITS {
-                let order = AnyOrder::new(K::ENCODING, width, descending, bits);
-                gpu::segmented::sort::<u64, K::Bits, V>(call, keys, values, segments, order)
-            } else {
-                let order = AnyOrder::new(K::ENCODING, width, descending, bits);
-                gpu::segmented::sort::<u128, K::Bits, V>(call, keys, values, segments, order)
-            }
-        }
-        Route::Cpu(mut host) => {
-            let (bounds, keys) = (segments.host(&host, capacity)?, keys.host(queue, capacity)?);
-            let values = values.map(|values| values.host(queue, capacity)).transpose()?;
-            cpu::segmented::sort(keys.cast(), values, bounds, key_order, bits, host.scratch()?);
-            Ok(())
-        }
-        Route::Measured => Ok(()),
-    }
+    positions(call.into(), keys.into(), Some(segments), sorted, indices.into(), order)
 }

@@ -1,9 +1,12 @@
 //! What `prim check` does not cover: refusals, hostile schedules, and faults known from elsewhere.
 
 mod histogram;
+mod keys;
 mod known_faults;
 mod ordering;
+mod ranks;
 mod refusals;
+mod row_sorts;
 mod schedules;
 mod segmented;
 mod selections;

@@ -40,29 +40,6 @@ fn a_long_segment_is_sorted_under_every_schedule() {
 }
 
 #[test]
-fn segments_that_end_around_the_edges_of_a_sort() {
-    for queue in &queues()[1..] {
-        let (mut few, offsets) = (queue.upload(&[1u32; 500]).unwrap(), [0u32, 500]);
-        let offsets = queue.upload(&offsets).unwrap();
-        let kernels = prim::kernels_loaded(|| {
-            prim::segmented_sort(queue, &mut few, Segments::offsets(&offsets), Order::ASCENDING)
-                .unwrap();
-        });
-        let tile = kernels.iter().map(prim_kernels::device::tile_items).max().unwrap() as u32;
-        // An edge moves by up to 128 items, so the last tile can be left with none.
-        let ends = [tile + 128, 2 * tile + 129, 3 * tile, 5 * tile + 1, 6 * tile + 128];
-        let offsets = [&[0, 0][..], &ends].concat();
-        let keys = Vec::from_iter((0..ends[4]).rev());
-        let mut expected = keys.clone();
-        offsets.windows(2).for_each(|pair| expected[pair[0] as usize..pair[1] as usize].reverse());
-        let (mut keys, offsets) = (queue.upload(&keys).unwrap(), queue.upload(&offsets).unwrap());
-        prim::segmented_sort(queue, &mut keys, Segments::offsets(&offsets), Order::ASCENDING)
-            .unwrap();
-        assert_eq!(queue.download(&keys).unwrap(), expected);
-    }
-}
-
-#[test]
 fn zeros_and_nans_form_runs_that_keep_their_first_key() {
     let keys = [-0.0f32, 0.0, -f32::NAN, f32::NAN, 1.0];
     for queue in &queues() {

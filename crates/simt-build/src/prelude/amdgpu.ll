@@ -43,3 +43,13 @@ define void @simt_fence_acquire_wave() alwaysinline {
   fence syncscope("wavefront") acquire
   ret void
 }
+
+define i32 @simt_opaque(i32 %word) alwaysinline {
+  %hidden = call i32 asm sideeffect "", "=v,0"(i32 %word) nounwind willreturn memory(inaccessiblemem: readwrite)
+  ret i32 %hidden
+}
+
+define i32 @simt_rolled(i32 %counter) alwaysinline {
+  %hidden = call i32 @simt_opaque(i32 %counter)
+  ret i32 %hidden
+}

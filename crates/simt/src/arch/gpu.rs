@@ -16,6 +16,8 @@ unsafe extern "C" {
 
     safe fn simt_workgroup_memory() -> *mut u8;
     safe fn simt_block_threads() -> u32;
+    safe fn simt_opaque(word: u32) -> u32;
+    safe fn simt_rolled(counter: u32) -> u32;
     safe fn simt_fence_release_device();
     safe fn simt_fence_acquire_device();
 }
@@ -141,4 +143,14 @@ pub(crate) fn f16_to_f32(bits: u16) -> f32 {
 #[inline(always)]
 pub(crate) fn f32_to_f16(value: f32) -> u16 {
     (value as f16).to_bits()
+}
+
+#[inline(always)]
+pub(crate) fn opaque(word: u32) -> u32 {
+    simt_opaque(word)
+}
+
+#[inline(always)]
+pub(crate) fn rolled(counter: u32) -> u32 {
+    simt_rolled(counter)
 }

@@ -84,3 +84,10 @@ pub(crate) fn f16_to_f32(bits: u16) -> f32 {
 pub(crate) fn f32_to_f16(value: f32) -> u16 {
     half::f16::from_f32(value).to_bits()
 }
+
+#[inline(always)]
+pub(crate) fn opaque(word: u32) -> u32 {
+    word
+}
+
+pub(crate) use opaque as rolled;

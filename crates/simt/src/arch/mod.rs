@@ -73,3 +73,9 @@ pub(crate) unsafe fn stream(vector: *const Vector, _pass_bytes: usize) -> Vector
 pub(crate) fn fold(_: crate::wave::Fold, _word: u32) -> Option<u32> {
     None
 }
+
+#[cfg(not(target_arch = "nvptx64"))]
+#[inline(always)]
+pub(crate) fn mul_high(a: u32, b: u32) -> u32 {
+    ((u64::from(a) * u64::from(b)) >> 32) as u32
+}

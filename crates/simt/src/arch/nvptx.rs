@@ -208,3 +208,19 @@ pub(crate) fn fold(fold: Fold, word: u32) -> Option<u32> {
         Fold::Xor => redux_xor(word, members()),
     })
 }
+
+#[inline(always)]
+pub(crate) fn mul_high(a: u32, b: u32) -> u32 {
+    let high;
+    // SAFETY: arithmetic on registers.
+    unsafe {
+        asm!(
+            "mul.hi.u32 {}, {}, {};",
+            out(reg32) high,
+            in(reg32) a,
+            in(reg32) b,
+            options(pure, nomem, nostack),
+        );
+    }
+    high
+}

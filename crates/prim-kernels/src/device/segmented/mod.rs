@@ -10,7 +10,6 @@ mod launch;
 mod offsets;
 pub mod reduce;
 pub mod scan;
-pub mod sort;
 mod words;
 
 pub use heads::Heads;

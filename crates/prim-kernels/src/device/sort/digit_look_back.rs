@@ -28,12 +28,10 @@ impl DigitLookBack {
         self.words.store(self.tile * DIGITS + simt::thread_index(), word);
     }
 
-    /// Tells later tiles how many items this one has. The first tile only ever posts its end.
+    /// Tells later tiles how many items this one has. A span's first tile only ever posts its end.
     #[inline(always)]
     pub(super) fn post_count(self, count: u32) {
-        if self.tile > 0 {
-            self.post(self.count_tag, count.into());
-        }
+        self.post(self.count_tag, count.into());
     }
 
     /// Tells later tiles where this one's items end.

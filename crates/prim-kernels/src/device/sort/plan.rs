@@ -34,6 +34,7 @@ pub struct Buffers<T> {
 #[derive(Clone, Copy)]
 pub(super) struct Step {
     is_first: bool,
+    pub(super) is_last: bool,
     writes_target: bool,
 }
 
@@ -99,6 +100,7 @@ impl Job {
         let from_here = running >> (pass * DIGIT_BITS);
         (from_here & 1 == 1).then_some(Step {
             is_first: from_here.count_ones() == running.count_ones(),
+            is_last: from_here.count_ones() == 1,
             writes_target: from_here.count_ones() % 2 == 1,
         })
     }

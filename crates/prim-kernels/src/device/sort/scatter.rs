@@ -3,13 +3,14 @@
 
 use super::digit_look_back::DigitLookBack;
 use super::origins::Origins;
+use super::plan::Step;
 use super::tile::Tile;
-use super::{Buffers, Job, State};
+use super::{Buffers, Job, State, TileSpan};
 use crate::Plain;
 use crate::bits::Bits;
-use crate::block::{self, Broadcast, Bucket, DIGITS, RadixRank};
+use crate::block::{self, Bucket, DIGITS, RadixRank};
 use crate::config::SortConfig;
-use crate::device::{Board, Length, prefetch_tile, tile_of};
+use crate::device::{Length, prefetch_tile};
 use crate::order::{Digit, KeyOrder};
 use simt::wave::{self, Fold};
 use simt::{Arena, Global, KernelInfo, Shared};
@@ -18,6 +19,8 @@ use simt::{Arena, Global, KernelInfo, Shared};
 pub trait Value: Plain {
     /// The value that stands for an item's position.
     fn position(index: usize) -> Self;
+    /// The same number in 64 bits.
+    fn widen(self) -> u64;
 }
 
 /// The value of a sort of keys alone.
@@ -28,12 +31,20 @@ impl Value for NoValue {
     fn position(_: usize) -> Self {
         []
     }
+    #[inline(always)]
+    fn widen(self) -> u64 {
+        0
+    }
 }
 
 impl<B: Bits> Value for B {
     #[inline(always)]
     fn position(index: usize) -> Self {
         B::truncate(index as u64)
+    }
+    #[inline(always)]
+    fn widen(self) -> u64 {
+        self.into()
     }
 }
 
@@ -45,6 +56,8 @@ pub struct Params<O: KeyOrder, V> {
     pub keys: Buffers<O::Bits>,
     /// Their values.
     pub values: Buffers<V>,
+    /// If values are `u32` and this is not empty, the last pass writes them here and not to their target.
+    pub widened: Global<u64>,
     /// How many items count.
     pub length: Length,
     /// As [`count`](super::count) and the earlier passes left it.
@@ -59,7 +72,7 @@ pub struct Params<O: KeyOrder, V> {
     pub order: O,
 }
 
-/// This kernel's shape. The grid needs a block for each tile.
+/// This kernel's shape. Any grid works.
 pub const fn info<O: KeyOrder, V: Value>(config: SortConfig) -> KernelInfo {
     let mut arena = Arena::new();
     Storage::<O::Bits, V>::new(&mut arena, config, Proof::of::<O, V>(config));
@@ -96,6 +109,17 @@ impl Proof {
     }
 }
 
+/// The tile that a block has drawn. It stays in workgroup memory, to spare registers.
+#[derive(Clone, Copy)]
+pub(super) struct Claim {
+    pub(super) tile: TileSpan,
+    index: u32,
+    /// Whether the tiles had not run out.
+    exists: bool,
+    /// Whether it is the first of its span.
+    is_first: bool,
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Storage<K, V> {
     pub(super) keys: Shared<K>,
@@ -107,7 +131,7 @@ pub(super) struct Storage<K, V> {
     /// For each digit, what turns a rank in the tile into a position in the output.
     pub(super) offsets: Shared<usize>,
     histogram_scan: block::Scan<u64>,
-    ticket: Broadcast<usize>,
+    pub(super) claim: Shared<Claim>,
     /// Zeros that compilers cannot see through. They hide that counting and each way of ranking
     /// find the same digits, which would otherwise be worked out once, and spilled.
     pub(super) zeros: Shared<u32>,
@@ -133,61 +157,98 @@ impl<K, V> Storage<K, V> {
             rank: RadixRank::new(arena, config.threads),
             offsets: arena.take(DIGITS),
             histogram_scan: block::Scan::new(arena, DIGITS),
-            ticket: Broadcast::new(arena),
+            claim: arena.take(1),
             zeros: arena.take(2),
             objections: arena.take(2),
         }
     }
 }
 
-/// The kernel.
+/// Moves one tile after another, until none is left.
 #[inline(always)]
 pub fn run<O: KeyOrder, V: Value, const ITEMS: usize, const WINDOW: usize>(
     params: &Params<O, V>,
     config: SortConfig,
 ) {
-    let Params { state, job, pass, order, .. } = *params;
-    let proof = Proof::of::<O, V>(config);
-    let storage = Storage::<O::Bits, V>::new(&mut Arena::new(), config, proof);
-    let tile_items = storage.keys.len();
-    let len = params.length.of(params.keys.source).len();
-    let tiles = len.div_ceil(tile_items);
-    let varying = state.summary.read(State::VARYING);
-    let Some(step) = job.step(pass, varying).filter(|_| simt::block_index() < tiles) else {
+    let Params { state, job, pass, .. } = *params;
+    let storage = Storage::<O::Bits, V>::new(&mut Arena::new(), config, Proof::of::<O, V>(config));
+    let scope = || state.scope(params.length.resolve(params.keys.source.len()));
+    let varying = state.varying();
+    let is_needed = simt::block_index() < scope().tiles as usize;
+    let Some(step) = job.step(pass, varying).filter(|_| is_needed) else {
         return;
     };
 
-    storage.rank.clear();
-    let index = storage.ticket.from_first_thread(|| {
-        storage.zeros.write_array(0, [0; 2]);
-        storage.objections.write_array(0, [0; 2]);
-        Board::new(state.summary, 1).draw_ticket(tiles)
-    });
+    loop {
+        storage.rank.clear();
+        if simt::thread_index() == 0 {
+            storage.zeros.write_array(0, [0; 2]);
+            storage.objections.write_array(0, [0; 2]);
+            let (index, scope) = (state.draw_ticket(pass), scope());
+            let tile = scope.tile(index.min(scope.tiles as usize - 1));
+            let (exists, is_first) = (index < scope.tiles as usize, tile.span.start == tile.origin);
+            storage.claim.write(0, Claim { tile, index: index as u32, exists, is_first });
+            if scope.is_whole() {
+                prefetch_tile(
+                    step.route(params.keys).0,
+                    index,
+                    storage.keys.len(),
+                    config.prefetch_tiles,
+                );
+            }
+        }
+        simt::barrier();
+        if !storage.claim.read(0).exists {
+            return;
+        }
+        move_tile::<O, V, ITEMS, WINDOW>(params, config, storage, step, job.covers(varying));
+        // With a block for each tile, no other is worth asking for.
+        if simt::grid_blocks() >= scope().tiles as usize {
+            return;
+        }
+        simt::barrier();
+    }
+}
+
+/// Moves the claimed tile. `covers` is whether the bits that count tell all different keys apart.
+#[inline(always)]
+fn move_tile<O: KeyOrder, V: Value, const ITEMS: usize, const WINDOW: usize>(
+    params: &Params<O, V>,
+    config: SortConfig,
+    storage: Storage<O::Bits, V>,
+    step: Step,
+    covers: bool,
+) {
+    let (Params { state, pass, order, .. }, proof) = (*params, Proof::of::<O, V>(config));
+    let tile_items = storage.keys.len();
     let (keys_in, keys_out) = step.route(params.keys);
     let (values_in, values_out) = step.route(params.values);
+    let span = storage.claim.read(0).tile.span;
     let tile = Tile::<O, V, ITEMS> {
         storage,
         order,
         digit: params.digit,
-        start: index * tile_items,
-        keys_in: tile_of(keys_in.slice(0, len), index, tile_items),
+        keys_in: keys_in.slice(span.start, span.len as u32 as usize),
         values_in,
         keys_out,
         values_out,
+        widened: if step.is_last && size_of::<V>() == 4 { params.widened } else { Global::EMPTY },
     };
-    prefetch_tile(keys_in, index, tile_items, config.prefetch_tiles);
 
     // Order the tile.
     let has_atomics = proof != Proof::Needless;
     let uses_atomics = || has_atomics && storage.objections.read(TO_ATOMICS) == 0;
     let is_refuted = || uses_atomics() && storage.objections.read(TO_RESULT) != 0;
-    let look_back = DigitLookBack::new(state.tiles, pass, index);
+    let look_back =
+        || DigitLookBack::new(state.look_back, pass, storage.claim.read(0).index as usize);
     let keys = tile.load();
     let bucket = tile.count(&keys, |count| {
-        look_back.post_count(count);
+        if !storage.claim.read(0).is_first {
+            look_back().post_count(count);
+        }
         // Lanes with one digit take turns at an atomic.
         let crowded = count as usize > tile_items / 4;
-        let unprovable = !tile.is_full() || proof == Proof::Sorted && !job.covers(varying);
+        let unprovable = !tile.is_full() || proof == Proof::Sorted && !covers;
         if has_atomics && (crowded || unprovable) {
             storage.objections.fetch_add(TO_ATOMICS, 1);
         }
@@ -207,8 +268,12 @@ pub fn run<O: KeyOrder, V: Value, const ITEMS: usize, const WINDOW: usize>(
     }
 
     // Learn where its runs go, and write them.
-    let histogram = state.histograms().slice(pass as usize * DIGITS, DIGITS);
-    place_buckets::<_, _, WINDOW>(storage, look_back, (index == 0).then_some(histogram), bucket);
+    let claim = storage.claim.read(0);
+    let histogram = claim.is_first.then(|| {
+        let histograms = state.scope(0).histograms(claim.tile.owner);
+        (claim.tile.origin as u64, histograms.slice(pass as usize * DIGITS, DIGITS))
+    });
+    place_buckets::<_, _, WINDOW>(storage, look_back(), histogram, bucket);
     if proof == Proof::Origins && is_refuted() {
         tile.stage_again();
     }
@@ -230,19 +295,19 @@ pub fn run<O: KeyOrder, V: Value, const ITEMS: usize, const WINDOW: usize>(
     }
 }
 
-/// Works out where each digit's run goes. The first tile starts from the whole input's `histogram`.
-/// Ends with a barrier.
+/// Works out where each digit's run goes. A span's first tile starts from the span's start and
+/// its `histogram`. Ends with a barrier.
 #[inline(always)]
 fn place_buckets<K, V, const WINDOW: usize>(
     storage: Storage<K, V>,
     look_back: DigitLookBack,
-    histogram: Option<Global<u64>>,
+    histogram: Option<(u64, Global<u64>)>,
     bucket: Bucket,
 ) {
     let digit = simt::thread_index();
-    let first_start = histogram.map(|histogram| {
+    let first_start = histogram.map(|(origin, histogram)| {
         let (waves, count) = (DIGITS / wave::lanes(), || histogram.read(digit));
-        storage.histogram_scan.scan_waves(waves, count, |a, b| a + b).before.unwrap_or(0)
+        origin + storage.histogram_scan.scan_waves(waves, count, |a, b| a + b).before.unwrap_or(0)
     });
     if digit < DIGITS {
         let start = first_start.unwrap_or_else(|| look_back.start::<WINDOW>());

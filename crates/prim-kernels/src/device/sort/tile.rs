@@ -12,12 +12,13 @@ pub(super) struct Tile<O: KeyOrder, V, const ITEMS: usize> {
     pub(super) storage: Storage<O::Bits, V>,
     pub(super) order: O,
     pub(super) digit: Digit,
-    pub(super) start: usize,
     /// This tile's keys, and everyone's values. If there are no values, positions stand in.
     pub(super) keys_in: Global<O::Bits>,
     pub(super) values_in: Global<V>,
     pub(super) keys_out: Global<O::Bits>,
     pub(super) values_out: Global<V>,
+    /// Gets the values in place of `values_out`, unless it is empty.
+    pub(super) widened: Global<u64>,
 }
 
 impl<O: KeyOrder, V: Value, const ITEMS: usize> Tile<O, V, ITEMS> {
@@ -139,8 +140,9 @@ impl<O: KeyOrder, V: Value, const ITEMS: usize> Tile<O, V, ITEMS> {
 
     #[inline(always)]
     fn values(self) -> Option<Global<V>> {
-        (size_of::<V>() != 0 && !self.values_in.is_empty())
-            .then(|| self.values_in.slice(self.start, self.keys_in.len()))
+        (size_of::<V>() != 0 && !self.values_in.is_empty()).then(|| {
+            self.values_in.slice(self.storage.claim.read(0).tile.span.start, self.keys_in.len())
+        })
     }
 
     #[inline(always)]
@@ -163,7 +165,6 @@ impl<O: KeyOrder, V: Value, const ITEMS: usize> Tile<O, V, ITEMS> {
 
     #[inline(always)]
     fn store_pairs_where(self, is_present: impl Fn(usize) -> bool) {
-        let Storage { values, origins, .. } = self.storage;
         // Four to a register.
         let mut digits = [0; ITEMS];
         for item in 0..ITEMS {
@@ -175,21 +176,37 @@ impl<O: KeyOrder, V: Value, const ITEMS: usize> Tile<O, V, ITEMS> {
         }
 
         simt::barrier();
-        let given = self.values();
-        if let Some(given) = given {
-            block::Tile { items: values }.load(given);
+        if let Some(given) = self.values() {
+            block::Tile { items: self.storage.values }.load(given);
         }
+        if self.widened.is_empty() {
+            self.store_values(self.values_out, &digits, is_present, |value| value);
+        } else {
+            self.store_values(self.widened, &digits, is_present, V::widen);
+        }
+    }
+
+    #[inline(always)]
+    fn store_values<T: Copy>(
+        self,
+        target: Global<T>,
+        digits: &[u32; ITEMS],
+        is_present: impl Fn(usize) -> bool,
+        convert: impl Fn(V) -> T,
+    ) {
+        let Storage { values, origins, claim, .. } = self.storage;
+        let first_position = claim.read(0).tile.span.start - claim.read(0).tile.origin;
         for item in 0..ITEMS {
             pace(item);
             let step = item * simt::block_threads();
             if is_present(step) {
                 let place = origins.place(simt::thread_index() + step);
-                let value = if given.is_some() {
-                    values.read(place)
+                let value = if self.values_in.is_empty() {
+                    V::position(first_position + place)
                 } else {
-                    V::position(self.start + place)
+                    values.read(place)
                 };
-                self.write(self.values_out, step, digits[item / 4] >> (item % 4 * 8) & 0xff, value);
+                self.write(target, step, digits[item / 4] >> (item % 4 * 8) & 0xff, convert(value));
             }
         }
     }

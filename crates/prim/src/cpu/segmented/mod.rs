@@ -1,12 +1,14 @@
 //! Algorithms over segments. Work is cut by positions alone, so that float sums repeat.
 
+mod rank;
 mod reduce;
 mod scan;
 mod sort;
 
+pub(crate) use rank::{Ranks, find_ranks, nuclei};
 pub(crate) use reduce::{reduce, reduce_runs};
 pub(crate) use scan::scan;
-pub(crate) use sort::sort;
+pub(crate) use sort::{argsort, sort};
 
 use crate::{Error, Result};
 use prim_kernels::Equality;

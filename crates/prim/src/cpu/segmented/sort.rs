@@ -1,9 +1,11 @@
 //! Sorts of segments. Threads take groups of short ones, and then share the sort of each long one.
 
-use super::{Bounds, SHARE};
+use super::{Bounds, SHARE, take};
+use crate::cpu::sort::{ONE_THREAD, key_bytes};
 use crate::cpu::{self, Io, for_each};
 use prim_kernels::Plain;
 use prim_kernels::bits::Bits;
+use prim_kernels::device::segmented::partition_point;
 use prim_kernels::order::KeyOrder;
 use std::ops::Range;
 
@@ -18,31 +20,72 @@ pub(crate) fn sort<O: KeyOrder, V: Plain>(
 ) {
     let mut rest = Rows { keys, values };
     rest.take(bounds.offset(0));
+    if bounds.count == 1 {
+        return rest.take(bounds.items(0..1).len()).sort(order, bits, scratch);
+    }
     let (mut groups, mut long) = (Vec::new(), Vec::new());
     for mut segments in bounds.groups() {
         // Only a group's last segment can be long.
         let last = bounds.items(segments.end - 1..segments.end).len();
-        segments.end -= usize::from(last > SHARE);
+        segments.end -= usize::from(last > ONE_THREAD);
         groups.push((rest.take(bounds.items(segments.clone()).len()), segments));
-        if last > SHARE {
+        if last > ONE_THREAD {
             long.push(rest.take(last));
         }
     }
 
-    let counted = O::Bits::truncate(((1u128 << bits.end) - (1 << bits.start)) as u64);
     for_each(&mut groups, &|_, (rest, segments)| {
-        let mut pairs = Vec::new();
+        let mut scratch = Vec::<u64>::new();
         for segment in segments.clone() {
-            let rows = rest.take(bounds.items(segment..segment + 1).len());
-            rows.sort_by_key(&mut pairs, |key| order.key(key) & counted);
+            let len = bounds.items(segment..segment + 1).len();
+            let words = cpu::sort_scratch::<O::Bits, V>(len).div_ceil(size_of::<u64>());
+            scratch.resize(words.max(scratch.len()), 0);
+            rest.take(len).sort(order, bits.clone(), bytemuck::cast_slice_mut(&mut scratch));
         }
     });
-    for Rows { keys, values } in long {
-        match values {
-            None => cpu::sort(keys, order, bits.clone(), scratch),
-            Some(values) => cpu::sort_pairs(keys, values, order, bits.clone(), scratch),
-        }
+    for rows in long {
+        rows.sort(order, bits.clone(), scratch);
     }
+}
+
+/// Sorts copies of the keys, in `sorted` or in the [scratch](cpu::argsort_scratch), with their
+/// positions.
+pub(crate) fn argsort<O: KeyOrder, I: Bits>(
+    keys: &[O::Bits],
+    sorted: Option<&mut [O::Bits]>,
+    indices: &mut [I],
+    bounds: Bounds<'_>,
+    order: O,
+    bits: Range<u32>,
+    mut scratch: &mut [u8],
+) {
+    let copy = sorted.unwrap_or_else(|| {
+        &mut bytemuck::cast_slice_mut(take(&mut scratch, key_bytes::<O::Bits>(keys.len())))
+            [..keys.len()]
+    });
+    let number = |start: usize, copy: &mut [O::Bits], mut indices: &mut [I]| {
+        copy.copy_from_slice(&keys[start..][..copy.len()]);
+        let mut segment = partition_point(0..bounds.count, |at| bounds.offset(at + 1) <= start);
+        while !indices.is_empty() {
+            let items = bounds.items(segment..segment + 1);
+            let positions = start.saturating_sub(items.start)..items.len();
+            let own = take(&mut indices, positions.len());
+            own.iter_mut().zip(positions).for_each(|(index, at)| *index = I::truncate(at as u64));
+            segment += 1;
+        }
+    };
+    let span = bounds.items(0..bounds.count);
+    let (start, own_copy, own_indices) = (span.start, &mut copy[span.clone()], &mut indices[span]);
+    if own_copy.len() <= ONE_THREAD {
+        number(start, own_copy, own_indices);
+    } else {
+        let mut shares =
+            Vec::from_iter(own_copy.chunks_mut(SHARE).zip(own_indices.chunks_mut(SHARE)));
+        for_each(&mut shares, &|share, (copy, indices)| {
+            number(start + share * SHARE, copy, indices)
+        });
+    }
+    sort(Io::InPlace(copy), Some(Io::InPlace(indices)), bounds, order, bits, scratch);
 }
 
 struct Rows<'a, K, V> {
@@ -51,18 +94,10 @@ struct Rows<'a, K, V> {
 }
 
 impl<K: Bits, V: Plain> Rows<'_, K, V> {
-    /// A stable sort on this thread, with `pairs` as its working room.
-    fn sort_by_key(mut self, pairs: &mut Vec<(K, V)>, rank: impl Fn(K) -> K) {
-        let Some(mut values) = self.values else {
-            if let Io::Apart(keys, sorted) = &mut self.keys {
-                sorted.copy_from_slice(keys);
-            }
-            return self.keys.output().sort_by_key(|&key| rank(key));
-        };
-        pairs.extend(self.keys.input().iter().copied().zip(values.input().iter().copied()));
-        pairs.sort_by_key(|&(key, _)| rank(key));
-        for (row, pair) in self.keys.output().iter_mut().zip(values.output()).zip(pairs.drain(..)) {
-            (*row.0, *row.1) = pair;
+    fn sort<O: KeyOrder<Bits = K>>(self, order: O, bits: Range<u32>, scratch: &mut [u8]) {
+        match self.values {
+            None => cpu::sort(self.keys, order, bits, scratch),
+            Some(values) => cpu::sort_pairs(self.keys, values, order, bits, scratch),
         }
     }
 

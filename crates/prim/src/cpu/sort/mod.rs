@@ -9,9 +9,8 @@ mod partition;
 mod ranks;
 mod rows;
 
-use super::{Io, for_each};
+use super::Io;
 use prim_kernels::Plain;
-use prim_kernels::bits::Bits;
 use prim_kernels::order::KeyOrder;
 use ranks::Ranking;
 use rows::{Rows, RowsMut};
@@ -31,9 +30,17 @@ fn digit_bytes(len: usize) -> usize {
     (len.min(in_cache::MAX_ROWS) * size_of::<u16>()).next_multiple_of(ALIGNMENT)
 }
 
-pub(crate) fn argsort_scratch<K, I>(len: usize) -> usize {
-    (len * size_of::<K>()).next_multiple_of(ALIGNMENT) + sort_scratch::<K, I>(len)
+/// The scratch of an argsort. Unless it `writes_keys`, they are sorted at the scratch's start.
+pub(crate) fn argsort_scratch<K, I>(len: usize, writes_keys: bool) -> usize {
+    key_bytes::<K>(if writes_keys { 0 } else { len }) + sort_scratch::<K, I>(len)
 }
+
+pub(super) fn key_bytes<K>(len: usize) -> usize {
+    (len * size_of::<K>()).next_multiple_of(ALIGNMENT)
+}
+
+/// The most keys that a sort leaves to one thread.
+pub(super) const ONE_THREAD: usize = in_cache::MAX_ROWS;
 
 pub(crate) fn sort<O: KeyOrder>(
     mut keys: Io<'_, O::Bits>,
@@ -74,29 +81,4 @@ pub(crate) fn sort_pairs<O: KeyOrder, V: Plain>(
         rows.copy_from(source);
     }
     in_cache::sort(rows, spare, bytemuck::cast_slice_mut(digits), &ranks);
-}
-
-pub(crate) fn argsort<O: KeyOrder, I: Bits>(
-    keys: &[O::Bits],
-    indices: &mut [I],
-    order: O,
-    bits: Range<u32>,
-    scratch: &mut [u8],
-) {
-    let (copy, scratch) = scratch.split_at_mut(size_of_val(keys).next_multiple_of(ALIGNMENT));
-    let copy = &mut bytemuck::cast_slice_mut(copy)[..keys.len()];
-    if keys.len() <= SHARE {
-        number_rows(keys, 0, copy, indices);
-    } else {
-        let mut shares = Vec::from_iter(copy.chunks_mut(SHARE).zip(indices.chunks_mut(SHARE)));
-        for_each(&mut shares, &|share, (copy, indices)| {
-            number_rows(keys, share * SHARE, copy, indices)
-        });
-    }
-    sort_pairs(Io::InPlace(copy), Io::InPlace(indices), order, bits, scratch);
-}
-
-fn number_rows<K: Bits, I: Bits>(keys: &[K], start: usize, copy: &mut [K], indices: &mut [I]) {
-    copy.copy_from_slice(&keys[start..][..copy.len()]);
-    (start..).zip(indices).for_each(|(at, index)| *index = I::truncate(at as u64));
 }

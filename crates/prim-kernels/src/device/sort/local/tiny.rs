@@ -1,13 +1,13 @@
 //! Integers with no values, where every segment is tiny: each lane sorts a whole segment in its
 //! registers. Equal keys cannot be told apart, so a network of minima and maxima will do.
 
-use super::{Entry, Params};
+use super::Columns;
 use crate::bits::Bits;
 use crate::device::segmented::Segments;
-use simt::{Shared, wave};
+use simt::{Arena, Shared, wave};
 
 /// The most items in a tiny segment.
-pub(super) const TINY: usize = 16;
+pub(crate) const TINY: usize = 16;
 
 /// The pairs of places that Batcher's odd-even merge sort compares.
 const NETWORK: [(usize, usize); 63] = {
@@ -41,16 +41,24 @@ fn sort_by_network<K: Bits>(keys: &mut [K; TINY]) {
 
 /// Whether these keys can be sorted this way, if their segments are tiny.
 #[inline(always)]
-pub(super) fn suits<E: Entry>(params: &Params<E>) -> bool {
-    params.values.is_none() && params.order.is_own_inverse()
+pub(super) fn suits<B: Bits>(columns: &Columns<B>) -> bool {
+    let has_only_keys = columns.values.is_none() && columns.indices.is_empty();
+    has_only_keys && columns.window.len == 0 && columns.order.is_one_to_one()
 }
 
-/// Sorts this block's share of `segments`, in `room` for [`TINY`] keys a thread. Waves work alone.
 #[inline(always)]
-pub(super) fn sort<E: Entry>(params: &Params<E>, segments: Segments, room: Shared<E::Key>) {
+pub(super) const fn room<B>(arena: &mut Arena, threads: usize) -> Shared<B> {
+    arena.take(threads * TINY)
+}
+
+/// Sorts this block's share of `segments`, in its [`room`]. Waves work alone.
+#[inline(always)]
+pub(super) fn sort<B: Bits>(columns: &Columns<B>, segments: Segments, room: Shared<B>) {
     let (threads, lanes, count) = (simt::block_threads(), wave::lanes(), segments.count());
     let room = room.slice(wave::index() * lanes * TINY, lanes * TINY);
-    let (source, target) = params.keys.ends::<E::Key>();
+    let (source, target) = (columns.keys, columns.sorted);
+    // An integer's key is a mask away, in either direction.
+    let flip = columns.order.key(B::ZERO);
     let place = |item: usize| item * lanes + wave::lane();
 
     let mut first = simt::block_index() * threads + wave::index() * lanes;
@@ -66,15 +74,15 @@ pub(super) fn sort<E: Entry>(params: &Params<E>, segments: Segments, room: Share
         // The wave's segments are neighbours, and pass through workgroup memory together.
         let mut keys: [_; TINY] = core::array::from_fn(|item| match is_present(item) {
             true => source.read(place(item)),
-            false => E::Key::ZERO,
+            false => B::ZERO,
         });
         for item in 0..TINY {
-            room.write(place(item), params.order.integer_key(keys[item]));
+            room.write(place(item), keys[item] ^ flip);
         }
         wave::sync();
         for item in 0..TINY {
             let is_own = (item as u32) < len;
-            keys[item] = if is_own { room.read(at as usize + item) } else { E::Key::MAX };
+            keys[item] = if is_own { room.read(at as usize + item) } else { B::MAX };
         }
         sort_by_network(&mut keys);
         for item in 0..TINY {
@@ -84,7 +92,7 @@ pub(super) fn sort<E: Entry>(params: &Params<E>, segments: Segments, room: Share
         }
         wave::sync();
         for item in 0..TINY {
-            let item_of_key = params.order.integer_key(room.read(place(item)));
+            let item_of_key = room.read(place(item)) ^ flip;
             if is_present(item) {
                 target.write(place(item), item_of_key);
             }

@@ -1,0 +1,77 @@
+//! The one launch that sorts equal segments in workgroup memory.
+
+use crate::gpu::{self, Kernel};
+use crate::{Call, Result};
+use offload::{Device, Queue};
+use prim_kernels::device::Length;
+use prim_kernels::device::segmented::Segments;
+use prim_kernels::device::sort::local::{Columns, MAX_TILE_ITEMS, short, single};
+use prim_kernels::device::sort::{SpanList, State};
+use prim_kernels::instance::HasRows;
+use simt::Global;
+
+pub(in crate::gpu) struct Local<'a, B> {
+    queue: &'a Queue,
+    length: Length,
+    segments: Segments,
+    kernel: Tiles<B>,
+}
+
+enum Tiles<B> {
+    OfSeveral(Kernel<short::Params<B>>),
+    OfOne(Kernel<single::Params<B>>),
+}
+
+/// The least kernel whose tile has room for a span of `len` items.
+pub(super) fn span_kernel<B: HasRows>(
+    device: &Device,
+    len: usize,
+) -> Result<Option<Kernel<single::Params<B>>>> {
+    if len <= MAX_TILE_ITEMS {
+        for instance in B::SPAN_SORTS {
+            let kernel = Kernel::load(device, instance)?;
+            if len <= kernel.tile_items() {
+                return Ok(Some(kernel));
+            }
+        }
+    }
+    Ok(None)
+}
+
+impl<'a, B: HasRows> Local<'a, B> {
+    /// For `len` items in segments of `size`, unless those are too long.
+    pub(in crate::gpu) fn new(call: &Call<'a>, len: usize, size: usize) -> Result<Option<Self>> {
+        let (queue, length, segments) =
+            (call.queue, gpu::length(call)?, Segments::of_size(size, len));
+        let local = |kernel| Self { queue, length, segments, kernel };
+        if segments.count() > 1 && size <= MAX_TILE_ITEMS {
+            let short = Kernel::load(queue.device(), B::SHORT_SORT)?;
+            if size <= short.tile_items() {
+                return Ok(Some(local(Tiles::OfSeveral(short))));
+            }
+        }
+        Ok(span_kernel(queue.device(), size)?.map(Tiles::OfOne).map(local))
+    }
+
+    pub(in crate::gpu) fn launch(&self, columns: Columns<B>) -> Result<()> {
+        let Self { queue, length, segments, .. } = *self;
+        let (size, count) = (segments.size(), segments.count());
+        match &self.kernel {
+            Tiles::OfSeveral(kernel) => {
+                // Few segments are spread over all the compute units.
+                let block_segments = (kernel.tile_items() / size)
+                    .min(count.div_ceil(queue.device().compute_units() as usize));
+                let (edges, state) = (Global::EMPTY, State::NONE);
+                let params =
+                    short::Params { columns, length, segments, block_segments, edges, state };
+                // SAFETY: a block's segments fit its tile, and the grid covers them all.
+                unsafe { kernel.launch(queue, count.div_ceil(block_segments), &params) }
+            }
+            Tiles::OfOne(kernel) => {
+                let params = single::Params { columns, length, list: SpanList::NONE, size };
+                // SAFETY: `span_kernel` chose a tile that a segment fits.
+                unsafe { kernel.launch(queue, count.clamp(1, kernel.resident_blocks()), &params) }
+            }
+        }
+    }
+}

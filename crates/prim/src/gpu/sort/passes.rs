@@ -1,0 +1,226 @@
+//! The launches of the radix sort, over the whole input or over a list of long spans.
+
+use super::{Payload, Shape};
+use crate::gpu::histogram::counting_blocks;
+use crate::gpu::{self, Kernel};
+use crate::scratch::{Layout, Lease, Part};
+use crate::{Call, Result};
+use offload::{Device, Queue};
+use prim_kernels::block::DIGITS;
+use prim_kernels::config::SortConfig;
+use prim_kernels::device::sort::local::Columns;
+use prim_kernels::device::sort::scatter::{NoValue, Value};
+use prim_kernels::device::sort::{
+    Buffers, Job, LongSpan, State, TileSpan, count, permute, scatter,
+};
+use prim_kernels::device::{Indices, Length, Rows};
+use prim_kernels::instance::{HasScatter, HasSort, PERMUTE};
+use simt::Global;
+
+/// A pass's kernel, by what it moves with each key.
+enum Scatter<O: HasSort> {
+    Keys(Kernel<scatter::Params<O, NoValue>>),
+    With32(Kernel<scatter::Params<O, u32>>),
+    With64(Kernel<scatter::Params<O, u64>>),
+}
+
+/// The pass in the shape that suits `len` items, in spans of `span_len`.
+fn pass_for<O: HasScatter<V>, V: Value>(
+    device: &Device,
+    len: usize,
+    span_len: usize,
+) -> Result<Kernel<scatter::Params<O, V>>> {
+    let unit_items = len / device.compute_units() as usize;
+    // Each span ends in a part of a tile.
+    if unit_items.min(span_len) >= SortConfig::LARGE_ITEMS {
+        return Kernel::load(device, O::SCATTER);
+    }
+    let small = Kernel::load(device, O::SMALL_SCATTER)?;
+    if unit_items < scatter::small_items(&small.info()) {
+        return Ok(small);
+    }
+    Kernel::load(device, O::MEDIUM_SCATTER)
+}
+
+/// How the payload gets through the passes.
+#[derive(Clone, Copy, PartialEq)]
+enum Transport {
+    /// As it is: nothing, or four or eight bytes.
+    Direct,
+    /// Positions, as narrow as they can be. The last pass widens them.
+    Widened,
+    /// Positions stand in for the values, each of which then moves once.
+    Permuted,
+}
+
+/// The kernels and scratch of one radix sort.
+pub(in crate::gpu) struct Passes<'a, O: HasSort> {
+    queue: &'a Queue,
+    length: Length,
+    count: Kernel<count::Params<O>>,
+    scatter: Scatter<O>,
+    permute: Option<Kernel<permute::Params>>,
+    transport: Transport,
+    job: Job,
+    order: O,
+    tile_items: usize,
+    tiles: usize,
+    summary: Part<u64>,
+    look_back: Part<u64>,
+    long_spans: Part<LongSpan>,
+    histograms: Part<u64>,
+    tile_spans: Part<TileSpan>,
+    /// The target of keys that the caller does not want.
+    own_keys: Part<O::Bits>,
+    spare_keys: Part<O::Bits>,
+    /// The target of positions that are not yet the result.
+    own_values: Part<u8>,
+    spare_values: Part<u8>,
+    /// Where values that are permuted in place wait.
+    permuted: Part<u8>,
+}
+
+impl<'a, O: HasSort> Passes<'a, O> {
+    /// With room for `long_spans`, or with 0 to sort the whole input.
+    pub(super) fn new(
+        call: &Call<'a>,
+        layout: &mut Layout,
+        shape: &Shape<O>,
+        long_spans: usize,
+    ) -> Result<Self> {
+        let (device, len, in_place) = (call.queue.device(), shape.len, shape.in_place);
+        let span_len = shape.size().unwrap_or(len);
+        let position_bytes = if span_len as u64 <= 1 << u32::BITS { 4 } else { 8 };
+        let (transport, bytes, permuted_bytes) = match shape.payload {
+            Payload::None => (Transport::Direct, 0, 0),
+            Payload::Positions { is_wide: true } if position_bytes == 4 => {
+                (Transport::Widened, 4, 0)
+            }
+            Payload::Positions { .. } => (Transport::Direct, position_bytes, 0),
+            Payload::Values(value) => match (value.size(), value.align()) {
+                (bytes @ (4 | 8), align) if align == bytes => (Transport::Direct, bytes, 0),
+                (bytes, _) => (Transport::Permuted, position_bytes, bytes),
+            },
+        };
+        let scatter = match bytes {
+            0 => Scatter::Keys(pass_for(device, len, span_len)?),
+            4 => Scatter::With32(pass_for(device, len, span_len)?),
+            _ => Scatter::With64(pass_for(device, len, span_len)?),
+        };
+        let tile_items = match &scatter {
+            Scatter::Keys(kernel) => kernel.tile_items(),
+            Scatter::With32(kernel) => kernel.tile_items(),
+            Scatter::With64(kernel) => kernel.tile_items(),
+        };
+
+        let (is_direct, is_permuted) =
+            (transport == Transport::Direct, transport == Transport::Permuted);
+        let (begin_bit, end_bit) = (shape.bits.start, shape.bits.end);
+        let job = Job { begin_bit, end_bit, in_place, fills_target: !in_place || !is_direct };
+        let tiles = len.div_ceil(tile_items) + long_spans;
+        let if_needed = |is_needed: bool| if is_needed { len } else { 0 };
+        let spare = if_needed(job.passes() > 1);
+        Ok(Self {
+            queue: call.queue,
+            length: gpu::length(call)?,
+            count: Kernel::load(device, O::COUNT)?,
+            scatter,
+            permute: is_permuted.then(|| Kernel::load(device, PERMUTE)).transpose()?,
+            transport,
+            job,
+            order: shape.order,
+            tile_items,
+            tiles,
+            summary: layout.add(State::summary_words(job.passes())),
+            look_back: layout.add(tiles * DIGITS),
+            long_spans: layout.add(long_spans),
+            histograms: layout.add(long_spans * job.passes() as usize * DIGITS),
+            tile_spans: layout.add(if long_spans == 0 { 0 } else { tiles }),
+            own_keys: layout.add(if_needed(!shape.writes_keys)),
+            spare_keys: layout.add(spare),
+            own_values: layout.add(if_needed(!is_direct) * bytes),
+            spare_values: layout.add(spare * bytes),
+            permuted: layout.add(if_needed(in_place) * permuted_bytes),
+        })
+    }
+
+    /// The cleared state, in which other kernels may list long spans before [`launch`](Self::launch).
+    pub(super) fn start(&self, lease: &mut Lease<'_>) -> Result<State> {
+        lease.zero(self.summary)?;
+        Ok(State {
+            summary: lease.global(self.summary),
+            look_back: lease.global(self.look_back),
+            long_spans: lease.global(self.long_spans),
+            histograms: lease.global(self.histograms),
+            tile_spans: lease.global(self.tile_spans),
+            tile_items: self.tile_items as u32,
+            passes: self.job.passes(),
+        })
+    }
+
+    pub(super) fn launch(
+        &self,
+        lease: &Lease<'_>,
+        state: State,
+        columns: Columns<O::Bits>,
+    ) -> Result<()> {
+        let Self { queue, length, job, order, .. } = *self;
+        let params = count::Params { keys: columns.keys, length, state, job, order };
+        let blocks = counting_blocks(&self.count, columns.keys.len(), usize::MAX);
+        // SAFETY: `new` sized the state for this job.
+        unsafe { self.count.launch(queue, blocks, &params) }?;
+        match &self.scatter {
+            Scatter::Keys(kernel) => self.launch_passes(kernel, lease, state, columns),
+            Scatter::With32(kernel) => self.launch_passes(kernel, lease, state, columns),
+            Scatter::With64(kernel) => self.launch_passes(kernel, lease, state, columns),
+        }
+    }
+
+    fn launch_passes<V: Value>(
+        &self,
+        kernel: &Kernel<scatter::Params<O, V>>,
+        lease: &Lease<'_>,
+        state: State,
+        columns: Columns<O::Bits>,
+    ) -> Result<()> {
+        let Self { queue, length, job, order, .. } = *self;
+        let target =
+            if columns.sorted.is_empty() { lease.global(self.own_keys) } else { columns.sorted };
+        let keys = Buffers { source: columns.keys, target, spare: lease.global(self.spare_keys) };
+        let (source, target) = match self.transport {
+            Transport::Direct if columns.indices.is_empty() => columns.values.ends(),
+            Transport::Direct => (Global::EMPTY, columns.indices.typed()),
+            _ => (Global::EMPTY, lease.global(self.own_values).cast()),
+        };
+        let values = Buffers { source, target, spare: lease.global(self.spare_values).cast() };
+        let widened = if self.transport == Transport::Widened {
+            columns.indices.typed()
+        } else {
+            Global::EMPTY
+        };
+
+        let blocks = self.tiles.clamp(1, kernel.resident_blocks());
+        for pass in 0..job.passes() {
+            let digit = job.digit(order, pass);
+            let params =
+                scatter::Params { keys, values, widened, length, state, job, pass, digit, order };
+            // SAFETY: every buffer that a pass uses is as long as the keys, and the state has room
+            // for every tile.
+            unsafe { kernel.launch(queue, blocks, &params) }?;
+        }
+
+        let Some(kernel) = &self.permute else { return Ok(()) };
+        let permute = |values: Rows, positions: Indices| {
+            let params =
+                permute::Params { values, positions, capacity: keys.source.len(), length, state };
+            // SAFETY: the passes sorted these positions, and the values' two ends are apart.
+            unsafe { kernel.launch(queue, self.tiles.clamp(1, kernel.resident_blocks()), &params) }
+        };
+        if !job.in_place {
+            return permute(columns.values, Indices::new(target));
+        }
+        let [there, back] = columns.values.by_way_of(lease.global(self.permuted));
+        permute(there, Indices::new(target))?;
+        permute(back, Indices::EMPTY)
+    }
+}

@@ -1,0 +1,215 @@
+//! Top-k, nth and top-p of segments, against a stable sort of each.
+
+use crate::keys::{DISTRIBUTIONS, assert_same, keys, offsets, ranking};
+use crate::queues;
+use crate::refusals::assert_says;
+use fastrand::Rng;
+use offload::Queue;
+use prim::{Element, Order, Segments};
+
+/// Checks the first `k` ranks, and rank `nth`, of rows of these lengths.
+fn check<K: Element + PartialOrd>(
+    queue: &Queue,
+    items: &[K],
+    lengths: &[usize],
+    k: usize,
+    nth: usize,
+    order: Order,
+) {
+    let case = format!("k = {k} and nth = {nth} of {lengths:?} on {}", queue.device().name());
+    let (bounds, mut firsts, mut nths) = (offsets(0, lengths), Vec::new(), Vec::new());
+    for ends in bounds.windows(2) {
+        let row = &items[ends[0] as usize..ends[1] as usize];
+        let ranking = ranking(row, order);
+        let entry =
+            |rank: usize| ranking.get(rank).map_or((K::zeroed(), -1), |&at| (row[at], at as i32));
+        firsts.extend((0..k).map(entry));
+        nths.push(entry(nth.min(row.len().saturating_sub(1))));
+    }
+    let (keys, bounds) = (queue.upload(items).unwrap(), queue.upload(&bounds).unwrap());
+    let are_equal = lengths.iter().all(|&len| len == lengths[0]);
+    let rows = if are_equal { Segments::rows(lengths[0]) } else { Segments::offsets(&bounds) };
+    for (expected, is_top) in [(firsts, true), (nths, false)] {
+        let (mut top, mut indices) =
+            (queue.alloc(expected.len()).unwrap(), queue.alloc(expected.len()).unwrap());
+        match is_top {
+            true => prim::segmented_top_k(queue, &keys, rows, k, &mut top, &mut indices, order),
+            false => prim::segmented_nth(queue, &keys, rows, nth, &mut top, &mut indices, order),
+        }
+        .unwrap();
+        let (expected_keys, expected_indices): (Vec<K>, Vec<i32>) = expected.into_iter().unzip();
+        assert_same(&queue.download(&indices).unwrap(), &expected_indices, &case);
+        assert_same(&queue.download(&top).unwrap(), &expected_keys, &case);
+    }
+}
+
+fn every_distribution<K: Element + PartialOrd>(seed: u64) {
+    let (mut rng, queues) = (Rng::with_seed(seed), queues());
+    for distribution in 0..DISTRIBUTIONS {
+        let order = if rng.bool() { Order::ASCENDING } else { Order::DESCENDING };
+        let (short, long) = (rng.usize(1..500), rng.usize(5_000..12_000));
+        for (lengths, k) in
+            [(vec![short; 5], rng.usize(1..=short)), (vec![long, 0, 3, short], 1 << rng.u32(..11))]
+        {
+            let items = keys::<K>(distribution, lengths.iter().sum(), &mut rng);
+            let nth = rng.usize(..lengths[0]);
+            for queue in [&queues[0], &queues[1 + distribution % 2]] {
+                check(queue, &items, &lengths, k, nth, order);
+            }
+        }
+    }
+}
+
+#[test]
+fn ranks_of_narrow_keys() {
+    every_distribution::<u8>(0);
+    every_distribution::<prim::f16>(1);
+}
+
+#[test]
+fn ranks_of_wide_keys() {
+    every_distribution::<f32>(2);
+    every_distribution::<i64>(3);
+}
+
+#[test]
+fn many_rows_take_small_blocks() {
+    let mut rng = Rng::with_seed(5);
+    for queue in &queues() {
+        let lengths =
+            Vec::from_iter((0..2 * queue.device().compute_units() + 3).map(|_| rng.usize(..3000)));
+        check(
+            queue,
+            &keys::<f32>(11, lengths.iter().sum(), &mut rng),
+            &lengths,
+            40,
+            700,
+            Order::DESCENDING,
+        );
+    }
+}
+
+#[test]
+fn long_rows_are_cut_into_parts() {
+    let mut rng = Rng::with_seed(6);
+    for (queue, distribution) in queues().iter().zip([4, 2, 5]) {
+        for lengths in [&[140_000][..], &[5, 140_000, 70_000]] {
+            let items = keys::<u64>(distribution, lengths.iter().sum(), &mut rng);
+            check(queue, &items, lengths, 33, 0, Order::ASCENDING);
+        }
+    }
+    check(
+        &queues()[0],
+        &keys::<i16>(5, 600_000, &mut rng),
+        &[600_000],
+        100,
+        299_999,
+        Order::DESCENDING,
+    );
+}
+
+#[test]
+fn more_ranks_than_a_block_can_sample_or_hold() {
+    let mut rng = Rng::with_seed(7);
+    for queue in &queues() {
+        for k in [2_500, 4_000] {
+            check(
+                queue,
+                &keys::<u32>(7, 14_000, &mut rng),
+                &[11_000, 3_000],
+                k,
+                0,
+                Order::ASCENDING,
+            );
+        }
+    }
+}
+
+#[test]
+fn top_p_keeps_the_fewest_that_reach_the_share() {
+    fn with<K: Element>(queue: &Queue, seed: u64, narrow: fn(f64) -> K) {
+        let mut rng = Rng::with_seed(seed);
+        // Small integers times powers of two are exact in every type, and so are their sums here.
+        let weight = |rng: &mut Rng, row: usize| match row % 4 {
+            0 => f64::from(rng.u8(..)) / f64::from(1 << rng.u32(..12)),
+            1 => 0.25,
+            2 => [0.0, -1.0, f64::NAN, 3.0, 0.5][rng.usize(..5)],
+            _ => 0.0,
+        };
+        let lengths = [9_000, 5_000, 6_000, 5_000, 0, 1, 300, 7, 50];
+        let rows = Vec::from_iter(
+            (0..)
+                .zip(lengths)
+                .map(|(row, len)| Vec::from_iter((0..len).map(|_| weight(&mut rng, row)))),
+        );
+        let items = Vec::from_iter(rows.concat().into_iter().map(narrow));
+        let (weights, bounds) =
+            (queue.upload(&items).unwrap(), queue.upload(&offsets(0, &lengths)).unwrap());
+        for p in [0.0, rng.f64(), 0.9, 1.0] {
+            let mut expected = (Vec::new(), Vec::new(), Vec::new());
+            for row in &rows {
+                let masses = Vec::from_iter(row.iter().map(|weight| weight.max(0.0)));
+                let (ranking, needed) =
+                    (ranking(&masses, Order::DESCENDING), p * masses.iter().sum::<f64>());
+                let mut sum = 0.0;
+                let cut = ranking.iter().position(|&at| {
+                    sum += masses[at];
+                    sum >= needed
+                });
+                expected.0.push(cut.map_or(0, |cut| cut as i64 + 1));
+                expected.1.push(narrow(cut.map_or(0.0, |cut| row[ranking[cut]])));
+                expected.2.push(cut.map_or(-1, |cut| ranking[cut] as i64));
+            }
+            let (mut counts, mut last) = (queue.alloc::<i64>(9).unwrap(), queue.alloc(9).unwrap());
+            let (mut cutoffs, segments) = (queue.alloc(9).unwrap(), Segments::offsets(&bounds));
+            prim::segmented_top_p(
+                queue,
+                &weights,
+                segments,
+                p,
+                &mut counts,
+                &mut cutoffs,
+                &mut last,
+            )
+            .unwrap();
+            let case = format!("p = {p} on {}", queue.device().name());
+            assert_eq!(queue.download(&counts).unwrap(), expected.0, "{case}");
+            assert_eq!(queue.download(&last).unwrap(), expected.2, "{case}");
+            assert_same(&queue.download(&cutoffs).unwrap(), &expected.1, &case);
+        }
+    }
+    let [cpu, sim32, sim64] = queues();
+    for (narrow_queue, wide_queue) in [(&cpu, &cpu), (&sim64, &sim32)] {
+        with(narrow_queue, 1, prim::bf16::from_f64);
+        with(wide_queue, 2, |weight| weight as f32);
+        with(narrow_queue, 3, |weight| weight);
+    }
+}
+
+#[test]
+fn bad_arguments() {
+    for queue in &queues() {
+        let (weights, rows) = (queue.upload(&[0.5f32; 6]).unwrap(), Segments::rows(3));
+        let (mut two, mut keys) = (queue.alloc::<u32>(2).unwrap(), queue.alloc::<f32>(2).unwrap());
+        let mut last = queue.alloc::<u32>(2).unwrap();
+        let refusal =
+            prim::segmented_top_k(queue, &weights, rows, 2, &mut keys, &mut two, Order::ASCENDING);
+        assert_says(refusal, "`top` has 2 items, but must have 4");
+        let refusal =
+            prim::segmented_top_p(queue, &weights, rows, f64::NAN, &mut two, &mut keys, &mut last);
+        assert_says(refusal, "from 0 to 1, not NaN");
+
+        let offsets = queue.upload(&[4u32, 2, 9]).unwrap();
+        let ragged = Segments::offsets(&offsets);
+        let enqueued = prim::segmented_top_k(
+            queue,
+            &weights,
+            ragged,
+            1,
+            &mut keys,
+            &mut two,
+            Order::ASCENDING,
+        );
+        assert_says(enqueued.and_then(|()| Ok(queue.synchronize()?)), "segment offsets");
+    }
+}
