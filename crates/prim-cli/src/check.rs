@@ -46,7 +46,7 @@ pub(crate) fn run(device: &Device, Arguments { report, effort }: &Arguments) -> 
         !summaries.is_empty(),
         "the filter matches no group, such as `scan f32` or `sort u8 long`"
     );
-    report.print(device, &summaries)?;
+    report.print(device, &report::json(device, &summaries), &report::table(&summaries))?;
 
     let failures = || summaries.iter().map(|summary| &summary.failures);
     let count: usize = failures().map(Vec::len).sum();

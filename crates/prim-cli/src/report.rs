@@ -6,6 +6,7 @@ use indicatif::{ProgressBar, ProgressFinish};
 use offload::Device;
 use regex_lite::Regex;
 use serde::Serialize;
+use serde_json::Value;
 use std::io::{Write, stdout};
 
 #[derive(clap::Args)]
@@ -20,7 +21,7 @@ pub(crate) struct Options {
 }
 
 /// A line of results.
-pub(crate) trait Line: Serialize {
+pub(crate) trait Line {
     /// Its headings and cells. The first is its name, and the others are figures.
     fn cells(&self) -> Vec<(String, String)>;
 }
@@ -30,30 +31,34 @@ impl Options {
         self.filter.is_empty() || self.filter.iter().any(|filter| filter.is_match(name))
     }
 
-    pub(crate) fn print(&self, device: &Device, lines: &[impl Line]) -> Result<()> {
-        if self.json {
-            return Ok(writeln!(stdout(), "{}", json(device, lines))?);
-        }
-        let rows: Vec<_> = lines.iter().map(Line::cells).collect();
-        let widest = rows.iter().max_by_key(|cells| cells.len()).into_iter().flatten();
-        let mut table = Table::new();
-        table.load_preset(presets::NOTHING).set_header(widest.map(|(heading, _)| heading));
-        table.add_rows(rows.iter().map(|cells| cells.iter().map(|(_, cell)| cell)));
-        for figures in table.column_iter_mut().skip(1) {
-            figures.set_cell_alignment(CellAlignment::Right);
-        }
-        Ok(writeln!(stdout(), "{device} ({})\n\n{}", device.name(), table.trim_fmt())?)
+    /// Prints `json` if that was asked for, and otherwise the device's name and `text`.
+    pub(crate) fn print(&self, device: &Device, json: &Value, text: &str) -> Result<()> {
+        Ok(match self.json {
+            true => writeln!(stdout(), "{json:#}"),
+            false => writeln!(stdout(), "{device} ({})\n\n{text}", device.name()),
+        }?)
     }
 }
 
-pub(crate) fn json(device: &Device, lines: &[impl Line]) -> String {
-    let report = serde_json::json!({
+pub(crate) fn table<'a, L: Line + 'a>(lines: impl IntoIterator<Item = &'a L>) -> String {
+    let rows: Vec<_> = lines.into_iter().map(Line::cells).collect();
+    let widest = rows.iter().max_by_key(|cells| cells.len()).into_iter().flatten();
+    let mut table = Table::new();
+    table.load_preset(presets::NOTHING).set_header(widest.map(|(heading, _)| heading));
+    table.add_rows(rows.iter().map(|cells| cells.iter().map(|(_, cell)| cell)));
+    for figures in table.column_iter_mut().skip(1) {
+        figures.set_cell_alignment(CellAlignment::Right);
+    }
+    table.trim_fmt()
+}
+
+pub(crate) fn json(device: &Device, lines: &[impl Serialize]) -> Value {
+    serde_json::json!({
         "version": 1,
         "device": device.to_string(),
         "device_name": device.name(),
         "rows": lines,
-    });
-    format!("{report:#}")
+    })
 }
 
 /// A bar on stderr, if that is a terminal, which goes when it is dropped.

@@ -7,13 +7,17 @@ use prim_jobs::scalar::{Scalar, store};
 /// The key of the items of a segment. Those of floats are often zeros or NaNs.
 pub(crate) fn key(scalar: Scalar, segment: usize) -> u64 {
     match scalar.is_float() {
-        true => Source { scalar, pattern: Pattern::Awkward(2), seed: 0 }.item(segment),
+        true => Source { scalar, pattern: Pattern::Awkward(2), seed: 0, len: 0 }.item(segment),
         false => (segment as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) & scalar.mask(),
     }
 }
 
 /// The last input: offsets, flags or keys; for a copy, the three arrays of its ranges.
 pub(crate) fn marks(job: &Segmented, scalar: Scalar, len: usize) -> Vec<u8> {
+    let is_copy = matches!(job.form, Form::Reverse | Form::ReverseRanges);
+    if let (Cuts::Size(_) | Cuts::Rows(_), false) = (job.cuts, is_copy) {
+        return Vec::new();
+    }
     let (offsets, shape) = (job.cuts.offsets(len), job.inputs(scalar, len).pop());
     let shape = shape.expect("every job has an input");
     let mut bytes = vec![0; shape.bytes()];
@@ -23,12 +27,12 @@ pub(crate) fn marks(job: &Segmented, scalar: Scalar, len: usize) -> Vec<u8> {
     let segments = offsets.windows(2).map(|pair| pair[0]..pair[1]).enumerate();
     let filled = segments.filter(|(_, items)| !items.is_empty());
     match job.cuts {
-        _ if matches!(job.form, Form::Reverse) => filled.for_each(|(_, items)| {
+        _ if is_copy => filled.for_each(|(segment, items)| {
+            let range = if let Form::Reverse = job.form { items.start } else { segment };
             for (array, number) in [items.start, len - items.end, items.len()].iter().enumerate() {
-                set(array * len + items.start, *number as u64);
+                set(array * shape.len / 3 + range, *number as u64);
             }
         }),
-        Cuts::Size(_) => {}
         // The first item needs no flag, and any number but 0 is one.
         Cuts::Flags(_) => {
             filled.skip(len % 2).for_each(|(at, items)| set(items.start, 1 << (at % 8)));

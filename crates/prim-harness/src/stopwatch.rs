@@ -16,10 +16,11 @@ const MOST_DELAYS: f64 = 64.0;
 const SAMPLE_SECONDS: f64 = 1e-3;
 const MOST_REPEATS: f64 = 16.0;
 
-/// Contenders take turns for this long, and until each has had this many.
-const SAMPLING: Duration = Duration::from_millis(12);
+/// Contenders take turns for this long, but for no fewer and no more turns than these.
+const SAMPLING: Duration = Duration::from_millis(10);
 const MIN_RUNS: usize = 5;
-/// A contender has no more turns once it has taken this long.
+const MAX_RUNS: usize = 41;
+/// A contender other than the first has no more turns once it has taken this long.
 const ENOUGH_SECONDS: f64 = 0.04;
 
 /// The state of the device when timed work is enqueued.
@@ -119,7 +120,7 @@ impl Stopwatch {
             paces.push(self.pace(&mut || enqueue(turn))?);
         }
         let (began, mut rounds) = (Instant::now(), 0);
-        while rounds < MIN_RUNS || began.elapsed() < SAMPLING {
+        while rounds < MIN_RUNS || rounds < MAX_RUNS && began.elapsed() < SAMPLING {
             for (turn, times) in times.iter_mut().enumerate() {
                 if times.iter().sum::<f64>() < ENOUGH_SECONDS || turn == 0 {
                     times.push(self.time(paces[turn], &mut || enqueue(turn))?);

@@ -1,79 +1,115 @@
 //! `prim bench`.
 
 mod chart;
+mod tables;
 
-use crate::report::{self, Line};
+use crate::report;
 use anyhow::{Context, Result, ensure};
-use indicatif::BinaryBytes;
 use offload::{Backend, Device};
-use prim_harness::bench::{Measurement, Peer, PeerMeasurement, measure, names};
+use prim_harness::bench::{Peer, Scores, cases, copy_speed, measure};
 use prim_harness::{Start, Stopwatch};
 use std::fs;
 use std::path::PathBuf;
+use std::time::Instant;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     #[command(flatten)]
     report: report::Options,
 
-    /// Items, as 1000000 or 2^24; may be repeated [default: what suits the device]
+    /// Items, as 1000000 or 2^24; may be repeated [default: each case's own]
     #[arg(long, value_name = "N", value_parser = parse_size)]
     size: Vec<usize>,
+
+    /// Draw fresh cases from this seed, in place of the standard ones
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+
+    /// Print the cases and their lengths, and run nothing
+    #[arg(long)]
+    list: bool,
 
     /// Push the input out of the device's caches before each run
     #[arg(long)]
     cold: bool,
 
-    /// Also time this shared library, built from peer/cub.cu. Its code runs in this process
-    #[arg(long, value_name = "LIBRARY")]
-    peer: Option<PathBuf>,
+    /// Keep the device busy while calls are enqueued, so that the host's time does not count
+    #[arg(long, conflicts_with = "cold")]
+    queued: bool,
 
-    /// Also write the comparison to this folder, as bench.json and the chart bench.svg
+    /// Start no case after this long
+    #[arg(long, value_name = "SECONDS")]
+    time_limit: Option<u64>,
+
+    /// Also time this shared library, built from peer/; may be repeated. Its code runs in this process
+    #[arg(long, value_name = "LIBRARY")]
+    peer: Vec<PathBuf>,
+
+    /// Also write the comparison to this folder, as bench.json, bench.md and the chart bench.svg
     #[arg(long, value_name = "DIR", requires = "peer")]
     save: Option<PathBuf>,
 }
 
 pub(crate) fn run(device: &Device, arguments: &Arguments) -> Result<()> {
-    let Arguments { report, size, cold, peer, save } = arguments;
-    let chosen: Vec<_> = names().filter(|name| report.selects(name)).collect();
-    ensure!(
-        !chosen.is_empty(),
-        "the filter matches none of: {}",
-        Vec::from_iter(names()).join(", ")
-    );
-    let peer = peer.as_ref().map(|path| {
-        ensure!(device.backend() == Backend::Cuda, "--peer needs an NVIDIA GPU, not {device}");
-        Peer::load(path).with_context(|| format!("cannot load the peer {}", path.display()))
-    });
-    let peer = peer.transpose()?;
+    let Arguments { report, size, seed, list, cold, queued, time_limit, peer, save } = arguments;
+    let (began, mut cases) = (Instant::now(), cases(*seed, size, most_items(device)));
+    cases.retain(|case| report.selects(&case.name));
+    ensure!(!cases.is_empty(), "the filter matches no case; `prim bench --list` shows them all");
+    if *list {
+        return report.print(device, &report::json(device, &cases), &report::table(&cases));
+    }
+    let mut peers = load(device, peer)?;
     if let Some(folder) = save {
         fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
     }
-    let sizes = if size.is_empty() { &vec![default_size(device)] } else { size };
+    let start = match (cold, queued) {
+        (true, _) => Start::Cold,
+        (_, true) => Start::Queued,
+        _ => Start::Idle,
+    };
+    let mut stopwatch = Stopwatch::new(&device.queue()?, start)?;
+    let copy_speed = (!peers.is_empty()).then(|| copy_speed(&mut stopwatch, most_items(device)));
+    let copy_speed = copy_speed.transpose()?;
 
-    let (queue, mut lines) = (device.queue()?, Vec::new());
-    let mut stopwatch = Stopwatch::new(&queue, if *cold { Start::Cold } else { Start::Idle })?;
-    let (steps, mut failures) = (report::progress(sizes.len() * chosen.len()), Vec::new());
-    for (&len, &name) in sizes.iter().flat_map(|len| chosen.iter().map(move |name| (len, name))) {
-        match measure(&mut stopwatch, name, len, peer.as_ref()) {
-            Ok(measurement) => lines.push(measurement),
-            Err(error) => failures.push(format!("{name}, {len} items: {error:#}")),
+    let (steps, mut lines, mut failures) = (report::progress(cases.len()), Vec::new(), Vec::new());
+    for (done, case) in cases.iter().enumerate() {
+        if time_limit.is_some_and(|limit| began.elapsed().as_secs() >= limit) {
+            failures.push(format!("the time limit left {} cases unmeasured", cases.len() - done));
+            break;
         }
+        let mut complain =
+            |error| failures.push(format!("{}, {} items: {error:#}", case.name, case.len));
+        let measurement = measure(&mut stopwatch, case, &mut peers, &mut complain);
+        lines.extend(measurement.map_err(complain));
         steps.inc(1);
     }
     drop(steps);
+
+    let scores = copy_speed.and_then(|speed| Scores::of(&lines, speed));
+    let mut json = report::json(device, &lines);
+    (json["seed"], json["scores"]) = ((*seed).into(), serde_json::to_value(&scores)?);
     if !lines.is_empty() {
-        report.print(device, &lines)?;
+        report.print(device, &json, &tables::text(&lines, scores.as_ref()))?;
+    }
+    if let Some((folder, scores)) = save.as_ref().zip(scores) {
+        let chart = chart::draw(device.name(), &lines, &scores);
+        let page = tables::markdown(device.name(), &lines, &scores);
+        let files = [("json", format!("{json:#}")), ("md", page), ("svg", chart.to_string())];
+        output_file::write_all(
+            &files.map(|(kind, text)| (folder.join(format!("bench.{kind}")), text + "\n")),
+        )?;
     }
     ensure!(failures.is_empty(), "{}", failures.join("\n"));
-    if let Some(folder) = save {
-        let (json, chart) = (report::json(device, &lines), chart::draw(device.name(), &lines));
-        output_file::write_all(&[
-            (folder.join("bench.json"), json + "\n"),
-            (folder.join("bench.svg"), format!("{chart}\n")),
-        ])?;
-    }
     Ok(())
+}
+
+fn load(device: &Device, paths: &[PathBuf]) -> Result<Vec<Peer>> {
+    let load = |path: &PathBuf| {
+        let is_usable = matches!(device.backend(), Backend::Cuda | Backend::Cpu);
+        ensure!(is_usable, "--peer needs an NVIDIA GPU or the CPU, not {device}");
+        Peer::load(path).with_context(|| format!("cannot load the peer {}", path.display()))
+    };
+    paths.iter().map(load).collect()
 }
 
 fn parse_size(text: &str) -> Result<usize, &'static str> {
@@ -89,36 +125,12 @@ fn items_label(items: usize) -> String {
     if items.is_power_of_two() { format!("2^{}", items.ilog2()) } else { items.to_string() }
 }
 
-fn default_size(device: &Device) -> usize {
+/// The most items of a case, unless `--size` says otherwise.
+fn most_items(device: &Device) -> usize {
     match device.backend() {
         Backend::Cpu => 1 << 24,
         Backend::Sim => 1 << 14,
-        // A sort of `u64` beside a peer takes 32 bytes an item; leave as much again free.
+        // A sort of `u64` beside a peer takes 32 bytes an item, and one with values twice that.
         _ => 1 << (device.properties().memory_bytes / 64).max(1).ilog2().min(28),
-    }
-}
-
-impl Line for Measurement {
-    fn cells(&self) -> Vec<(String, String)> {
-        let microseconds = |seconds: f64| format!("{:.1}", seconds * 1e6);
-        let size = |bytes: usize| BinaryBytes(bytes as u64).to_string();
-        let billions_a_second = |count: usize| count as f64 / self.seconds / 1e9;
-        let mut cells = vec![
-            ("".into(), self.name.into()),
-            ("items".into(), items_label(self.items)),
-            ("µs".into(), microseconds(self.seconds)),
-            ("G items/s".into(), format!("{:.3}", billions_a_second(self.items))),
-            ("GB/s".into(), format!("{:.1}", billions_a_second(self.bytes))),
-            ("of copy".into(), format!("{:.0}%", self.share_of_copy * 100.0)),
-            ("scratch".into(), size(self.scratch_bytes)),
-        ];
-        if let Some(peer @ PeerMeasurement { name, .. }) = &self.peer {
-            cells.extend([
-                (format!("{name} µs"), microseconds(peer.seconds)),
-                ("its scratch".into(), size(peer.scratch_bytes)),
-                ("its time / ours".into(), format!("{:.3}", peer.time_over_ours)),
-            ]);
-        }
-        cells
     }
 }

@@ -1,32 +1,23 @@
-//! One row's work, for a program that does its own timing.
+//! One case's work, for a program that chooses when to run it.
 
-use super::rows::{ROWS, Row};
+use super::case::Work;
+use super::named;
 use crate::pattern::Pattern;
-use crate::workload::Workload;
+use crate::workload::{Author, Workload};
 use anyhow::{Context, Result, ensure};
 use offload::Queue;
 use prim_jobs::job::Job;
-use prim_jobs::job::elementwise::Form::Zip;
 use prim_jobs::scalar::Scalar;
 
 const MAX_BIN_BITS: u32 = 24;
 
-/// Work that no peer does, and that `prim bench` leaves out.
-const ADD: Row = Row {
-    name: "add u32",
-    job: Job::Elementwise(Zip(prim::Arithmetic::Add)),
-    scalar: Scalar::U32,
-    pattern: Pattern::RANDOM,
-    peer: "",
-};
-
-/// The work of one row of `prim bench`, with its input on the device.
+/// The work of one of `prim bench`'s named cases, with its input on the device.
 pub struct Benchmark(Workload);
 
 impl Benchmark {
-    /// The row called `row`, over `len` items. They are of the row's type unless `scalar` names
-    /// another, and follow its pattern unless `random_bits` says how many of their low bits vary.
-    /// A histogram gets more bins if those need them.
+    /// The case called `row`, over `len` items or the nearest whole rows. They are of the case's type
+    /// unless `scalar` names another, and follow its pattern unless `random_bits` says how many of
+    /// their low bits vary. A histogram gets more bins if those need them.
     pub fn new(
         queue: &Queue,
         row: &str,
@@ -34,25 +25,24 @@ impl Benchmark {
         random_bits: Option<u32>,
         len: usize,
     ) -> Result<Self> {
-        let found = ROWS.iter().chain([&ADD]).find(|known| known.name == row);
-        let row = found.with_context(|| format!("`prim bench` has no row `{row}`"))?;
-        let scalar = scalar.map_or(Ok(row.scalar), |name| {
+        let found = named::all().into_iter().find(|(work, _)| work.name == row);
+        let (mut work, _) = found.with_context(|| format!("`prim bench` has no row `{row}`"))?;
+        if let Some(name) = scalar {
             let found = Scalar::ALL.into_iter().find(|known| known.to_string() == name);
-            found.with_context(|| format!("`{name}` is not a type"))
-        })?;
-        let mask = |bits| !u64::MAX.unbounded_shl(bits);
-        let pattern = random_bits.map_or(row.pattern, |bits| Pattern::Bits(mask(bits)));
-        let job = match (&row.job, random_bits) {
-            (Job::Histogram { bins, .. }, Some(bits)) => {
+            work.scalar = found.with_context(|| format!("`{name}` is not a type"))?;
+        }
+        if let Some(bits) = random_bits {
+            work.pattern = Pattern::Bits(!u64::MAX.unbounded_shl(bits));
+            if let Work { job: Job::Histogram { bins, .. }, .. } = work {
                 ensure!(
                     bits <= MAX_BIN_BITS,
                     "{bits} random bits are over the limit of {MAX_BIN_BITS}"
                 );
-                Job::unit_bins((*bins).max(1 << bits))
+                work.job = Job::unit_bins(bins.max(1 << bits));
             }
-            (job, _) => job.clone(),
-        };
-        Ok(Self(Workload::new(queue, job, scalar, pattern, len)?))
+        }
+        let len = work.job.whole_rows(len).max(work.job.row_len());
+        Ok(Self(work.load(queue, 0, len)?))
     }
 
     /// Enqueues the work once.
@@ -64,6 +54,6 @@ impl Benchmark {
     pub fn check(&mut self) -> Result<()> {
         self.0.clear()?;
         self.0.run()?;
-        self.0.verify(size_of::<u64>())
+        self.0.verify(Author::Prim)
     }
 }

@@ -1,94 +1,94 @@
-//! Another library to time on the same buffers, behind the C functions of `peer/cub.cu`.
+//! Another library to time on the same buffers, behind the C functions of `peer/peer.h`.
 
-use crate::workload::Workload;
-use anyhow::{Context, Result, bail};
+use super::task::Task;
+use anyhow::{Context, Result, bail, ensure};
 use libloading::Library;
-use offload::Buffer;
-use prim_jobs::job::Job;
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{CStr, c_char};
+use std::mem::ManuallyDrop;
 use std::path::Path;
-use std::ptr::{null, null_mut};
+use std::ptr::null;
 
-/// The size of a count in a peer's histogram.
-pub(super) const COUNTER_BYTES: usize = 4;
+const MOST_FORMS: usize = 8;
 
+#[derive(Clone, Copy)]
 #[repr(C)]
-struct Arguments {
-    inputs: [*const u8; 2],
-    outputs: [*mut u8; 3],
-    scratch: *mut u8,
+struct RawForm {
+    library: *const c_char,
+    function: *const c_char,
     scratch_bytes: usize,
-    stream: *mut c_void,
-    items: c_int,
-    bins: c_int,
-    second_input_bytes: usize,
 }
 
-type Function = unsafe extern "C" fn(&mut Arguments) -> *const c_char;
+type Prepare = unsafe extern "C" fn(&Task, *mut RawForm, &mut usize) -> *const c_char;
+type Step = unsafe extern "C" fn(usize) -> *const c_char;
 
 pub struct Peer {
-    library: Library,
-    pub(super) name: String,
+    prepare: Prepare,
+    run: Step,
+    deliver: Step,
 }
 
-/// One of a peer's algorithms, with its scratch.
+/// One of a peer's ways to do its present task.
 pub(super) struct Rival<'a> {
-    function: libloading::Symbol<'a, Function>,
-    scratch: Option<Buffer<u8>>,
+    peer: &'a Peer,
+    form: usize,
+    pub(super) library: String,
+    pub(super) function: String,
     pub(super) scratch_bytes: usize,
 }
 
 impl Peer {
+    /// The library stays loaded, since a runtime inside it may have threads.
     pub fn load(path: &Path) -> Result<Self> {
-        // SAFETY: whoever names the library vouches for its code, and `peer_v1_name` for its having
-        // the interface of `peer/cub.cu`, where the name is a static C string.
+        // SAFETY: whoever names the library vouches for its code, and these names for their types.
         unsafe {
-            let library = Library::new(std::path::absolute(path)?)?;
-            let name = library.get::<unsafe extern "C" fn() -> *const c_char>("peer_v1_name")?();
-            Ok(Self { name: CStr::from_ptr(name).to_string_lossy().into(), library })
+            let library = ManuallyDrop::new(Library::new(std::path::absolute(path)?)?);
+            let prepare = library.get("peer_v2_prepare");
+            Ok(Self {
+                prepare: *prepare.context("build it again from this release's sources")?,
+                run: *library.get("peer_v2_run")?,
+                deliver: *library.get("peer_v2_deliver")?,
+            })
         }
     }
 
-    pub(super) fn rival(&self, function: &str, workload: &mut Workload) -> Result<Rival<'_>> {
-        // SAFETY: every algorithm of a peer has this type.
-        let function = unsafe { self.library.get(function) }?;
-        let mut rival = Rival { function, scratch: None, scratch_bytes: 0 };
-        rival.run(workload)?;
-        rival.scratch = Some(workload.queue.alloc(rival.scratch_bytes.max(1))?);
-        Ok(rival)
+    /// Gives the peer its next task.
+    ///
+    /// # Safety
+    /// The task's buffers and queue must outlive the rivals.
+    pub(super) unsafe fn rivals(&mut self, task: &Task) -> Result<Vec<Rival<'_>>> {
+        let none = RawForm { library: null(), function: null(), scratch_bytes: 0 };
+        let (mut forms, mut count) = ([none; MOST_FORMS], 0);
+        // SAFETY: there is room for as many forms as the interface allows.
+        outcome(unsafe { (self.prepare)(task, forms.as_mut_ptr(), &mut count) })?;
+        ensure!(count <= MOST_FORMS, "{count} forms are over the limit of {MOST_FORMS}");
+        let peer = &*self;
+        let rival = |(form, raw): (usize, &RawForm)| {
+            let (library, function) = (text(raw.library), text(raw.function));
+            Rival { peer, form, library, function, scratch_bytes: raw.scratch_bytes }
+        };
+        Ok(forms[..count].iter().enumerate().map(rival).collect())
     }
 }
 
 impl Rival<'_> {
-    /// Enqueues the workload's job, or with no scratch yet, learns how much it needs.
-    pub(super) fn run(&mut self, workload: &mut Workload) -> Result<()> {
-        let mut arguments = Arguments {
-            inputs: [null(); 2],
-            outputs: [null_mut(); 3],
-            scratch: null_mut(),
-            scratch_bytes: self.scratch_bytes,
-            stream: workload.queue.raw_stream().context("a peer needs a GPU")?,
-            items: workload.len.try_into().context("a peer takes fewer than 2^31 items")?,
-            bins: if let Job::Histogram { bins, .. } = workload.job { bins.try_into()? } else { 0 },
-            second_input_bytes: workload.inputs.get(1).map_or(0, Buffer::len),
-        };
-        for (pointer, input) in arguments.inputs.iter_mut().zip(&workload.inputs) {
-            *pointer = input.as_slice().as_ptr();
-        }
-        for (pointer, output) in arguments.outputs.iter_mut().zip(&mut workload.outputs) {
-            *pointer = output.as_slice_mut().as_mut_ptr();
-        }
-        if let Some(scratch) = &mut self.scratch {
-            arguments.scratch = scratch.as_slice_mut().as_mut_ptr();
-        }
-        // SAFETY: the row pairs this function with the job, so the buffers are large enough for it,
-        // and it uses them on their own queue's stream.
-        let failure = unsafe { (self.function)(&mut arguments) };
-        if !failure.is_null() {
-            // SAFETY: a failure is a static C string.
-            bail!("{}", unsafe { CStr::from_ptr(failure) }.to_string_lossy());
-        }
-        self.scratch_bytes = arguments.scratch_bytes;
-        Ok(())
+    /// Enqueues the task.
+    pub(super) fn run(&self) -> Result<()> {
+        // SAFETY: the peer listed this form for its present task, whose buffers are still there.
+        outcome(unsafe { (self.peer.run)(self.form) })
     }
+
+    /// Enqueues what puts the last run's results into the task's outputs.
+    pub(super) fn deliver(&self) -> Result<()> {
+        // SAFETY: as in `run`.
+        outcome(unsafe { (self.peer.deliver)(self.form) })
+    }
+}
+
+fn outcome(failure: *const c_char) -> Result<()> {
+    if failure.is_null() { Ok(()) } else { bail!("{}", text(failure)) }
+}
+
+fn text(from_peer: *const c_char) -> String {
+    // SAFETY: a peer's strings are C strings that last until its next task.
+    unsafe { CStr::from_ptr(from_peer) }.to_string_lossy().into()
 }

@@ -65,7 +65,9 @@ pub(super) const ALGORITHMS: &[Algorithm] = &[
         forms: sorts,
         patterns: |_, _, _| {
             let few_bits = [Bits(0x0301), Bits(0x8000_ff00_00ff_0080), Constant(-3)];
-            [&[Pattern::RANDOM; 3][..], &few_bits, &[Awkward(2), Ramp]].concat()
+            let real = [Pattern::Normal, Pattern::TIMESTAMPS, Pattern::Between(-1000, 1001)];
+            let odd = [Pattern::Splats, Awkward(2), Ramp];
+            [&[Pattern::RANDOM; 3][..], &few_bits, &real, &odd, &Pattern::ADVERSE].concat()
         },
         // Small tiles serve until medium ones would keep half of the compute units busy.
         long_lengths: |tile, compute_units| {

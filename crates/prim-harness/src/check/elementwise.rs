@@ -63,30 +63,41 @@ pub(super) fn prepare(form: Form, len: usize, inputs: &mut [Vec<u8>], rng: &mut 
 
 /// The bytes that the output must start with.
 pub(super) fn output(form: Form, scalar: Scalar, inputs: &[Vec<u8>], len: usize) -> Vec<u8> {
-    let item = |column: usize, of: Scalar, at: usize| {
-        load(&inputs[column][at * of.bytes()..][..of.bytes()])
-    };
-    let own = |at| item(0, scalar, at);
-    let apply = |operation, a, b| arithmetic(operation, scalar, a, b);
-    let width = Job::Elementwise(form).output_type(scalar).bytes();
+    let widths = Job::Elementwise(form).inputs(scalar, len).into_iter().map(|it| it.item_bytes);
+    let widths = Vec::from_iter(widths);
+    let item =
+        |column: usize, at: usize| load(&inputs[column][at * widths[column]..][..widths[column]]);
+    let width = form.output_type(scalar).bytes();
     let mut output = vec![0; len * width];
-    for at in 0..len {
-        let (place, result) = match form {
-            Zip(operation) => (at, apply(operation, own(at), item(1, scalar, at))),
-            ZipWithOne(operation) => (at, apply(operation, own(at), item(1, scalar, 0))),
-            Difference(Left) if at > 0 => (at, apply(Subtract, own(at), own(at - 1))),
-            Difference(Right) if at + 1 < len => (at, apply(Subtract, own(at), own(at + 1))),
-            Difference(_) => (at, own(at)),
-            Cast(to) => (at, cast(scalar.decode(own(at)), to)),
-            Compare(test) => (at, test.passes(scalar, own(at)).into()),
-            Fill(value) => (at, scalar.encode(value)),
-            Iota(start, step) => (at, (i128::from(start) + at as i128 * i128::from(step)) as u64),
-            Gather(index) => (at, own(item(1, index, at) as usize)),
-            Scatter(index) => (item(1, index, at) as usize, own(at)),
-        };
-        store(result, &mut output[place * width..][..width]);
+    for (place, item) in (0..len).map(|at| result(form, scalar, item, at, len)) {
+        store(item, &mut output[place * width..][..width]);
     }
     output
+}
+
+/// Where the result for position `at` goes, and what it is, given each `item` by column and position.
+pub(crate) fn result(
+    form: Form,
+    scalar: Scalar,
+    item: impl Fn(usize, usize) -> u64,
+    at: usize,
+    len: usize,
+) -> (usize, u64) {
+    let own = |at| item(0, at);
+    let apply = |operation, a, b| arithmetic(operation, scalar, a, b);
+    match form {
+        Zip(operation) => (at, apply(operation, own(at), item(1, at))),
+        ZipWithOne(operation) => (at, apply(operation, own(at), item(1, 0))),
+        Difference(Left) if at > 0 => (at, apply(Subtract, own(at), own(at - 1))),
+        Difference(Right) if at + 1 < len => (at, apply(Subtract, own(at), own(at + 1))),
+        Difference(_) => (at, own(at)),
+        Cast(to) => (at, cast(scalar.decode(own(at)), to)),
+        Compare(test) => (at, test.passes(scalar, own(at)).into()),
+        Fill(value) => (at, scalar.encode(value)),
+        Iota(start, step) => (at, (i128::from(start) + at as i128 * i128::from(step)) as u64),
+        Gather(_) => (at, own(item(1, at) as usize)),
+        Scatter(_) => (item(1, at) as usize, own(at)),
+    }
 }
 
 /// One operation in `f64`, rounded again to a type of under half its precision, is rounded right.
@@ -101,11 +112,11 @@ fn arithmetic(operation: Arithmetic, scalar: Scalar, a: u64, b: u64) -> u64 {
 }
 
 fn cast(number: Number, to: Scalar) -> u64 {
-    let [least, greatest] = to.limits().map(i128::from);
     match (number, to) {
         (Integer(value), Scalar::F32) => (value as f32).to_bits().into(),
         (_, Scalar::F16 | Scalar::Bf16) => to.encode(round(number, to)),
         (Float(value), _) if !to.is_float() => {
+            let [least, greatest] = to.limits().map(i128::from);
             to.encode(Integer((value as i128).clamp(least, greatest)))
         }
         _ => to.encode(number),

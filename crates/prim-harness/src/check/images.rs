@@ -53,17 +53,20 @@ pub(super) fn counts(
     let mut counts: Vec<_> = image.active.iter().map(|bins| vec![0; bins.count()]).collect();
     for (index, sample) in samples.enumerate().take(rows * stride) {
         let (column, channel) = (index % stride / image.channels, index % stride % image.channels);
-        let found = match image.active.get(channel).filter(|_| column < columns) {
-            Some(Bins::Even(bins, range)) => bin(sample, range, *bins),
-            Some(Bins::Between(edges)) => {
-                let passed = edges.partition_point(|edge| edge.rank() <= sample.rank());
-                (1..edges.len()).contains(&passed).then(|| passed - 1)
-            }
-            None => None,
-        };
-        if let Some(bin) = found {
+        let bins = image.active.get(channel).filter(|_| column < columns);
+        if let Some(bin) = bins.and_then(|bins| bin_of(sample, bins)) {
             counts[channel][bin] += 1;
         }
     }
     counts.concat().into_iter().map(Integer).collect()
+}
+
+pub(crate) fn bin_of(sample: Number, bins: &Bins) -> Option<usize> {
+    match bins {
+        Bins::Even(bins, range) => bin(sample, range, *bins),
+        Bins::Between(edges) => {
+            let passed = edges.partition_point(|edge| edge.rank() <= sample.rank());
+            (1..edges.len()).contains(&passed).then(|| passed - 1)
+        }
+    }
 }

@@ -5,17 +5,17 @@
 
 mod algorithms;
 mod case;
-mod elementwise;
-mod images;
+pub(crate) mod elementwise;
+pub(crate) mod images;
 mod ordering;
 mod plan;
-mod reference;
+pub(crate) mod reference;
 mod segmented;
 mod selection;
 mod tiles;
 
-use crate::pattern::Pattern;
-use crate::workload::Workload;
+use crate::pattern::{Pattern, Source};
+use crate::workload::{Author, Workload};
 use algorithms::{ALGORITHMS, Algorithm};
 use anyhow::{Context, Result, anyhow};
 use case::{Case, Len};
@@ -152,7 +152,8 @@ fn draw(device: &Device, at: usize, scalar: Scalar, request: &Request<'_>) -> Re
 }
 
 fn check_huge(queue: &Queue, (job, pattern): &(Job, Pattern)) -> Result<()> {
-    let mut workload = Workload::new(queue, job.clone(), Scalar::U8, *pattern, HUGE_LEN)?;
+    let source = Source { scalar: Scalar::U8, pattern: *pattern, seed: 0, len: HUGE_LEN };
+    let mut workload = Workload::new(queue, job.clone(), source)?;
     workload.run()?;
-    workload.verify(size_of::<u64>())
+    workload.verify(Author::Prim)
 }

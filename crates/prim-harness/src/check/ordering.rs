@@ -1,7 +1,7 @@
 //! Merges, rankings and searches: their forms, the inputs that they need, and their references.
 
 use super::algorithms::{Algorithm, random_order};
-use super::reference::{rank, sorted_positions};
+use super::reference::{pick, rank, sorted_positions};
 use crate::pattern::Pattern::{self, Awkward, Bits, Constant, Fractions, Ramp, Zeros};
 use crate::pattern::Source;
 use fastrand::Rng;
@@ -131,9 +131,8 @@ pub(super) fn prepare(
 ) {
     let (scalar, other) = (source.scalar, inputs.len() / 2);
     let sort = |input: &mut Vec<u8>| {
-        let mut keys = items(input, scalar);
-        keys.sort_by_cached_key(|&key| rank(key, scalar, order));
-        *input = bytes(keys, scalar);
+        let positions = sorted_positions(items(input, scalar).into_iter(), scalar, order);
+        *input = pick(input, scalar.bytes(), &positions);
     };
     if other > 0 && !matches!(form, MergeSort(_)) {
         // The two inputs share some items.
@@ -177,9 +176,6 @@ pub(super) fn outputs(
     let keys = &items(&inputs[0], scalar)[..len];
     let ranks = |keys: &[u64]| Vec::from_iter(keys.iter().map(|&key| rank(key, scalar, order)));
     let sorted = |keys: &[u64]| sorted_positions(keys.iter().copied(), scalar, order);
-    let pick = |column: &[u8], width: usize, positions: &[usize]| {
-        Vec::from_iter(positions.iter().flat_map(|&from| &column[from * width..][..width]).copied())
-    };
     let pick_keys = |positions: &[usize]| pick(&inputs[0], scalar.bytes(), positions);
     let other = || ranks(&items(&inputs[1], scalar));
     let answers = |index, answer: fn(&[i128], i128) -> usize| {
@@ -188,12 +184,11 @@ pub(super) fn outputs(
     };
     // More than the library promises, but what it does on every device.
     let split_around = |position: usize| {
-        let (ranks, mut positions) = (ranks(keys), Vec::from_iter(0..len));
-        if len > 0 {
-            let pivot = ranks[sorted(keys)[position.min(len - 1)]];
-            positions.sort_by_key(|&position| ranks[position].cmp(&pivot));
-        }
-        positions
+        let Some(last) = len.checked_sub(1) else { return Vec::new() };
+        let (ranks, mut parts) = (ranks(keys), [Vec::new(), Vec::new(), Vec::new()]);
+        let pivot = *ranks.clone().select_nth_unstable(position.min(last)).1;
+        (0..len).for_each(|at| parts[(ranks[at].cmp(&pivot) as isize + 1) as usize].push(at));
+        parts.concat()
     };
 
     match form {

@@ -125,9 +125,10 @@ impl<'a> Plan<'a> {
     }
 
     fn case(&mut self, job: Job, capacity: usize) -> Case {
+        let capacity = capacity.next_multiple_of(job.row_len());
         let patterns = (self.algorithm.patterns)(&job, self.scalar, capacity);
         let pattern = patterns[self.rng.usize(..patterns.len())];
-        let source = Source { scalar: self.scalar, pattern, seed: self.rng.u64(..) };
+        let source = Source { scalar: self.scalar, pattern, seed: self.rng.u64(..), len: capacity };
         let in_place = job.must_work_in_place() || job.can_work_in_place() && self.rng.bool();
         Case { job, source, capacity, len: Len::Capacity, in_place }
     }

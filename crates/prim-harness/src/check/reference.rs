@@ -14,11 +14,7 @@ pub(super) fn outputs(job: &Job, scalar: Scalar, inputs: &[Vec<u8>], len: usize)
         let positions = sorted_positions(items.clone(), scalar, order);
         let columns = inputs.iter().zip(job.inputs(scalar, len)).map(|(input, shape)| {
             let width = shape.item_bytes;
-            positions
-                .iter()
-                .map(|&from| &input[from * width..][..width])
-                .collect::<Vec<_>>()
-                .concat()
+            pick(input, width, &positions)
         });
         columns.collect()
     };
@@ -63,6 +59,13 @@ pub(super) fn outputs(job: &Job, scalar: Scalar, inputs: &[Vec<u8>], len: usize)
     vec![encode(output, results.into_iter())]
 }
 
+/// The items of `column` at `positions`.
+pub(super) fn pick(column: &[u8], width: usize, positions: &[usize]) -> Vec<u8> {
+    let mut picked = Vec::with_capacity(positions.len() * width);
+    positions.iter().for_each(|&from| picked.extend_from_slice(&column[from * width..][..width]));
+    picked
+}
+
 pub(super) fn encode(scalar: Scalar, numbers: impl ExactSizeIterator<Item = Number>) -> Vec<u8> {
     let mut bytes = vec![0; numbers.len() * scalar.bytes()];
     for (number, item) in numbers.zip(bytes.chunks_exact_mut(scalar.bytes())) {
@@ -71,8 +74,9 @@ pub(super) fn encode(scalar: Scalar, numbers: impl ExactSizeIterator<Item = Numb
     bytes
 }
 
-fn combine(operator: Operator, a: Number, b: Number) -> Number {
-    let is_less = match (a, b) {
+#[inline]
+pub(crate) fn combine(operator: Operator, a: Number, b: Number) -> Number {
+    let is_less = || match (a, b) {
         (Number::Float(a), Number::Float(b)) => a.total_cmp(&b).is_lt(),
         _ => a.rank() < b.rank(),
     };
@@ -80,15 +84,18 @@ fn combine(operator: Operator, a: Number, b: Number) -> Number {
         Operator::Sum | Operator::WideSum => a + b,
         _ if a.is_nan() => a,
         _ if b.is_nan() => b,
-        _ if is_less == (operator == Operator::Min) => a,
+        _ if is_less() == (operator == Operator::Min) => a,
         _ => b,
     }
 }
 
 /// The position of the first NaN, or else of the first least of the numbers times `sign`.
 fn first_extreme(numbers: impl Iterator<Item = Number>, sign: i128) -> Option<usize> {
-    let key = |number: Number| (!number.is_nan()).then(|| sign * number.rank());
-    numbers.enumerate().min_by_key(|&(_, number)| key(number)).map(|(index, _)| index)
+    numbers.enumerate().min_by_key(|&(_, number)| extreme_key(number, sign)).map(|(index, _)| index)
+}
+
+pub(crate) fn extreme_key(number: Number, sign: i128) -> Option<i128> {
+    (!number.is_nan()).then(|| sign * number.rank())
 }
 
 pub(super) fn bin(sample: Number, range: &Range<Number>, bins: usize) -> Option<usize> {
@@ -113,14 +120,15 @@ pub(super) fn bin(sample: Number, range: &Range<Number>, bins: usize) -> Option<
 }
 
 /// A number whose ascending order is `order`.
-pub(super) fn rank(key: u64, scalar: Scalar, order: &Order) -> i128 {
+#[inline]
+pub(crate) fn rank(key: u64, scalar: Scalar, order: &Order) -> i128 {
     let rank = match &order.bits {
         None => scalar.decode(key).rank(),
         // The field's top bit is a sign only where it is the key's.
         Some(bits) if bits.end == scalar.bits() && !bits.is_empty() => {
             scalar.decode(key).rank() >> bits.start
         }
-        Some(bits) => (i128::from(key) % (1 << bits.end)) >> bits.start,
+        Some(bits) => (i128::from(key) & ((1 << bits.end) - 1)) >> bits.start,
     };
     if order.descending { -rank } else { rank }
 }
@@ -130,7 +138,10 @@ pub(super) fn sorted_positions(
     scalar: Scalar,
     order: &Order,
 ) -> Vec<usize> {
-    let mut ranked: Vec<_> = keys.map(|key| rank(key, scalar, order)).zip(0..).collect();
+    // Each key's rank, with NaN's brought within 2^64 of the others, is packed above its position.
+    const POSITION_BITS: u32 = 40;
+    let ranks = keys.map(|key| rank(key, scalar, order).clamp(-1 << 64, 1 << 64));
+    let mut ranked: Vec<_> = ranks.zip(0..).map(|(rank, at)| rank << POSITION_BITS | at).collect();
     ranked.sort_unstable();
-    ranked.into_iter().map(|(_, position)| position).collect()
+    ranked.into_iter().map(|packed| (packed & ((1 << POSITION_BITS) - 1)) as usize).collect()
 }

@@ -66,7 +66,9 @@ pub(super) const SORT: Algorithm = Algorithm {
         forms
     },
     patterns: |_, _, _| {
-        vec![Pattern::RANDOM, Pattern::RANDOM, Bits(0x0301), Awkward(2), Constant(-3), Ramp]
+        let plain =
+            [Pattern::RANDOM, Pattern::Normal, Bits(0x0301), Awkward(2), Constant(-3), Ramp];
+        [&plain[..], &plain, &Pattern::ADVERSE].concat()
     },
     // Odd and even numbers of merge passes, with stretches that have no partner.
     long_lengths: |tile, compute_units| vec![5 * tile + 129, (compute_units + 9) * tile - 1],
@@ -115,10 +117,14 @@ fn lengths(rng: &mut Rng) -> Lengths {
 
 /// Cuts that give the segments numbers.
 fn numbered(rng: &mut Rng) -> Cuts {
-    match rng.u8(..5) {
+    match rng.u8(..9) {
+        // Rows of every magnitude, for lanes, waves, blocks and several blocks.
+        5 | 6 => Cuts::Rows(1 + (rng.usize(..1 << 15) >> rng.u32(..15))),
+        7 => Cuts::Rows(1 << rng.u32(..15)),
+        8 => Cuts::LocalOffsets(lengths(rng)),
         0 => Cuts::Size([1, 32, rng.usize(1..300), rng.usize(1..9000)][rng.usize(..4)]),
         1 => Cuts::InnerOffsets(lengths(rng)),
-        2 => Cuts::Offsets(lengths(rng), U64),
+        2 => Cuts::Offsets(lengths(rng), [U64, Scalar::I64][rng.usize(..2)]),
         _ => Cuts::Offsets(lengths(rng), U32),
     }
 }
@@ -175,7 +181,7 @@ pub(super) fn outputs(
         let results = reference::outputs(&plain, scalar, &parts, items.len());
         for (column, mut result) in results.into_iter().enumerate().filter(|(_, it)| !it.is_empty())
         {
-            if let Form::ArgMin | Form::ArgMax = job.form {
+            if matches!(job.form, Form::ArgMin | Form::ArgMax) && !job.cuts.is_local() {
                 store(load(&result) + items.start as u64, &mut result);
             }
             put(column, if job.reduces() { segment } else { items.start }, &result);

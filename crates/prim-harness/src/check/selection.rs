@@ -85,7 +85,7 @@ pub(super) fn outputs(form: Form, scalar: Scalar, inputs: &[Vec<u8>], len: usize
     let all = Vec::from_iter(0..len);
     let rows = |column: usize, positions: &[usize]| -> Vec<u8> {
         let width = inputs[column].len() / (inputs[0].len() / scalar.bytes()).max(1);
-        positions.iter().flat_map(|at| &inputs[column][at * width..][..width]).copied().collect()
+        super::reference::pick(&inputs[column], width, positions)
     };
     let numbers = |index: Scalar, numbers: &[usize]| {
         super::reference::encode(index, numbers.iter().map(|&number| Integer(number as i128)))

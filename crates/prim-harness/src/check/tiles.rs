@@ -48,13 +48,14 @@ fn kernels_of(queue: &Queue, job: &Job, scalar: Scalar, len: usize) -> Result<Ve
     let zeros = |shapes: Vec<Shape>| -> offload::Result<Vec<_>> {
         shapes.iter().map(|shape| queue.alloc::<u8>(shape.bytes())).collect()
     };
+    let (is_short, len) = (len == SHORT_LEN, len.next_multiple_of(job.row_len()));
     let inputs = if job.must_work_in_place() { Vec::new() } else { job.inputs(scalar, len) };
     let (inputs, mut outputs) = (zeros(inputs)?, zeros(job.outputs(scalar, len))?);
     let operands = Operands::new(&inputs, &mut outputs);
     // Errors are for the cases to report.
-    let kernels = prim::kernels_loaded(|| match len {
-        SHORT_LEN => drop(job.run(Call::on(queue), scalar, operands)),
-        _ => drop(prim::scratch_bytes(queue, |call| job.run(call, scalar, operands))),
+    let kernels = prim::kernels_loaded(|| match is_short {
+        true => drop(job.run(Call::on(queue), scalar, operands)),
+        false => drop(prim::scratch_bytes(queue, |call| job.run(call, scalar, operands))),
     });
     drop(queue.synchronize());
     Ok(kernels)

@@ -40,7 +40,12 @@ impl Form {
         matches!(self, Zip(_) | ZipWithOne(_) | Difference(_) | Cast(_))
     }
 
-    pub(super) fn output_type(self, scalar: Scalar) -> Scalar {
+    pub fn reads_input(self) -> bool {
+        !matches!(self, Fill(_) | Iota(..))
+    }
+
+    #[inline]
+    pub fn output_type(self, scalar: Scalar) -> Scalar {
         match self {
             Cast(to) => to,
             Compare(_) => Scalar::U8,

@@ -147,6 +147,19 @@ impl Job {
         vec![Shape { item_bytes: self.output_type(scalar).bytes(), len }]
     }
 
+    /// What the job's length must be a multiple of.
+    pub fn row_len(&self) -> usize {
+        match self {
+            Self::Segmented(segmented::Segmented { cuts: segmented::Cuts::Rows(len), .. }) => *len,
+            _ => 1,
+        }
+    }
+
+    /// The greatest length that the job can have, up to `len`.
+    pub fn whole_rows(&self, len: usize) -> usize {
+        len - len % self.row_len()
+    }
+
     /// The type of the first output.
     pub fn output_type(&self, scalar: Scalar) -> Scalar {
         match self {
@@ -158,11 +171,6 @@ impl Job {
             Self::Segmented(job) => job.plain().output_type(scalar),
             _ => scalar,
         }
-    }
-
-    /// Whether the last output says how much of the others was written.
-    pub fn counts_results(&self) -> bool {
-        matches!(self, Self::Selection(_))
     }
 
     pub fn can_work_in_place(&self) -> bool {
@@ -301,6 +309,7 @@ impl Payload {
 }
 
 impl Shape {
+    #[inline]
     pub fn bytes(self) -> usize {
         self.item_bytes * self.len
     }

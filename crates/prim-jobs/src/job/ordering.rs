@@ -39,7 +39,7 @@ pub enum Right {
 }
 
 impl Right {
-    fn len(self, left: usize) -> usize {
+    pub fn len(self, left: usize) -> usize {
         match self {
             Self::Items(len) => len,
             Self::PercentOfLeft(percent) => left * percent / 100,

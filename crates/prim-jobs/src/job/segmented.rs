@@ -25,16 +25,22 @@ pub enum Form {
     /// A batched copy that reverses the order of the segments. There is a range for each item, which
     /// is empty unless a segment starts there.
     Reverse,
+    /// The same, with a range for each segment.
+    ReverseRanges,
 }
 
 /// How a call learns of the segments.
 #[derive(Clone, Copy, Debug)]
 pub enum Cuts {
     Size(usize),
-    /// They are `U32` or `U64`.
+    /// Whole rows of this length, with positions counted from the start of each.
+    Rows(usize),
+    /// They are `U32`, `U64` or `I64`.
     Offsets(Lengths, Scalar),
     /// `U32` offsets that leave out some items at each end.
     InnerOffsets(Lengths),
+    /// `I32` offsets, with positions counted from the start of each segment.
+    LocalOffsets(Lengths),
     Flags(Lengths),
     /// Keys of the items' type.
     Keys(Lengths),
@@ -61,11 +67,12 @@ impl Cuts {
     pub fn offsets(self, len: usize) -> Vec<usize> {
         let mut rng = Rng::with_seed(len as u64);
         let (lengths, mut start, end) = match self {
-            Self::Size(size) => (Lengths::Between(size, size), 0, len),
+            Self::Size(size) | Self::Rows(size) => (Lengths::Between(size, size), 0, len),
             Self::InnerOffsets(lengths) => (lengths, len.min(5), len - len.saturating_sub(5) / 9),
-            Self::Offsets(lengths, _) | Self::Flags(lengths) | Self::Keys(lengths) => {
-                (lengths, 0, len)
-            }
+            Self::Offsets(lengths, _)
+            | Self::LocalOffsets(lengths)
+            | Self::Flags(lengths)
+            | Self::Keys(lengths) => (lengths, 0, len),
         };
         let mut empties = Rng::with_seed(0);
         let mut copies = || if let Lengths::Sparse = lengths { empties.usize(1..3000) } else { 1 };
@@ -79,6 +86,19 @@ impl Cuts {
             offsets.extend(repeat_n(start, copies()));
         }
         offsets
+    }
+
+    /// How many segments `len` items have.
+    #[inline]
+    pub fn count(self, len: usize) -> usize {
+        match self {
+            Self::Size(size) | Self::Rows(size) => len.div_ceil(size),
+            _ => self.offsets(len).len() - 1,
+        }
+    }
+
+    pub fn is_local(self) -> bool {
+        matches!(self, Self::Rows(_) | Self::LocalOffsets(_))
     }
 
     fn index(self) -> Scalar {
@@ -96,7 +116,9 @@ impl Segmented {
             Form::Scan(operator, initial) => Job::Scan(operator, initial),
             Form::Sort(order, None) => Job::Sort(order),
             Form::Sort(order, Some(payload)) => Job::SortPairs(order, payload),
-            Form::Reverse => Job::Sort(Order { descending: false, bits: Some(0..0) }),
+            Form::Reverse | Form::ReverseRanges => {
+                Job::Sort(Order { descending: false, bits: Some(0..0) })
+            }
         }
     }
 
@@ -109,10 +131,13 @@ impl Segmented {
         let shape = |scalar: Scalar, len| Shape { item_bytes: scalar.bytes(), len };
         let marks = match self.cuts {
             cuts if matches!(self.form, Form::Reverse) => shape(cuts.index(), 3 * len),
-            Cuts::Size(_) => shape(Scalar::U8, 0),
+            cuts if matches!(self.form, Form::ReverseRanges) => {
+                shape(cuts.index(), 3 * cuts.count(len))
+            }
+            Cuts::Size(_) | Cuts::Rows(_) => shape(Scalar::U8, 0),
             Cuts::Flags(_) => shape(Scalar::U8, len),
             Cuts::Keys(_) => shape(scalar, len),
-            cuts => shape(cuts.index(), cuts.offsets(len).len()),
+            cuts => shape(cuts.index(), cuts.count(len) + 1),
         };
         [self.plain().inputs(scalar, len), vec![marks]].concat()
     }
@@ -121,7 +146,7 @@ impl Segmented {
     pub(super) fn outputs(&self, scalar: Scalar, len: usize) -> Vec<Shape> {
         let mut shapes = self.plain().outputs(scalar, len);
         if self.reduces() {
-            let len = self.cuts.offsets(len).len() - 1;
+            let len = self.cuts.count(len);
             shapes[0].len = len;
             if let Cuts::Keys(_) = self.cuts {
                 shapes.push(Shape { item_bytes: scalar.bytes(), len });
@@ -140,6 +165,9 @@ impl Segmented {
         let marks = data.inputs.pop().expect("every job has an input");
         let segments = match self.cuts {
             Cuts::Size(size) => Segments::of_size(size),
+            Cuts::Rows(len) => Segments::rows(len),
+            Cuts::LocalOffsets(_) => Segments::offsets(marks.cast::<i32>()?).local(),
+            Cuts::Offsets(_, Scalar::I64) => Segments::offsets(marks.cast::<i64>()?),
             Cuts::Offsets(_, Scalar::U64) => Segments::offsets(marks.cast::<u64>()?),
             Cuts::Offsets(..) | Cuts::InnerOffsets(_) => Segments::offsets(marks.cast::<u32>()?),
             Cuts::Flags(_) | Cuts::Keys(_) => Segments::of_size(0),
@@ -174,8 +202,10 @@ impl Segmented {
                     work.call, input, values, segments, keys_out, values_out, order.into(),
                 )
             }),
-            Form::Reverse if self.cuts.index() == Scalar::U64 => work.copy::<u64>(),
-            Form::Reverse => work.copy::<u32>(),
+            Form::Reverse | Form::ReverseRanges if self.cuts.index() == Scalar::U64 => {
+                work.copy::<u64>()
+            }
+            Form::Reverse | Form::ReverseRanges => work.copy::<u32>(),
         }
     }
 }
@@ -223,8 +253,9 @@ impl<T: Element> Work<'_, T> {
     }
 
     fn copy<I: prim::Index>(mut self) -> Result<()> {
-        let (from, rest) = self.marks.cast::<I>()?.split_at(self.input.len())?;
-        let (to, lengths) = rest.split_at(self.input.len())?;
+        let marks = self.marks.cast::<I>()?;
+        let (from, rest) = marks.split_at(marks.len() / 3)?;
+        let (to, lengths) = rest.split_at(from.len())?;
         prim::batched_copy(self.call, self.input, from, self.data.output()?, to, lengths)
     }
 }

@@ -59,6 +59,14 @@ impl Test {
 }
 
 impl Form {
+    pub fn is_partition(self) -> bool {
+        matches!(self, Partition(_) | PartitionByKey(_) | ThreeWay(..))
+    }
+
+    pub fn finds_runs(self) -> bool {
+        matches!(self, Unique | UniqueByKey | RunLengths(_) | NonTrivialRuns(_))
+    }
+
     pub(super) fn inputs(self, scalar: Scalar, len: usize) -> Vec<Shape> {
         let has_values = matches!(self, SelectByKey(_) | PartitionByKey(_) | UniqueByKey);
         let widths = [scalar.bytes()].into_iter().chain(has_values.then_some(size_of::<Value>()));

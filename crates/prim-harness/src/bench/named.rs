@@ -1,0 +1,121 @@
+//! The cases that every standard run has. Tuning spaces refer to them by name.
+
+use super::case::Work;
+use super::jobs::*;
+use crate::pattern::Pattern::{self, Between, Bits, Constant, Normal, Uniform, Whole, Zipf};
+use prim::Compare;
+use prim_jobs::job::ordering::Form::{FindIf, LowerBound, MergeSort};
+use prim_jobs::job::segmented::{Cuts, Form, Lengths};
+use prim_jobs::job::selection::{Form as Selection, Test};
+use prim_jobs::job::{Job, Order, Payload, elementwise};
+use prim_jobs::scalar::Number;
+use prim_jobs::scalar::Scalar::{self, Bf16, F32, F64, I32, I64, U8, U32, U64};
+
+const RANDOM: Pattern = Pattern::RANDOM;
+const MOST: &[usize] = &[1 << 28];
+const LARGE: &[usize] = &[100_000_000];
+const MATRIX: &[usize] = &[1 << 26];
+const MEDIUM: &[usize] = &[30_000_000];
+
+/// Each piece of work, and its lengths.
+type List = Vec<(Work, &'static [usize])>;
+
+pub(super) fn all() -> List {
+    [basics(), sorts(), along_rows(), skewed()].concat()
+}
+
+fn work(job: Job, scalar: Scalar, pattern: Pattern) -> Work {
+    Work::new(job, scalar, pattern)
+}
+
+/// Each algorithm's plainest use.
+fn basics() -> List {
+    let lower_half = Test(Compare::Less(()), Number::Integer(1 << 31));
+    let words = |name: &str, job| work(job, U32, RANDOM).called(name);
+    let run_lengths = work(Job::Selection(Selection::RunLengths(U32)), U32, Pattern::Runs(16));
+    let bytes = |name, pattern| work(Job::unit_bins(256), U8, pattern).called(name);
+    let by_key = segmented(SUM_EACH, Cuts::Keys(Lengths::Between(16, 16)));
+    let mut list = vec![
+        (words("reduce u32", SUM), MOST),
+        (words("scan u32", SCAN), MOST),
+        (work(SCAN, F32, Whole), LARGE),
+        (words("select u32, half kept", Job::Selection(Selection::Select(lower_half))), LARGE),
+        (run_lengths.called("run-length u32, runs of 16"), LARGE),
+        (bytes("histogram u8 uniform", RANDOM), MOST),
+        (bytes("histogram u8 all equal", Constant(77)), LARGE),
+        (work(Job::unit_bins(2048), I32, Bits(2047)).called("histogram i32 2048 bins"), LARGE),
+        (words("sort u32", SORT), &[1 << 28, 1000]),
+        (work(SORT, U64, RANDOM).called("sort u64"), &[1 << 28, 10_000_000, 1_000_000, 100_000]),
+        (work(SORT, F32, Pattern::Fractions).called("sort f32"), &[100_000_000, 1000]),
+        (words("sort pairs u32 u32", SORT_PAIRS), &[1 << 28, 10_000_000, 1_000_000, 100_000]),
+        (work(SORT, U32, Bits(0xffff)).called("sort u32 under 65536"), LARGE),
+        (words("merge sort u32", ordered(MergeSort(None))), MEDIUM),
+        (words("reduce by key u32, runs of 16", by_key), MATRIX),
+        (words("add u32", Job::Elementwise(elementwise::Form::Zip(prim::Arithmetic::Add))), MATRIX),
+    ];
+    let kinds = [
+        ("all tiny", Lengths::TINY),
+        ("one huge", Lengths::WHOLE),
+        ("power law", Lengths::PowerLaw),
+    ];
+    for (operation, form) in [("reduce", SUM_EACH), ("sort", SORT_EACH)] {
+        list.extend(kinds.map(|(kind, lengths)| {
+            let name = format!("segmented {operation} u32, {kind}");
+            (words(&name, ragged(form.clone(), lengths)), MEDIUM)
+        }));
+    }
+    list
+}
+
+/// Wide keys as real data has them, and keys that a sort could be slow on.
+fn sorts() -> List {
+    const LENGTHS: &[usize] = &[100_000_000, 10_000_000, 1_000_000, 100_000];
+    let splats = Order { descending: false, bits: Some(0..Pattern::SPLAT_BITS) };
+    let mut list = vec![
+        (work(SORT_PAIRS, U64, Uniform), LENGTHS),
+        (work(SORT, F64, Normal), LENGTHS),
+        (work(SORT, I64, Pattern::TIMESTAMPS), LENGTHS),
+        (work(SORT, I64, Between(-1000, 1001)), LENGTHS),
+        (work(ARGSORT, F32, Normal), LENGTHS),
+        (
+            work(Job::SortPairs(splats, Payload::U32), U64, Pattern::Splats),
+            &[20_000_000, 8_000_000, 3_000_000, 300_000],
+        ),
+        (work(SORT, U32, Uniform), MEDIUM),
+    ];
+    for pattern in Pattern::ADVERSE {
+        list.extend([(work(SORT, U64, pattern), MEDIUM), (work(SORT_PAIRS, U32, pattern), MEDIUM)]);
+    }
+    list
+}
+
+/// The shapes of a model's activations and logits.
+fn along_rows() -> List {
+    vec![
+        (work(rows(SUM_EACH, 4096), F32, Whole), MATRIX),
+        (work(rows(Form::ArgMax, 4096), F32, Normal), MATRIX),
+        (work(rows(Form::ArgMax, 151_936), Bf16, Normal), &[256 * 151_936, 8 * 151_936]),
+        (work(rows(SCAN_EACH, 4096), F32, Whole), MATRIX),
+        (work(rows(SORT_EACH, 4096), U32, Uniform), MATRIX),
+        (work(top(100), F32, Normal), &[100_000_000, 1 << 24, 1_000_000]),
+        (work(top(2048), Bf16, Normal), MEDIUM),
+    ]
+}
+
+/// Histograms, searches and runs away from their easiest cases.
+fn skewed() -> List {
+    let short_runs = segmented(SUM_EACH, Cuts::Keys(Lengths::Between(1, 3)));
+    let mut list = vec![
+        (work(normal_bins(100), F32, Normal), LARGE),
+        (work(ordered(LowerBound(1000, U64)), I64, Uniform), &[50_000_000]),
+        (work(ordered(LowerBound(10_000_000, U64)), I64, Pattern::Sorted), &[50_000_000]),
+        (work(Job::ArgMax, F32, Normal), LARGE),
+        (work(ordered(FindIf(false)), I32, Pattern::LoneOne(100)), LARGE),
+        (work(short_runs, I64, Whole), MEDIUM),
+    ];
+    for bins in [10_000, 50_000, 1_000_000] {
+        let patterns = [Between(0, bins as i64), Zipf(bins as u64)];
+        list.extend(patterns.map(|pattern| (work(Job::unit_bins(bins), I32, pattern), LARGE)));
+    }
+    list
+}

@@ -1,0 +1,148 @@
+//! What cases are called.
+
+use prim_jobs::job::segmented::{Cuts, Form, Lengths, Segmented};
+use prim_jobs::job::{Job, Operator, elementwise, ordering, selection};
+
+/// What a job is scored under.
+pub(super) fn algorithm(job: &Job) -> &'static str {
+    use ordering::Form::*;
+    match job {
+        Job::Reduce(_) | Job::ArgMin | Job::ArgMax => "reduce",
+        Job::Scan(..) => "scan",
+        Job::Histogram { .. } | Job::Image(_) => "histogram",
+        Job::Sort(_) => "sort",
+        Job::SortPairs(..) | Job::Argsort(..) => "sort with values",
+        Job::Ordering(Merge(..) | MergeSort(_), _) => "merge, merge sort",
+        Job::Ordering(LowerBound(..) | UpperBound(..) | BinarySearch(_), _) => "bounds",
+        Job::Ordering(TopK(..), _) => "top-k",
+        Job::Ordering(PartialSort(_) | NthElement(_), _) => "nth element",
+        Job::Ordering(..) => "find",
+        Job::Selection(form) if form.finds_runs() => "runs",
+        Job::Selection(_) => "select, partition",
+        Job::Elementwise(elementwise::Form::Gather(_) | elementwise::Form::Scatter(_)) => {
+            "gather, scatter, copy"
+        }
+        Job::Elementwise(_) => "transform",
+        Job::Segmented(Segmented { form, cuts }) => match (form, cuts) {
+            (Form::Reverse | Form::ReverseRanges, _) => "gather, scatter, copy",
+            (_, Cuts::Keys(_) | Cuts::Flags(_)) => "reduce, scan by key",
+            (Form::Sort(..), Cuts::Rows(_)) => "sort of rows",
+            (Form::Sort(..), _) => "sort of segments",
+            (Form::Scan(..), Cuts::Rows(_)) => "scan of rows",
+            (_, Cuts::Rows(_)) => "reduce of rows",
+            _ => "reduce, scan of segments",
+        },
+    }
+}
+
+/// The words before a name's type, and those that end it.
+pub(super) fn describe(job: &Job) -> (String, String) {
+    let plain = |operation: &str| (operation.to_owned(), String::new());
+    match job {
+        Job::Reduce(Operator::Sum) => plain("sum"),
+        Job::Reduce(Operator::WideSum) => plain("wide sum"),
+        Job::Reduce(Operator::Min) => plain("min"),
+        Job::Reduce(Operator::Max) => plain("max"),
+        Job::ArgMin => plain("argmin"),
+        Job::ArgMax => plain("argmax"),
+        Job::Scan(_, None) => plain("scan"),
+        Job::Scan(_, Some(_)) => plain("exclusive scan"),
+        Job::Histogram { bins, .. } => ("histogram".into(), format!(", {bins} bins")),
+        Job::Image(image) if image.channels == 1 => {
+            ("histogram".into(), format!(", {} uneven bins", image.bins()))
+        }
+        Job::Image(image) => {
+            ("histogram".into(), format!(", {} of {} channels", image.active.len(), image.channels))
+        }
+        Job::Sort(_) => plain("sort"),
+        Job::SortPairs(_, values) => {
+            ("sort pairs".into(), format!(", {}-byte values", values.bytes()))
+        }
+        Job::Argsort(_, index) => ("argsort".into(), format!(", to {index}")),
+        Job::Ordering(form, _) => describe_ordering(*form),
+        Job::Selection(form) => describe_selection(*form),
+        Job::Elementwise(form) => match form {
+            elementwise::Form::Zip(operation) | elementwise::Form::ZipWithOne(operation) => {
+                plain(&format!("{operation:?}").to_lowercase())
+            }
+            elementwise::Form::Difference(_) => plain("difference"),
+            elementwise::Form::Cast(to) => ("cast".into(), format!(", to {to}")),
+            elementwise::Form::Compare(_) => plain("compare"),
+            elementwise::Form::Fill(_) => plain("fill"),
+            elementwise::Form::Iota(..) => plain("iota"),
+            elementwise::Form::Gather(index) => ("gather".into(), format!(", by {index}")),
+            elementwise::Form::Scatter(index) => ("scatter".into(), format!(", by {index}")),
+        },
+        Job::Segmented(job) => {
+            let (operation, detail) = match job.form {
+                Form::Reverse | Form::ReverseRanges => plain("batched copy"),
+                _ => describe(&job.plain()),
+            };
+            (operation, format!("{detail}, {}", describe_cuts(job.cuts)))
+        }
+    }
+}
+
+fn describe_ordering(form: ordering::Form) -> (String, String) {
+    use ordering::Form::*;
+    use ordering::{Portion, Right};
+    let portion = |portion| match portion {
+        Portion::UpTo(count) => count.to_string(),
+        Portion::Percent(percent) => format!("{percent}%"),
+    };
+    let (operation, detail) = match form {
+        Merge(Right::Items(len), _) => ("merge", format!(", with {len}")),
+        Merge(Right::PercentOfLeft(percent), _) => ("merge", format!(", with {percent}% as many")),
+        MergeSort(None) => ("merge sort", String::new()),
+        MergeSort(Some(values)) => ("merge sort", format!(", {}-byte values", values.bytes())),
+        LowerBound(len, _) => ("lower bound", format!(", in {len}")),
+        UpperBound(len, _) => ("upper bound", format!(", in {len}")),
+        BinarySearch(len) => ("binary search", format!(", in {len}")),
+        TopK(count, _) => return (format!("top-{}", portion(count)), String::new()),
+        PartialSort(count) => ("partial sort", format!(", of {}", portion(count))),
+        NthElement(nth) => ("nth element", format!(", at {}", portion(nth))),
+        FindIf(_) => ("find", String::new()),
+        AdjacentFind => ("adjacent find", String::new()),
+        FindFirstOf(len) => ("find first of", format!(", {len} wanted")),
+        Search(len) => ("search", format!(", for {len}")),
+        FindEnd(len) => ("find end", format!(", for {len}")),
+        SearchN(len) => ("search n", format!(", for {len}")),
+    };
+    (operation.into(), detail)
+}
+
+fn describe_selection(form: selection::Form) -> (String, String) {
+    use selection::Form::*;
+    let (operation, test) = match form {
+        Select(test) => ("select", Some(test)),
+        SelectByKey(test) => ("select by key", Some(test)),
+        Positions(test, _) => ("positions", Some(test)),
+        Partition(test) => ("partition", Some(test)),
+        PartitionByKey(test) => ("partition by key", Some(test)),
+        ThreeWay(..) => ("three-way partition", None),
+        Unique => ("unique", None),
+        UniqueByKey => ("unique by key", None),
+        RunLengths(_) => ("run-length", None),
+        NonTrivialRuns(_) => ("non-trivial runs", None),
+    };
+    let kept = test.map(|test| format!(", {}% kept", i128::from(test.1)));
+    (operation.into(), kept.unwrap_or_default())
+}
+
+fn describe_cuts(cuts: Cuts) -> String {
+    let (kind, lengths) = match cuts {
+        Cuts::Size(len) | Cuts::Rows(len) => return format!("rows of {len}"),
+        Cuts::Offsets(lengths, _) | Cuts::InnerOffsets(lengths) | Cuts::LocalOffsets(lengths) => {
+            ("segments", lengths)
+        }
+        Cuts::Flags(lengths) => ("flagged runs", lengths),
+        Cuts::Keys(lengths) => ("by key, runs", lengths),
+    };
+    match lengths {
+        Lengths::Between(usize::MAX, _) => "one segment".into(),
+        Lengths::Between(least, most) if least == most => format!("{kind} of {least}"),
+        Lengths::Between(least, most) => format!("{kind} of {least} to {most}"),
+        Lengths::PowerLaw => format!("{kind} by a power law"),
+        Lengths::Sparse => format!("sparse {kind}"),
+    }
+}

@@ -1,0 +1,51 @@
+//! Where a workload's segments are. A job without segments has one.
+
+use prim_jobs::job::Job;
+use prim_jobs::job::ordering::Form::Merge;
+use prim_jobs::job::segmented::{Cuts, Segmented};
+use std::ops::Range;
+
+/// The segments cover all items, and none is empty.
+pub(super) enum Layout {
+    Equal { size: usize, len: usize },
+    Offsets(Vec<usize>),
+}
+
+impl Layout {
+    pub(super) fn of(job: &Job, len: usize) -> Self {
+        match job {
+            Job::Segmented(Segmented { cuts: Cuts::Size(size) | Cuts::Rows(size), .. }) => {
+                Self::Equal { size: *size, len }
+            }
+            Job::Segmented(job) => Self::Offsets(job.cuts.offsets(len)),
+            Job::Ordering(Merge(right, _), _) => Self::Offsets(vec![0, len + right.len(len)]),
+            _ => Self::Equal { size: len, len },
+        }
+    }
+
+    pub(super) fn count(&self) -> usize {
+        match self {
+            Self::Equal { size, len } => len.div_ceil(*size),
+            Self::Offsets(offsets) => offsets.len() - 1,
+        }
+    }
+
+    pub(super) fn items(&self, segment: usize) -> Range<usize> {
+        match self {
+            Self::Equal { size, len } => segment * size..(*len).min((segment + 1) * size),
+            Self::Offsets(offsets) => offsets[segment]..offsets[segment + 1],
+        }
+    }
+
+    /// For each position from `first` on, the items of its segment.
+    pub(super) fn segments_from(&self, first: usize) -> impl Iterator<Item = Range<usize>> {
+        let segment = match self {
+            Self::Equal { size, .. } => first / size,
+            Self::Offsets(offsets) => offsets.partition_point(|&start| start <= first) - 1,
+        };
+        (segment..self.count()).flat_map(move |segment| {
+            let items = self.items(segment);
+            std::iter::repeat_n(items.clone(), items.end.saturating_sub(items.start.max(first)))
+        })
+    }
+}

@@ -1,0 +1,122 @@
+//! Checks sorts, merges and rankings.
+
+use super::pieces::{Place, reduce};
+use super::{Author, Workload};
+use crate::check::reference::rank;
+use crate::pattern::mix;
+use anyhow::{Result, bail, ensure};
+use prim_jobs::job::Order;
+use prim_jobs::job::ordering::Form::{self, *};
+use prim_jobs::scalar::load;
+use rayon::prelude::*;
+use std::ops::Range;
+
+impl Workload {
+    pub(super) fn verify_ordering(&self, form: Form, order: &Order, author: Author) -> Result<()> {
+        match form {
+            Merge(_, None) | MergeSort(None) => self.verify_sorted_keys(order),
+            MergeSort(Some(_)) => self.verify_sorted_positions(order, 1, author),
+            TopK(_, Some(_)) => self.verify_top(order, author),
+            PartialSort(portion) => {
+                let count = portion.of(self.len());
+                self.verify_split(order, count.saturating_sub(1), count)
+            }
+            NthElement(portion) => self.verify_split(order, portion.position(self.len()), 0),
+            Merge(..) | TopK(..) => bail!("{form:?} has no check in linear time"),
+            _ => self.verify_search(form, order),
+        }
+    }
+
+    /// Each segment is in order, and its keys' hashes add up as the input's do.
+    pub(super) fn verify_sorted_keys(&self, order: &Order) -> Result<()> {
+        let (sources, len) = (&self.sources, self.len());
+        let rank = |key| rank(key, sources[0].scalar, order);
+        self.judge_places(|Place { index, segment, items: [key, _], before }| {
+            let input = match index.checked_sub(len) {
+                Some(index) => sources[1].item(index),
+                None => sources[0].item(index),
+            };
+            let hash = |key: u64| mix(key ^ mix(segment.start as u64));
+            let in_order = before.is_none_or(|[before, _]| rank(before) <= rank(key));
+            in_order.then(|| hash(key).wrapping_sub(hash(input)))
+        })
+    }
+
+    /// The output `column` has where each key came from, and any before it the keys. Pairs of a key
+    /// and a position that all come from the input, and strictly increase, are its stable sort.
+    pub(super) fn verify_sorted_positions(
+        &self,
+        order: &Order,
+        column: usize,
+        author: Author,
+    ) -> Result<()> {
+        let source = self.sources[0];
+        self.judge_places(|Place { segment, items, before, .. }| {
+            let from = |items: [u64; 2]| items[column] as usize;
+            let key =
+                |items: [u64; 2]| if column == 0 { source.item(from(items)) } else { items[0] };
+            let rank = |items| rank(key(items), source.scalar, order);
+            let in_order = before.is_none_or(|before| {
+                let is_stable = from(before) < from(items) || author == Author::Peer;
+                rank(before).cmp(&rank(items)).then(true.cmp(&is_stable)).is_le()
+                    && from(before) != from(items)
+            });
+            let is_input = column == 0 || source.item(from(items)) == items[0];
+            (in_order && is_input && segment.contains(&from(items))).then_some(0)
+        })
+    }
+
+    /// No key before `nth` is after that one, nor any after it before; the first `sorted` are in
+    /// order.
+    fn verify_split(&self, order: &Order, nth: usize, sorted: usize) -> Result<()> {
+        let source = self.sources[0];
+        let rank = |key| rank(key, source.scalar, order);
+        let pivot = rank(self.output_item(0, nth)?);
+        self.judge_places(|Place { index, items: [key, _], before, .. }| {
+            let is_split = if index < nth { rank(key) <= pivot } else { rank(key) >= pivot };
+            let in_order = index >= sorted || before.is_none_or(|[it, _]| rank(it) <= rank(key));
+            (is_split && in_order).then(|| mix(key).wrapping_sub(mix(source.item(index))))
+        })
+    }
+
+    /// Each segment's results come from it, and none of its other keys comes before their last.
+    pub(super) fn verify_top(&self, order: &Order, author: Author) -> Result<()> {
+        let (source, layout) = (self.sources[0], &self.layout);
+        let column = |at: usize| -> Result<Vec<u64>> {
+            let bytes = self.queue.download(&self.outputs[at])?;
+            Ok(bytes.par_chunks_exact(self.output_shapes[at].item_bytes).map(load).collect())
+        };
+        let (keys, indices) = (column(0)?, column(1)?);
+        let k = keys.len() / layout.count();
+        let is_wrong = |&segment: &usize| {
+            let items = layout.items(segment);
+            let results = segment * k..segment * k + k.min(items.len());
+            let place = |at: usize| {
+                let tie = if author == Author::Prim { at } else { 0 };
+                (rank(source.item(at), source.scalar, order), tie)
+            };
+            let from = |result: usize| items.start.wrapping_add(indices[result] as usize);
+            let is_input = |it| items.contains(&from(it)) && source.item(from(it)) == keys[it];
+            let places = Vec::from_iter(results.clone().map(from).map(place));
+            let Some(&last) = places.iter().max() else { return false };
+            let ahead = |share: Range<usize>| share.filter(|&at| place(at) < last).count();
+            !results.into_iter().all(is_input)
+                || author == Author::Prim && !places.is_sorted_by(|a, b| a < b)
+                || reduce(items.clone(), ahead, |a, b| a + b)
+                    != places.iter().filter(|&&place| place < last).count()
+        };
+        let wrong = (0..layout.count()).into_par_iter().find_first(is_wrong);
+        ensure!(wrong.is_none(), "the results of segment {} are wrong", wrong.unwrap_or(0));
+        Ok(())
+    }
+
+    /// The segments are whole, and in the opposite order.
+    pub(super) fn verify_reversed_segments(&self) -> Result<()> {
+        let source = self.sources[0];
+        let hash = |place: usize, item: u64| mix(item ^ mix(place as u64));
+        self.judge_places(|Place { index, segment, items: [found, _], .. }| {
+            let target = source.len - segment.end + (index - segment.start);
+            Some(hash(index, found).wrapping_sub(hash(target, source.item(index))))
+        })
+    }
+}
