@@ -93,6 +93,13 @@ pub enum Platform {
 pub struct UnknownName(pub String);
 
 impl Target {
+    /// Its most specific family, in lower case and without a suffix, such as `gfx94x` or `hopper`.
+    /// The targets of one key share a CI job, a runtime image and a wheel.
+    pub fn family_key(&self) -> String {
+        let family = self.families.first().unwrap_or(&self.name);
+        family.split('-').next().unwrap_or(family).to_ascii_lowercase()
+    }
+
     /// Whether `name`, in any letter case, is this target or one of its families.
     fn answers_to(&self, name: &str) -> bool {
         self.families.iter().chain([&self.name]).any(|own| own.eq_ignore_ascii_case(name))

@@ -37,7 +37,7 @@ mod slice;
 pub use buffer::Buffer;
 pub use device::{Backend, Device};
 pub use error::{DriverError, Error, Result, Unavailable};
-pub use program::{Kernel, Module, Program};
+pub use program::{Kernel, Module, Program, add_kernel_folder};
 pub use properties::{DeviceKind, FloatCapabilities, Platform, Properties, VectorWidths};
 #[cfg(feature = "cudarc")]
 pub use queue::{CudarcItems, CudarcItemsMut, CudarcScope};

@@ -52,6 +52,11 @@ impl<'a> Call<'a> {
         }
     }
 
+    /// For a `function` whose arguments fix its length.
+    pub(crate) fn refuse_len(&self, function: &'static str) -> Result<()> {
+        self.len.map_or(Ok(()), |_| Err(crate::Error::FixedLength { function }))
+    }
+
     /// The number that is the length, if there is one.
     pub(crate) fn held_len(&self) -> Result<Option<HeldLength<'a>>> {
         let check =

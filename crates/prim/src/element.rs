@@ -7,7 +7,8 @@ use prim_kernels::bits::{Bf16, Bits, Encoding, F16};
 use prim_kernels::function::{IntegerArithmetic, Operation, RealArithmetic};
 use prim_kernels::instance::{
     HasChannels, HasComparator, HasElementwise, HasFind, HasHistogram, HasMarking, HasNth,
-    HasReduce, HasRows, HasScan, HasSegmentedReduce, HasSegmentedScan, HasSort, HasTransform,
+    HasReduce, HasRows, HasScan, HasSegmentedReduce, HasSegmentedScan, HasSort, HasStrided,
+    HasTransform,
 };
 use prim_kernels::operator::{ArgFirst, Extreme, RealSum, WideRealSum, WideSum, WrappingSum};
 use prim_kernels::order::{FloatOrder, IntegerOrder};
@@ -69,7 +70,7 @@ indices! {
     reason = "seals `Element`, and keeps kernel types out of the public API"
 )]
 pub trait Kernels<Level> {
-    type Bits: HasChannels + HasElementwise + HasMarking + HasFind + HasNth + HasRows;
+    type Bits: HasChannels + HasElementwise + HasMarking + HasFind + HasNth + HasRows + HasStrided;
     type Arithmetic: HasTransform + From<(Operation, bool)>;
     type Order: HasSort<Bits = Self::Bits> + HasComparator;
     type Sum: HasReduce + HasScan + HasSegmentedScan + Default;

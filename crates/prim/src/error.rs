@@ -48,6 +48,26 @@ pub enum Error {
         capacity: usize,
     },
 
+    /// A length was given with [`Call::len`](crate::Call::len) to a function that takes none.
+    #[error("`{function}` takes no length held on the device")]
+    #[non_exhaustive]
+    FixedLength {
+        /// The function's name.
+        function: &'static str,
+    },
+
+    /// A [`Strided`](crate::Strided) array has items outside its slice.
+    #[error("the strides reach from item {lowest} to item {highest}, but there are only {len}")]
+    #[non_exhaustive]
+    StridesOutOfBounds {
+        /// The least position.
+        lowest: i128,
+        /// The greatest position.
+        highest: i128,
+        /// The items there are.
+        len: usize,
+    },
+
     /// The scratch given with [`Call::scratch`](crate::Call::scratch) is too small.
     #[error("the scratch has {bytes} bytes, but this call needs {needed}")]
     #[non_exhaustive]

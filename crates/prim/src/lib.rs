@@ -90,6 +90,7 @@ mod segmented;
 mod select;
 mod sort;
 mod sort_order;
+mod strided;
 mod transform;
 
 pub use batched_copy::batched_copy;
@@ -133,6 +134,7 @@ pub use select::{
 };
 pub use sort::{Order, argsort, sort, sort_into, sort_pairs, sort_pairs_into, sort_with};
 pub use sort_order::SortOrder;
+pub use strided::{Strided, copy_strided};
 pub use transform::{
     Neighbour, Unary, adjacent_difference, adjacent_difference_in_place, cast, compare, fill, iota,
     transform, transform_in_place, zip, zip_in_place,

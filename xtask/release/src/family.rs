@@ -18,9 +18,9 @@ impl Family {
     pub(crate) fn group(targets: impl IntoIterator<Item = &'static Target>) -> Vec<Self> {
         let mut families = Vec::<Self>::new();
         for target in targets {
-            match families.iter_mut().find(|family| family.key == key(target)) {
+            match families.iter_mut().find(|family| family.key == target.family_key()) {
                 Some(family) => family.targets.push(target),
-                None => families.push(Self { key: key(target), targets: vec![target] }),
+                None => families.push(Self { key: target.family_key(), targets: vec![target] }),
             }
         }
         families
@@ -40,14 +40,10 @@ impl Family {
     }
 }
 
-fn key(target: &Target) -> String {
-    let family = target.families.first().unwrap_or(&target.name);
-    family.split('-').next().unwrap_or(family).to_ascii_lowercase()
-}
-
 /// The targets of a family's key, or of any name in the table.
 pub(crate) fn targets(name: &str) -> Result<Vec<&'static Target>> {
-    let keyed = gpu::targets().iter().filter(|target| key(target).eq_ignore_ascii_case(name));
+    let keyed =
+        gpu::targets().iter().filter(|target| target.family_key().eq_ignore_ascii_case(name));
     let keyed = Vec::from_iter(keyed);
     Ok(if keyed.is_empty() { gpu::select(name)? } else { keyed })
 }

@@ -4,6 +4,7 @@ mod kernel;
 mod search;
 
 pub use kernel::{Kernel, Module};
+pub use search::add_kernel_folder;
 
 use crate::{Backend, Device, Error, Result, lock};
 use search::Found;
@@ -14,7 +15,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 ///
 /// A GPU's pack is the first that suits it in:
 ///
-/// 1. the folders in `IRONSTONE_KERNEL_PATH`;
+/// 1. the folders in `IRONSTONE_KERNEL_PATH`, then those given to [`add_kernel_folder`];
 /// 2. `../lib/ironstone`, seen from the executable, then the executable's own folder;
 /// 3. the embedded packs.
 ///

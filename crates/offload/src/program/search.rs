@@ -2,12 +2,13 @@
 
 use super::Program;
 use crate::image::sm_number;
-use crate::{Device, Error, Result};
+use crate::{Device, Error, Result, lock};
 use simt::pack::Pack;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::{env, fs};
 
 #[derive(Debug)]
@@ -15,6 +16,14 @@ pub(super) struct Found {
     pub(super) pack: Pack<'static>,
     /// Where it came from, for errors.
     pub(super) origin: String,
+}
+
+static ADDED_FOLDERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+/// Has every [`Program`] look for packs in `folder`, after those in `IRONSTONE_KERNEL_PATH`. This is
+/// for a library, whose packs are not beside the executable.
+pub fn add_kernel_folder(folder: impl Into<PathBuf>) {
+    lock(&ADDED_FOLDERS).push(folder.into());
 }
 
 pub(super) fn bad_pack(origin: &str, device: &Device, cause: impl Display) -> Error {
@@ -45,6 +54,7 @@ pub(super) fn find(program: &Program, device: &Device) -> Result<Found> {
 fn folders() -> Vec<PathBuf> {
     let listed = env::var_os("IRONSTONE_KERNEL_PATH").unwrap_or_default();
     let mut folders: Vec<_> = env::split_paths(&listed).collect();
+    folders.extend_from_slice(&lock(&ADDED_FOLDERS));
     if let Some(beside) = env::current_exe().ok().as_deref().and_then(Path::parent) {
         folders.extend([beside.join("../lib/ironstone"), beside.into()]);
     }

@@ -16,6 +16,7 @@ mod search;
 mod segmented;
 mod select;
 mod sort;
+mod strided;
 #[rustfmt::skip]
 mod tables;
 mod transform;
@@ -35,6 +36,7 @@ pub use search::{SearchConfig, bounds, find, nth};
 pub use segmented::{batched_copy, segmented};
 pub use select::{LARGE_RUNS, LARGE_SELECTION, runs, select, small_select};
 pub use sort::{SortConfig, medium_sort, small_sort, sort};
+pub use strided::{strided_direct, strided_transposing};
 pub use transform::{gather, transform};
 
 use measured::Items;

@@ -22,6 +22,7 @@ pub mod segmented;
 pub mod select;
 pub mod sort;
 pub mod store;
+pub mod strided;
 mod sweep;
 pub mod transform;
 

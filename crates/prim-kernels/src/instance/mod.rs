@@ -19,6 +19,7 @@ mod scan;
 mod segmented;
 mod select;
 mod sort;
+mod strided;
 mod transform;
 
 #[cfg(feature = "builtin")]
@@ -35,6 +36,7 @@ pub use scan::*;
 pub use segmented::*;
 pub use select::*;
 pub use sort::*;
+pub use strided::*;
 pub use transform::*;
 
 use core::marker::PhantomData;

@@ -16,6 +16,7 @@ mod select;
 mod simd;
 mod sort;
 mod store;
+mod strided;
 #[cfg(test)]
 mod tests;
 mod transform;
@@ -31,6 +32,7 @@ pub(crate) use scan::scan;
 pub(crate) use select::{HostMarker, Marks, select};
 pub(crate) use sort::{argsort_scratch, sort, sort_pairs, sort_scratch};
 pub(crate) use store::{reduce_computed, store_column, store_results};
+pub(crate) use strided::copy_strided;
 pub(crate) use transform::{gather, generate, scatter, zip};
 
 /// An input and its equally long output. `InPlace` is only made where `I` and `O` have one layout.

@@ -16,6 +16,7 @@ pub(crate) mod segmented;
 mod select;
 mod sort;
 mod store;
+mod strided;
 mod transform;
 
 pub(crate) use batched_copy::batched_copy;
@@ -32,6 +33,7 @@ pub(crate) use segmented::Segmented;
 pub(crate) use select::{FusedSelection, Selection};
 pub(crate) use sort::{Payload, Shape, sort};
 pub(crate) use store::{store_column, store_results};
+pub(crate) use strided::copy_strided;
 pub(crate) use transform::{Transform, gather};
 
 use crate::scratch::{Layout, Supply};

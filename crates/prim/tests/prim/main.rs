@@ -10,6 +10,7 @@ mod row_sorts;
 mod schedules;
 mod segmented;
 mod selections;
+mod strided;
 
 use offload::{Device, Queue};
 
