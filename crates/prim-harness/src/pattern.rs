@@ -51,6 +51,8 @@ pub(crate) enum Pattern {
     Decoy,
     /// A screen tile's number above the bits of an `f32` depth, as in Gaussian splatting.
     Splats,
+    /// The exponentials of normal logits, as in a language model's softmax.
+    Softmax,
     /// Each position once, in a random order.
     Shuffled,
     /// Integers from 2 to 101, but for a 1 at this percentage of the way.
@@ -146,6 +148,7 @@ impl Source {
                 let depth = (0.2 + 40.0 * fraction(random).powi(2)) as f32;
                 return masked((tile as u64) << 32 | u64::from(depth.to_bits()));
             }
+            Pattern::Softmax => Number::Float((2.5 * normal(random) - 5.0).exp()),
             Pattern::Shuffled => whole(self.shuffled(index)),
             Pattern::LoneOne(percent) if index == self.len * percent / 100 => whole(1),
             Pattern::LoneOne(_) => whole(2 + below(100, random)),

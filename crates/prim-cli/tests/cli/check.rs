@@ -22,6 +22,7 @@ fn passes(device: &str) {
             "segmented reduce",
             "segmented scan",
             "segmented sort",
+            "segmented ranks",
             "reduce by key",
             "batched copy"
         ]

@@ -65,6 +65,11 @@ const FAMILIES: &[Family] = &[
     (7, transform),
     (4, gather_or_scatter),
     (3, |d| d.ragged(Form::ReverseRanges, &[U32], &[Ramp])),
+    (9, |d| d.rows(SORT_WITH_INDICES, &[F32, F32, F32, Bf16, I64], KEYS)),
+    (12, top_k_of_rows),
+    (2, |d| d.ragged(top_of_each(3), &[F32, Bf16], KEYS)),
+    (5, top_p),
+    (4, row_medians),
 ];
 
 const USUAL: &[Pattern] = &[Uniform, Normal, Normal, Sorted, Constant(3)];
@@ -153,6 +158,24 @@ impl Draw {
 fn top_k(draw: &mut Draw) -> Work {
     let job = top(draw.spread(1..=(draw.len / 4).min(100_000)));
     draw.work(job, &[F32, F32, Bf16, I64], KEYS)
+}
+
+fn top_k_of_rows(draw: &mut Draw) -> Work {
+    let row_len = draw.row_len(16);
+    let k = draw.spread(1..=(row_len / 4).min(4096));
+    draw.work(rows(top_of_each(k), row_len), &[F32, F32, F16, Bf16], KEYS)
+}
+
+fn top_p(draw: &mut Draw) -> Work {
+    let row_len = draw.spread(1000..=262_144);
+    let job = rows(nucleus(draw.pick(&[0.5, 0.9, 0.95])), row_len);
+    draw.len = draw.len.clamp(row_len, 1 << 26);
+    draw.work(job, &[F32, F32, Bf16], &[Softmax])
+}
+
+fn row_medians(draw: &mut Draw) -> Work {
+    let job = medians(draw.row_len(5));
+    draw.work(job, &[F32, F32, I64], KEYS)
 }
 
 fn merge(draw: &mut Draw) -> Work {

@@ -3,6 +3,7 @@
 use crate::pattern::Pattern;
 use prim::Compare;
 use prim_jobs::job::ordering::{self, Portion};
+use prim_jobs::job::ranking::{Ranking, Wanted};
 use prim_jobs::job::segmented::{Cuts, Form, Lengths, Segmented};
 use prim_jobs::job::selection::Test;
 use prim_jobs::job::{Job, Operator, Order, Payload};
@@ -20,6 +21,24 @@ pub(super) const ARGSORT: Job = Job::Argsort(ASCENDING, Scalar::U64);
 pub(super) const SUM_EACH: Form = Form::Reduce(Operator::Sum);
 pub(super) const SCAN_EACH: Form = Form::Scan(Operator::Sum, None);
 pub(super) const SORT_EACH: Form = Form::Sort(ASCENDING, None);
+
+pub(super) const SORT_WITH_INDICES: Form = ranks(Wanted::Sorted, ASCENDING, Scalar::U64);
+
+const fn ranks(wanted: Wanted, order: Order, index: Scalar) -> Form {
+    Form::Rank(Ranking { wanted, order, index })
+}
+
+pub(super) const fn top_of_each(k: usize) -> Form {
+    ranks(Wanted::Top(k), DESCENDING, Scalar::U32)
+}
+
+pub(super) const fn nucleus(share: f64) -> Form {
+    ranks(Wanted::Nucleus(share), DESCENDING, Scalar::U32)
+}
+
+pub(super) const fn medians(row_len: usize) -> Job {
+    rows(ranks(Wanted::Nth(row_len / 2), ASCENDING, Scalar::U32), row_len)
+}
 
 /// Data of which [`keeping`] keeps that percentage.
 pub(super) const PERCENTAGES: Pattern = Pattern::Between(0, 100);

@@ -1,5 +1,6 @@
 //! What cases are called.
 
+use prim_jobs::job::ranking::{Ranking, Wanted};
 use prim_jobs::job::segmented::{Cuts, Form, Lengths, Segmented};
 use prim_jobs::job::{Job, Operator, elementwise, ordering, selection};
 
@@ -26,6 +27,12 @@ pub(super) fn algorithm(job: &Job) -> &'static str {
         Job::Segmented(Segmented { form, cuts }) => match (form, cuts) {
             (Form::Reverse | Form::ReverseRanges, _) => "gather, scatter, copy",
             (_, Cuts::Keys(_) | Cuts::Flags(_)) => "reduce, scan by key",
+            (Form::Rank(Ranking { wanted, .. }), _) => match wanted {
+                Wanted::Positions | Wanted::Sorted => "sort of rows with indices",
+                Wanted::Top(_) => "top-k of rows",
+                Wanted::Nth(_) => "nth element",
+                Wanted::Nucleus(_) => "top-p",
+            },
             (Form::Sort(..), Cuts::Rows(_)) => "sort of rows",
             (Form::Sort(..), _) => "sort of segments",
             (Form::Scan(..), Cuts::Rows(_)) => "scan of rows",
@@ -76,6 +83,13 @@ pub(super) fn describe(job: &Job) -> (String, String) {
         Job::Segmented(job) => {
             let (operation, detail) = match job.form {
                 Form::Reverse | Form::ReverseRanges => plain("batched copy"),
+                Form::Rank(Ranking { wanted, .. }) => match wanted {
+                    Wanted::Positions => plain("argsort"),
+                    Wanted::Sorted => plain("sort with indices"),
+                    Wanted::Top(k) => plain(&format!("top-{k}")),
+                    Wanted::Nth(nth) => ("nth".into(), format!(", at {nth}")),
+                    Wanted::Nucleus(share) => ("top-p".into(), format!(", at {share}")),
+                },
                 _ => describe(&job.plain()),
             };
             (operation, format!("{detail}, {}", describe_cuts(job.cuts)))

@@ -5,6 +5,7 @@ use crate::workload::Workload;
 use offload::Buffer;
 use prim::{Arithmetic, Compare, Neighbour};
 use prim_jobs::image::{Bins, Image};
+use prim_jobs::job::ranking::{Ranking, Wanted};
 use prim_jobs::job::segmented::{Cuts, Form, Segmented};
 use prim_jobs::job::selection::Test;
 use prim_jobs::job::{Job, Operator, Order, Shape, elementwise, ordering, selection};
@@ -131,7 +132,25 @@ impl Task {
             _ => return None,
         };
         self.segments = segments.as_ptr();
-        self.describe(&job.plain(), len)
+        let Form::Rank(Ranking { wanted, order, .. }) = &job.form else {
+            return self.describe(&job.plain(), len);
+        };
+        match *wanted {
+            Wanted::Positions => self.ascending(order, c"argsort"),
+            Wanted::Sorted => self.ascending(order, c"sort_with_indices"),
+            Wanted::Top(k) => {
+                self.count = k;
+                order.descending.then_some(c"top_k")
+            }
+            Wanted::Nth(nth) => {
+                self.count = nth;
+                self.ascending(order, c"nth")
+            }
+            Wanted::Nucleus(share) => {
+                self.low = share;
+                Some(c"top_p")
+            }
+        }
     }
 
     fn describe_ordering(

@@ -90,6 +90,7 @@ pub(super) const ALGORITHMS: &[Algorithm] = &[
     segmented::REDUCE,
     segmented::SCAN,
     segmented::SORT,
+    super::ranking::RANKS,
     segmented::REDUCE_BY_KEY,
     segmented::BATCHED_COPY,
 ];

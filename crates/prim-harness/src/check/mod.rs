@@ -9,6 +9,7 @@ pub(crate) mod elementwise;
 pub(crate) mod images;
 mod ordering;
 mod plan;
+mod ranking;
 pub(crate) mod reference;
 mod segmented;
 mod selection;

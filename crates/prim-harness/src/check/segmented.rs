@@ -4,6 +4,7 @@ use super::algorithms::{Algorithm, OPERATORS, operands, random_order};
 use super::reference;
 use crate::pattern::Pattern::{self, Awkward, Bits, Constant, Fractions, Ramp};
 use fastrand::Rng;
+use prim_jobs::job::ranking::Wanted;
 use prim_jobs::job::segmented::{Cuts, Form, Lengths, Segmented};
 use prim_jobs::job::{Job, Operator, Order, Payload};
 use prim_jobs::scalar::Number::Integer;
@@ -89,7 +90,7 @@ pub(super) const BATCHED_COPY: Algorithm = Algorithm {
     huge: &[],
 };
 
-const fn job(form: Form, cuts: Cuts) -> Job {
+pub(super) const fn job(form: Form, cuts: Cuts) -> Job {
     Job::Segmented(Segmented { form, cuts })
 }
 
@@ -116,7 +117,7 @@ fn lengths(rng: &mut Rng) -> Lengths {
 }
 
 /// Cuts that give the segments numbers.
-fn numbered(rng: &mut Rng) -> Cuts {
+pub(super) fn numbered(rng: &mut Rng) -> Cuts {
     match rng.u8(..9) {
         // Rows of every magnitude, for lanes, waves, blocks and several blocks.
         5 | 6 => Cuts::Rows(1 + (rng.usize(..1 << 15) >> rng.u32(..15))),
@@ -158,7 +159,10 @@ pub(super) fn outputs(
     let (plain, capacity) = (job.plain(), inputs[0].len() / scalar.bytes());
     let marks = &inputs[inputs.len() - 1];
     let segments = segments(job, scalar, marks, capacity, len);
-    let shapes = plain.outputs(scalar, 0);
+    let shapes = match job.form {
+        Form::Rank(_) => Job::Segmented(job.clone()).outputs(scalar, 0),
+        _ => plain.outputs(scalar, 0),
+    };
     let mut outputs = vec![Vec::new(); shapes.len()];
     let mut put = |column: usize, at: usize, bytes: &[u8]| {
         let (output, start): (&mut Vec<u8>, _) =
@@ -176,6 +180,19 @@ pub(super) fn outputs(
         let parts = Vec::from_iter(inputs.iter().zip(widths).map(part));
         if let Form::Reverse = job.form {
             put(0, capacity - items.end, &parts[0]);
+            continue;
+        }
+        if let Form::Rank(ranking) = &job.form {
+            let first = match ranking.wanted {
+                Wanted::Positions | Wanted::Sorted => items.start,
+                Wanted::Top(k) => segment * k,
+                Wanted::Nth(_) | Wanted::Nucleus(_) => segment,
+            };
+            let results =
+                super::ranking::outputs(ranking, scalar, &parts[0]).into_iter().enumerate();
+            results
+                .filter(|(_, it)| !it.is_empty())
+                .for_each(|(column, it)| put(column, first, &it));
             continue;
         }
         let results = reference::outputs(&plain, scalar, &parts, items.len());

@@ -6,6 +6,7 @@ mod histogram;
 mod layout;
 mod ordering;
 mod pieces;
+mod ranking;
 mod search;
 mod selection;
 mod sums;
@@ -111,8 +112,12 @@ impl Workload {
     /// Checks every item of the outputs.
     pub(crate) fn verify(&self, author: Author) -> Result<()> {
         use prim_jobs::job::segmented::{Form, Segmented};
-        if let Job::Segmented(Segmented { form: Form::ReverseRanges, .. }) = self.job {
-            return self.verify_reversed_segments();
+        if let Job::Segmented(Segmented { form, .. }) = &self.job {
+            match form {
+                Form::ReverseRanges => return self.verify_reversed_segments(),
+                Form::Rank(ranking) => return self.verify_ranking(ranking, author),
+                _ => {}
+            }
         }
         match self.job.plain() {
             Job::Reduce(operator) => self.verify_totals(operator),

@@ -1,22 +1,19 @@
 //! Checks sorts, merges and rankings.
 
-use super::pieces::{Place, reduce};
+use super::pieces::Place;
 use super::{Author, Workload};
 use crate::check::reference::rank;
 use crate::pattern::mix;
-use anyhow::{Result, bail, ensure};
-use prim_jobs::job::Order;
+use anyhow::{Result, bail};
 use prim_jobs::job::ordering::Form::{self, *};
-use prim_jobs::scalar::load;
-use rayon::prelude::*;
-use std::ops::Range;
+use prim_jobs::job::{Job, Order, segmented};
 
 impl Workload {
     pub(super) fn verify_ordering(&self, form: Form, order: &Order, author: Author) -> Result<()> {
         match form {
             Merge(_, None) | MergeSort(None) => self.verify_sorted_keys(order),
             MergeSort(Some(_)) => self.verify_sorted_positions(order, 1, author),
-            TopK(_, Some(_)) => self.verify_top(order, author),
+            TopK(_, Some(_)) => self.verify_ranks(order, 0, author),
             PartialSort(portion) => {
                 let count = portion.of(self.len());
                 self.verify_split(order, count.saturating_sub(1), count)
@@ -51,8 +48,10 @@ impl Workload {
         author: Author,
     ) -> Result<()> {
         let source = self.sources[0];
+        let is_local = matches!(&self.job, Job::Segmented(job) if matches!(job.form, segmented::Form::Rank(_)));
         self.judge_places(|Place { segment, items, before, .. }| {
-            let from = |items: [u64; 2]| items[column] as usize;
+            let origin = if is_local { segment.start } else { 0 };
+            let from = |items: [u64; 2]| origin.wrapping_add(items[column] as usize);
             let key =
                 |items: [u64; 2]| if column == 0 { source.item(from(items)) } else { items[0] };
             let rank = |items| rank(key(items), source.scalar, order);
@@ -77,37 +76,6 @@ impl Workload {
             let in_order = index >= sorted || before.is_none_or(|[it, _]| rank(it) <= rank(key));
             (is_split && in_order).then(|| mix(key).wrapping_sub(mix(source.item(index))))
         })
-    }
-
-    /// Each segment's results come from it, and none of its other keys comes before their last.
-    pub(super) fn verify_top(&self, order: &Order, author: Author) -> Result<()> {
-        let (source, layout) = (self.sources[0], &self.layout);
-        let column = |at: usize| -> Result<Vec<u64>> {
-            let bytes = self.queue.download(&self.outputs[at])?;
-            Ok(bytes.par_chunks_exact(self.output_shapes[at].item_bytes).map(load).collect())
-        };
-        let (keys, indices) = (column(0)?, column(1)?);
-        let k = keys.len() / layout.count();
-        let is_wrong = |&segment: &usize| {
-            let items = layout.items(segment);
-            let results = segment * k..segment * k + k.min(items.len());
-            let place = |at: usize| {
-                let tie = if author == Author::Prim { at } else { 0 };
-                (rank(source.item(at), source.scalar, order), tie)
-            };
-            let from = |result: usize| items.start.wrapping_add(indices[result] as usize);
-            let is_input = |it| items.contains(&from(it)) && source.item(from(it)) == keys[it];
-            let places = Vec::from_iter(results.clone().map(from).map(place));
-            let Some(&last) = places.iter().max() else { return false };
-            let ahead = |share: Range<usize>| share.filter(|&at| place(at) < last).count();
-            !results.into_iter().all(is_input)
-                || author == Author::Prim && !places.is_sorted_by(|a, b| a < b)
-                || reduce(items.clone(), ahead, |a, b| a + b)
-                    != places.iter().filter(|&&place| place < last).count()
-        };
-        let wrong = (0..layout.count()).into_par_iter().find_first(is_wrong);
-        ensure!(wrong.is_none(), "the results of segment {} are wrong", wrong.unwrap_or(0));
-        Ok(())
     }
 
     /// The segments are whole, and in the opposite order.

@@ -2,6 +2,7 @@
 
 pub mod elementwise;
 pub mod ordering;
+pub mod ranking;
 pub mod selection;
 
 use crate::image::Image;

@@ -1,5 +1,6 @@
 //! Jobs on segments, and the ways of cutting items into them.
 
+use super::ranking::Ranking;
 use super::{Job, Operands, Operator, Order, Payload, Shape, typed};
 use crate::scalar::{Number, Scalar};
 use fastrand::Rng;
@@ -22,6 +23,7 @@ pub enum Form {
     ArgMax,
     Scan(Operator, Option<Number>),
     Sort(Order, Option<Payload>),
+    Rank(Ranking),
     /// A batched copy that reverses the order of the segments. There is a range for each item, which
     /// is empty unless a segment starts there.
     Reverse,
@@ -114,7 +116,7 @@ impl Segmented {
             Form::ArgMin => Job::ArgMin,
             Form::ArgMax => Job::ArgMax,
             Form::Scan(operator, initial) => Job::Scan(operator, initial),
-            Form::Sort(order, None) => Job::Sort(order),
+            Form::Sort(order, None) | Form::Rank(Ranking { order, .. }) => Job::Sort(order),
             Form::Sort(order, Some(payload)) => Job::SortPairs(order, payload),
             Form::Reverse | Form::ReverseRanges => {
                 Job::Sort(Order { descending: false, bits: Some(0..0) })
@@ -144,6 +146,9 @@ impl Segmented {
 
     #[inline]
     pub(super) fn outputs(&self, scalar: Scalar, len: usize) -> Vec<Shape> {
+        if let Form::Rank(ranking) = &self.form {
+            return ranking.outputs(scalar, len, self.cuts.count(len));
+        }
         let mut shapes = self.plain().outputs(scalar, len);
         if self.reduces() {
             let len = self.cuts.count(len);
@@ -202,6 +207,10 @@ impl Segmented {
                     work.call, input, values, segments, keys_out, values_out, order.into(),
                 )
             }),
+            Form::Rank(ranking @ Ranking { index: Scalar::U32, .. }) => {
+                ranking.run::<T, u32>(work.call, input, segments, work.data)
+            }
+            Form::Rank(ranking) => ranking.run::<T, u64>(work.call, input, segments, work.data),
             Form::Reverse | Form::ReverseRanges if self.cuts.index() == Scalar::U64 => {
                 work.copy::<u64>()
             }
