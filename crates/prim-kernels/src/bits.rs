@@ -100,7 +100,10 @@ pub trait Real: Plain {
         + Sub<Output = Self::Working>
         + Mul<Output = Self::Working>
         + Div<Output = Self::Working>
+        + PartialEq
         + Into<f64>;
+    /// The zero that changes no sum.
+    const NEGATIVE_ZERO: Self::Working;
 
     /// The same value in the working type.
     fn widen(self) -> Self::Working;
@@ -122,6 +125,7 @@ macro_rules! real {
     ($($format:ty as $working:ty, |$value:ident| $widen:expr, $round:expr;)*) => {$(
         impl Real for $format {
             type Working = $working;
+            const NEGATIVE_ZERO: $working = -0.0;
 
             #[inline(always)]
             fn widen(self) -> $working {

@@ -78,8 +78,8 @@ pub enum Error {
         needed: usize,
     },
 
-    /// Some [`Segments`](crate::Segments) divide nothing.
-    #[error("these are no segments: {reason}")]
+    /// Some [`Segments`](crate::Segments) divide nothing, or do not suit the call.
+    #[error("cannot use these segments: {reason}")]
     #[non_exhaustive]
     Segments {
         /// The rule that they break.

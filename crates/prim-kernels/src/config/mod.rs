@@ -11,6 +11,7 @@ mod measured;
 mod merge;
 mod rank;
 mod reduce;
+mod rows;
 mod scan;
 mod search;
 mod segmented;
@@ -31,6 +32,7 @@ pub use local_sort::{
 pub use merge::{MergeConfig, merge};
 pub use rank::{RankConfig, large_rank, rank, small_rank};
 pub use reduce::{SweepConfig, reduce};
+pub use rows::{AxisConfig, axis_reduce, axis_scan, long_segments, row_reduce, row_scan};
 pub use scan::{ScanConfig, scan};
 pub use search::{SearchConfig, bounds, find, nth};
 pub use segmented::{batched_copy, segmented};

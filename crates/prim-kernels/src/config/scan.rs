@@ -31,6 +31,17 @@ impl ScanConfig {
         Self { vectors: if most < self.vectors { most } else { self.vectors }, ..self }
     }
 
+    /// [`fitted_to`](Self::fitted_to) items of type `I`, whose results need room of their own if an `O`
+    /// has another size.
+    pub(super) const fn fitted_to_scan<I, O>(mut self) -> Self {
+        let (input_bytes, output_bytes) = (size_of::<I>(), size_of::<O>());
+        if output_bytes != input_bytes {
+            self.min_blocks = 0;
+            self.vectors = (self.vectors * input_bytes / (input_bytes + output_bytes)) | 1;
+        }
+        self.fitted_to::<I>()
+    }
+
     /// Shrinks the tile to about its usual bytes, where whole items of type `T` fill only several
     /// vectors at a time.
     pub(super) const fn fitted_to<T>(mut self) -> Self {
@@ -64,16 +75,11 @@ const TUNED: &[Tuned<ScanConfig>] = &[
 /// The shape for items of type `I` and results of type `O`, whose operator `rounds` or not.
 /// Its variable is `PRIM_SCAN`.
 pub const fn scan<I, O>(rounds: bool) -> ScanConfig {
-    let (input_bytes, output_bytes) = (size_of::<I>(), size_of::<O>());
+    let input_bytes = size_of::<I>();
     let default =
         ScanConfig { threads: 256, vectors: 5, min_blocks: 0, pause: 0, prefetch_tiles: 0 };
-    let mut config = lookup(TUNED, input_bytes, default)
+    lookup(TUNED, input_bytes, default)
         .or_measured(tables::scan::TABLE, Items { float: rounds, ..Items::of(input_bytes) })
-        .with_overrides(option_env!("PRIM_SCAN"));
-    if output_bytes != input_bytes {
-        // The results need room of their own.
-        config.min_blocks = 0;
-        config.vectors = (config.vectors * input_bytes / (input_bytes + output_bytes)) | 1;
-    }
-    config.fitted_to::<I>()
+        .with_overrides(option_env!("PRIM_SCAN"))
+        .fitted_to_scan::<I, O>()
 }

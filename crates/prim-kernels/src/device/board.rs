@@ -64,6 +64,13 @@ pub struct Mailboxes<T> {
 impl<T> Mailboxes<T> {
     const WORDS: usize = size_of::<T>().div_ceil(4);
 
+    /// The mailboxes from `first` on, which starts a row.
+    #[inline(always)]
+    pub(super) fn skip(self, first: usize) -> Self {
+        let words = self.board.words.skip(first * Self::WORDS);
+        Self { board: Board { words, ..self.board }, ..self }
+    }
+
     /// Where a mailbox keeps its `piece`th word.
     #[inline(always)]
     const fn word(mailbox: usize, piece: usize) -> usize {

@@ -49,9 +49,16 @@ impl<T: Copy, const LANES: usize> Chunk<T, LANES> {
             }
             return;
         }
-        let mut at = start;
+        self.visit_in_a_loop(visitor);
+    }
+
+    /// [`visit`](Self::visit) in little code and few registers.
+    #[inline(always)]
+    pub(super) fn visit_in_a_loop(self, visitor: &mut impl Visitor<T>) {
+        let mut at = self.start();
+        let end = self.tile_len.min(at + self.vectors * LANES);
         while at + LANES <= end {
-            vector(at);
+            visitor.visit::<LANES>(self.tile.read_array(at), self.tile_start + at);
             at += LANES;
         }
         for at in at..end {

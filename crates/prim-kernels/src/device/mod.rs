@@ -3,20 +3,25 @@
 //! No kernel assumes anything about the order in which blocks start. A block only ever waits for
 //! one that drew an earlier [ticket](Board::draw_ticket), and so is already running.
 
+pub mod axis;
 pub mod batched_copy;
 mod board;
 pub mod bounds;
 mod chunk;
 mod columns;
 pub mod find;
+mod fold;
 pub mod gather;
 pub mod histogram;
 mod length;
 mod look_back;
 pub mod merge;
 pub mod nth;
+mod pieces;
+mod prefix;
 pub mod rank;
 pub mod reduce;
+pub mod rows;
 pub mod scan;
 pub mod segmented;
 pub mod select;

@@ -1,6 +1,7 @@
 //! Reduction in one launch: each block reduces its share, and the last to finish reduces those.
 
-use super::{Board, Length, Visitor};
+use super::fold::BatchFold;
+use super::{Board, Length};
 use crate::block::{self, Broadcast};
 use crate::config::SweepConfig;
 use crate::operator::Operator;
@@ -48,27 +49,7 @@ impl<Op: Operator> Storage<Op> {
     }
 }
 
-/// One thread's running total.
-pub(super) struct Fold<Op: Operator> {
-    pub(super) operator: Op,
-    pub(super) total: Option<Op::Total>,
-}
-
-impl<Op: Operator> Visitor<Op::Item> for Fold<Op> {
-    const FIXED_GROUPING: bool = Op::ROUNDS;
-
-    #[inline(always)]
-    fn visit<const N: usize>(&mut self, items: [Op::Item; N], first: usize) {
-        let operator = self.operator;
-        let mut total = operator.lift(items[0], first);
-        for at in 1..N {
-            total = operator.combine(total, operator.lift(items[at], first + at));
-        }
-        self.total = Some(operator.extend(self.total, total));
-    }
-}
-
-/// The kernel.
+/// Reduces this block's share, and the blocks' totals if it is the last to finish.
 #[inline(always)]
 pub fn run<Op: Operator, const LANES: usize, const VECTORS: usize>(
     params: &Params<Op, impl Source<Item = Op::Item>>,
@@ -85,9 +66,9 @@ pub fn run<Op: Operator, const LANES: usize, const VECTORS: usize>(
         return;
     }
 
-    let mut fold = Fold { operator, total: None };
+    let mut fold = BatchFold::new(operator);
     sweep::<_, _, LANES, VECTORS>(input, blocks, &mut fold);
-    let mut total = storage.reduce.reduce(fold.total, merge);
+    let mut total = storage.reduce.reduce(fold.total(), merge);
 
     if blocks > 1 {
         let is_last = storage.is_last.from_first_thread(|| {

@@ -3,12 +3,15 @@
 //! A tile waits for its prefix in workgroup memory rather than in registers, so that a compute unit
 //! holds as many tiles as possible and memory stays busy meanwhile.
 
-use super::reduce::Fold;
-use super::{Board, Chunk, Length, LookBack, Visitor, prefetch_tile, tile_of};
-use crate::block::{self, Broadcast, Tile};
+use super::fold::Fold;
+use super::prefix::{Rescan, TileScan};
+use super::segmented::Stretch;
+use super::{Board, Chunk, Length, LookBack, prefetch_tile, tile_of};
+use crate::block::{Broadcast, Tile};
 use crate::config::ScanConfig;
 use crate::operator::Operator;
-use simt::{Arena, Global, KernelInfo, Shared};
+use crate::plain::zeroed;
+use simt::{Arena, Global, KernelInfo};
 
 /// The parameters of [`run`].
 #[derive(Clone, Copy)]
@@ -40,9 +43,8 @@ pub const fn info<Op: Operator>(config: ScanConfig) -> KernelInfo {
 struct Storage<Op: Operator> {
     input: Tile<Op::Item>,
     output: Tile<Op::Output>,
-    scan: block::Scan<Option<Op::Total>>,
+    scan: TileScan<Op>,
     ticket: Broadcast<usize>,
-    prefix: Broadcast<Option<Op::Total>>,
 }
 
 impl<Op: Operator> Storage<Op> {
@@ -58,14 +60,13 @@ impl<Op: Operator> Storage<Op> {
             } else {
                 Tile::new(arena, len)
             },
-            scan: block::Scan::new(arena, config.threads),
+            scan: TileScan::new(arena, config.threads),
             ticket: Broadcast::new(arena),
-            prefix: Broadcast::new(arena),
         }
     }
 }
 
-/// The kernel.
+/// Scans the next tile.
 #[inline(always)]
 pub fn run<Op: Operator, const LANES: usize>(params: &Params<Op>, config: ScanConfig) {
     let storage = Storage::<Op>::new(&mut Arena::new(), config);
@@ -90,46 +91,20 @@ pub fn run<Op: Operator, const LANES: usize>(params: &Params<Op>, config: ScanCo
     };
 
     // Total it, thread by thread and then across the block.
-    let mut fold = Fold { operator, total: None };
+    let is_first = tile == 0 && simt::thread_index() == 0;
+    let initial = (params.exclusive && is_first).then_some(params.initial);
+    let mut fold = Fold { operator, total: initial };
     chunk.visit(&mut fold);
-    let scanned = storage.scan.scan(fold.total, |a, b| operator.merge(a, b));
+    let own = Stretch { heads: 0, total: fold.total.unwrap_or_else(zeroed) };
+    let threads = (source.len() as u32).div_ceil((config.vectors * LANES) as u32);
+    let in_tile = storage.scan.scan(own, threads as usize, operator);
 
     // Learn what came before it.
     let look_back = LookBack::new(operator, params.board, tiles, config.pause as u32);
-    let prefix = storage.prefix.from_first_wave(|| {
-        let earlier = look_back.prefix(tile, scanned.total?);
-        operator.merge(params.exclusive.then_some(params.initial), earlier)
-    });
+    let earlier = storage.scan.look_back(look_back, tile, in_tile.total.total, operator);
 
     // Scan it and store it.
-    chunk.visit(&mut Rescan {
-        operator,
-        running: operator.merge(prefix, scanned.before.flatten()),
-        exclusive: params.exclusive,
-        output: storage.output.items,
-        tile_start: chunk.tile_start,
-    });
+    let (prefix, results) = (in_tile.after(earlier, operator), storage.output.items);
+    chunk.visit(&mut Rescan::new(prefix, initial, params.exclusive, results, chunk.tile_start));
     storage.output.store(params.output.slice(chunk.tile_start, source.len()));
-}
-
-/// Writes each item's result into the output tile.
-struct Rescan<Op: Operator> {
-    operator: Op,
-    running: Option<Op::Total>,
-    exclusive: bool,
-    output: Shared<Op::Output>,
-    tile_start: usize,
-}
-
-impl<Op: Operator> Visitor<Op::Item> for Rescan<Op> {
-    #[inline(always)]
-    fn visit<const N: usize>(&mut self, items: [Op::Item; N], first: usize) {
-        let operator = self.operator;
-        let results: [_; N] = core::array::from_fn(|at| {
-            let through = operator.extend(self.running, operator.lift(items[at], first + at));
-            let before = self.running.replace(through);
-            operator.finish(before.filter(|_| self.exclusive).unwrap_or(through))
-        });
-        self.output.write_array(first - self.tile_start, results);
-    }
 }

@@ -1,5 +1,6 @@
 //! Reading a whole array at the speed of memory, when it does not matter who gets which item.
 
+use core::ops::Range;
 use simt::{Global, VECTOR_BYTES};
 
 /// Takes the items that one thread reads.
@@ -10,6 +11,19 @@ pub trait Visitor<T> {
 
     /// Takes the items from position `first` on.
     fn visit<const N: usize>(&mut self, items: [T; N], first: usize);
+
+    /// Follows each batch of a [`sweep`]'s visits. Within a batch, positions rise.
+    #[inline(always)]
+    fn end_batch(&mut self) {}
+}
+
+/// A thread's place among the teams, such as blocks, that share a sweep.
+#[derive(Clone, Copy)]
+pub(super) struct Sweeper {
+    pub(super) thread: usize,
+    pub(super) threads: usize,
+    pub(super) team: usize,
+    pub(super) teams: usize,
 }
 
 /// Gives every item to the visitor of exactly one thread of the first `blocks` blocks.
@@ -33,45 +47,67 @@ pub(crate) fn sweep_share<T: Copy, V: Visitor<T>, const LANES: usize, const VECT
     visitor: &mut V,
 ) {
     let (thread, threads) = (simt::thread_index(), simt::block_threads());
+    let sweeper = Sweeper { thread, threads, team: block, teams: blocks };
+    sweep_range::<T, V, LANES, VECTORS>(items, 0..items.len(), sweeper, visitor);
+}
+
+/// [`sweep`] of a `range` of the items, by any teams of two vectors' worth of threads or more.
+#[inline(always)]
+pub(super) fn sweep_range<T: Copy, V: Visitor<T>, const LANES: usize, const VECTORS: usize>(
+    items: Global<T>,
+    Range { start, end }: Range<usize>,
+    Sweeper { thread, threads, team, teams }: Sweeper,
+    visitor: &mut V,
+) {
     let can_align = !V::FIXED_GROUPING && size_of::<T>() == align_of::<T>();
     let gap = items.as_ptr().addr().wrapping_neg() % VECTOR_BYTES / size_of::<T>();
-    let head = if can_align { gap.min(items.len()) } else { 0 };
-    let vectors = (items.len() - head) / LANES;
-    let body = items.slice(head, vectors * LANES);
+    let head = (if can_align { gap } else { 0 }.wrapping_sub(start) % LANES).min(end - start);
+    let (vectors, body_start) = ((end - start - head) / LANES, start + head);
+    let body = items.skip(body_start);
     let aligned = can_align || body.is_vector_aligned();
 
-    let read = |vector: usize| -> [T; LANES] {
-        if aligned {
-            body.stream_array(vector * LANES)
-        } else {
-            core::array::from_fn(|lane| body.read(vector * LANES + lane))
-        }
-    };
-
     // Whole batches have no conditions, under which a compiler might put off a load.
-    let mut first = block * threads * VECTORS + thread;
+    let mut first = team * threads * VECTORS + thread;
     while first + (VECTORS - 1) * threads < vectors {
-        let batch: [_; VECTORS] = core::array::from_fn(|step| read(first + step * threads));
+        let batch = read_batch::<T, LANES, VECTORS>(body, aligned, |step| first + step * threads);
         for step in 0..VECTORS {
-            visitor.visit(batch[step], head + (first + step * threads) * LANES);
+            visitor.visit(batch[step], body_start + (first + step * threads) * LANES);
         }
-        first += blocks * threads * VECTORS;
+        visitor.end_batch();
+        first += teams * threads * VECTORS;
     }
 
-    // One block may have part of a batch. Its loads past the end repeat the last vector.
+    // One team may have part of a batch. Its loads past the end repeat the last vector.
     if first < vectors {
-        let batch: [_; VECTORS] =
-            core::array::from_fn(|step| read((first + step * threads).min(vectors - 1)));
+        let vector = |step: usize| (first + step * threads).min(vectors - 1);
+        let batch = read_batch::<T, LANES, VECTORS>(body, aligned, vector);
         for step in 0..VECTORS - 1 {
             if first + step * threads < vectors {
-                visitor.visit(batch[step], head + (first + step * threads) * LANES);
+                visitor.visit(batch[step], body_start + (first + step * threads) * LANES);
             }
         }
+        visitor.end_batch();
     }
 
     // Less than a vector is left at each end.
-    if block == 0 && thread < items.len() - body.len() {
-        let index = if thread < head { thread } else { body.len() + thread };
+    if team == 0 && thread < end - start - vectors * LANES {
+        let index = start + if thread < head { thread } else { vectors * LANES + thread };
         visitor.visit([items.read(index)], index);
+        visitor.end_batch();
+    }
+}
+
+/// Reads the `vector` of each step, whole if `body` is `aligned`.
+#[inline(always)]
+fn read_batch<T: Copy, const LANES: usize, const VECTORS: usize>(
+    body: Global<T>,
+    aligned: bool,
+    vector: impl Fn(usize) -> usize,
+) -> [[T; LANES]; VECTORS] {
+    use core::array::from_fn;
+    if aligned {
+        from_fn(|step| body.stream_array(vector(step) * LANES))
+    } else {
+        from_fn(|step| from_fn(|lane| body.read(vector(step) * LANES + lane)))
     }
 }

@@ -99,4 +99,49 @@ impl<O: KeyOrder> Operator for ArgFirst<O> {
     fn count_from(self, position: u64, origin: usize) -> u64 {
         position.wrapping_sub(origin as u64)
     }
+
+    /// In order, a tie needs no look at the positions, and those within `items` are small constants.
+    #[inline(always)]
+    fn append<const N: usize>(
+        self,
+        earlier: Option<Ranked>,
+        items: [O::Bits; N],
+        first: usize,
+    ) -> Ranked {
+        let key = |at: usize| self.0.key(items[at]);
+        let (mut least, mut place) = (key(0), 0);
+        if O::Bits::BITS <= 16 {
+            // With its place below a key, one minimum finds both.
+            let mut packed = u32::MAX;
+            for at in 0..N {
+                packed = packed.min((key(at).into() as u32) << 16 | at as u32);
+            }
+            (least, place) = (O::Bits::truncate((packed >> 16).into()), packed & 0xffff);
+        } else {
+            for at in 1..N {
+                (least, place) =
+                    if key(at) < least { (key(at), at as u32) } else { (least, place) };
+            }
+        }
+        let later = Ranked { key: least.into(), index: first as u64 + u64::from(place) };
+        earlier.filter(|earlier| O::Bits::truncate(earlier.key) <= least).unwrap_or(later)
+    }
+
+    /// Keys alone vectorise, so it finds the block with the least, and then searches that.
+    #[inline(always)]
+    fn fold(self, items: &[O::Bits], first: usize) -> Option<Ranked> {
+        let block_len = 256 / size_of::<O::Bits>();
+        let (mut least, mut start) = (O::Bits::MAX, 0);
+        for (index, block) in items.chunks(block_len).enumerate() {
+            let mut own = O::Bits::MAX;
+            for &item in block {
+                own = own.min(self.0.key(item));
+            }
+            if own < least {
+                (least, start) = (own, index * block_len);
+            }
+        }
+        let place = items[start..].iter().position(|&item| self.0.key(item) == least)?;
+        Some(Ranked { key: least.into(), index: (first + start + place) as u64 })
+    }
 }

@@ -1,8 +1,11 @@
 //! What reductions and scans do with items.
 
+mod compensated;
 mod extreme;
 mod sum;
 
+#[doc(hidden)]
+pub use compensated::Compensated;
 #[doc(hidden)]
 pub use extreme::{ArgFirst, Extreme, Ranked};
 #[doc(hidden)]
@@ -22,6 +25,13 @@ pub trait Operator: Copy + Send + Sync + 'static {
     type Output: Plain;
     /// Whether regrouping can change the result, so that it must not depend on addresses or timing.
     const ROUNDS: bool = false;
+    /// For a sum of floats, the total that changes no other: -0. Scans then group their additions so
+    /// that results never fall while the items are not negative.
+    #[doc(hidden)]
+    const FLOAT_ZERO: Option<Self::Total> = None;
+    /// Whether long sums carry their [`rounding_error`](Self::rounding_error) along.
+    #[doc(hidden)]
+    const COMPENSATED: bool = false;
 
     /// The total of the one item at `index`.
     fn lift(self, item: Self::Item, index: usize) -> Self::Total;
@@ -30,12 +40,48 @@ pub trait Operator: Copy + Send + Sync + 'static {
     /// The result that a total stands for.
     fn finish(self, total: Self::Total) -> Self::Output;
 
-    /// The `result` with any position in it counted from `origin`, for segments that ask for local
-    /// positions.
+    /// The `result` with any position in it counted from `origin`. Segments given by offsets use it
+    /// for local positions; for equal ones, [`lift`](Self::lift) gets those in the first place.
     #[inline(always)]
     fn count_from(self, result: Self::Output, origin: usize) -> Self::Output {
         let _ = origin;
         result
+    }
+
+    /// Exactly what combining the two loses. Only asked of a `COMPENSATED` operator.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn rounding_error(self, earlier: Self::Total, _later: Self::Total) -> Self::Total {
+        earlier
+    }
+
+    /// The `earlier` total, and then one by one the `items`, which are at later positions from `first`
+    /// on. There is at least one.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn append<const N: usize>(
+        self,
+        earlier: Option<Self::Total>,
+        items: [Self::Item; N],
+        first: usize,
+    ) -> Self::Total {
+        let mut total = self.extend(earlier, self.lift(items[0], first));
+        for at in 1..N {
+            total = self.combine(total, self.lift(items[at], first + at));
+        }
+        total
+    }
+
+    /// The total of `items`, the first of which is at `first`, from left to right on a CPU.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn fold(self, items: &[Self::Item], first: usize) -> Option<Self::Total> {
+        let (&head, rest) = items.split_first()?;
+        let mut total = self.lift(head, first);
+        for (at, &item) in rest.iter().enumerate() {
+            total = self.combine(total, self.lift(item, first + 1 + at));
+        }
+        Some(total)
     }
 
     /// [`combine`](Self::combine), where the earlier run may be empty.

@@ -51,6 +51,8 @@ impl<R: Real> Operator for RealSum<R> {
     type Total = R::Working;
     type Output = R;
     const ROUNDS: bool = true;
+    const FLOAT_ZERO: Option<R::Working> = Some(R::NEGATIVE_ZERO);
+    const COMPENSATED: bool = size_of::<R::Working>() == size_of::<f32>();
 
     #[inline(always)]
     fn lift(self, item: R, _: usize) -> R::Working {
@@ -64,6 +66,17 @@ impl<R: Real> Operator for RealSum<R> {
     fn finish(self, total: R::Working) -> R {
         R::round(total)
     }
+
+    /// Knuth's two-sum. No error is -0, so that a sum of negative zeros keeps its sign; and so is that
+    /// of a sum which is not finite.
+    #[inline(always)]
+    fn rounding_error(self, earlier: R::Working, later: R::Working) -> R::Working {
+        let (sum, zero) = (earlier + later, R::NEGATIVE_ZERO);
+        let later_part = sum - earlier;
+        let excess = (sum - later_part - earlier) + (later_part - later);
+        let is_finite = excess * zero == zero;
+        if is_finite { zero - excess } else { zero }
+    }
 }
 
 impl<R: Real> Operator for WideRealSum<R> {
@@ -71,6 +84,7 @@ impl<R: Real> Operator for WideRealSum<R> {
     type Total = f64;
     type Output = f64;
     const ROUNDS: bool = true;
+    const FLOAT_ZERO: Option<f64> = Some(-0.0);
 
     #[inline(always)]
     fn lift(self, item: R, _: usize) -> f64 {

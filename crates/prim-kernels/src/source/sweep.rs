@@ -23,6 +23,7 @@ pub(crate) fn sweep<S: Source, V: Visitor<S::Item>, const LANES: usize, const VE
             #[inline(always)]
             |item, position| visitor.visit([item], position),
         );
+        visitor.end_batch();
         first += blocks * tile_items;
     }
 }

@@ -3,6 +3,7 @@
 //! Large inputs are shared among the threads of the current rayon pool. Small ones stay on the
 //! caller's thread, and allocate nothing.
 
+pub(crate) mod axis;
 mod batched_copy;
 mod channels;
 mod find;

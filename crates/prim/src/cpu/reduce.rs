@@ -8,11 +8,14 @@ use prim_kernels::operator::Operator;
 const LEAF_BYTES: usize = 512 << 10;
 /// Running totals of an operator that rounds, which the compiler may not regroup into vectors itself.
 const LANES: usize = 32;
+/// The items that a lane adds before it starts afresh. A sum's error grows with its longest chain.
+const CHAIN: usize = 64;
 
 pub(crate) fn reduce<Op: Operator>(input: &[Op::Item], operator: Op) -> Option<Op::Total> {
     tree(input, 0, operator)
 }
 
+/// The total of `items`, the first of which is at `start`, by an operator that commutes.
 pub(super) fn tree<Op: Operator>(
     items: &[Op::Item],
     start: usize,
@@ -32,33 +35,49 @@ pub(super) fn tree<Op: Operator>(
     operator.merge(earlier, later)
 }
 
+/// [`tree`] on this thread.
 #[inline(always)]
-fn leaf<Op: Operator>(items: &[Op::Item], start: usize, operator: Op) -> Option<Op::Total> {
+pub(super) fn leaf<Op: Operator>(
+    items: &[Op::Item],
+    start: usize,
+    operator: Op,
+) -> Option<Op::Total> {
     let (rows, rest) = items.as_chunks::<LANES>();
     if !Op::ROUNDS || rows.is_empty() {
-        return in_order(items, start, operator);
+        return operator.fold(items, start);
     }
+    let mut lanes = chains(&rows[..CHAIN.min(rows.len())], start, operator);
+    for (index, rows) in rows.chunks(CHAIN).enumerate().skip(1) {
+        let later = chains(rows, start + index * CHAIN * LANES, operator);
+        for lane in 0..LANES {
+            lanes[lane] = operator.combine(lanes[lane], later[lane]);
+        }
+    }
+    let lanes: [_; 16] = halve(&lanes, operator);
+    let lanes: [_; 8] = halve(&lanes, operator);
+    let lanes: [_; 4] = halve(&lanes, operator);
+    let [first, second] = halve(&lanes, operator);
+    let rest = operator.fold(rest, start + rows.len() * LANES);
+    operator.merge(Some(operator.combine(first, second)), rest)
+}
+
+/// The total of each lane of `rows`, of which there is at least one.
+#[inline(always)]
+fn chains<Op: Operator>(
+    rows: &[[Op::Item; LANES]],
+    start: usize,
+    operator: Op,
+) -> [Op::Total; LANES] {
     let mut lanes: [_; LANES] = std::array::from_fn(|at| operator.lift(rows[0][at], start + at));
     for (row, items) in rows.iter().enumerate().skip(1) {
         for (lane, (total, &item)) in lanes.iter_mut().zip(items).enumerate() {
             *total = operator.combine(*total, operator.lift(item, start + row * LANES + lane));
         }
     }
-    let total = lanes.into_iter().reduce(|a, b| operator.combine(a, b));
-    operator.merge(total, in_order(rest, start + rows.len() * LANES, operator))
+    lanes
 }
 
-/// The total of `items`, the first of which is at `start`, from left to right.
 #[inline(always)]
-pub(super) fn in_order<Op: Operator>(
-    items: &[Op::Item],
-    start: usize,
-    operator: Op,
-) -> Option<Op::Total> {
-    let (&first, rest) = items.split_first()?;
-    let mut total = operator.lift(first, start);
-    for (at, &item) in rest.iter().enumerate() {
-        total = operator.combine(total, operator.lift(item, start + 1 + at));
-    }
-    Some(total)
+fn halve<Op: Operator, const HALF: usize>(lanes: &[Op::Total], operator: Op) -> [Op::Total; HALF] {
+    std::array::from_fn(|lane| operator.combine(lanes[lane], lanes[HALF + lane]))
 }

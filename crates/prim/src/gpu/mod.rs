@@ -3,6 +3,7 @@
 //! Tile shapes are read from the loaded kernels and never assumed, so a retuned pack just works.
 //! Arguments arrive checked, as memory of the call's queue.
 
+pub(crate) mod axis;
 mod batched_copy;
 mod find;
 mod histogram;

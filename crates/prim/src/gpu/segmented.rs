@@ -3,7 +3,9 @@
 use super::Kernel;
 use crate::{Call, Result};
 use bytemuck::Zeroable;
-use prim_kernels::device::segmented::{Heads, Input, Runs, Tiling, reduce, scan};
+use prim_kernels::device::segmented::long_reduce::{self, LONG_BYTES};
+use prim_kernels::device::segmented::{Heads, Input, Runs, Segments, Tiling, reduce, scan};
+use prim_kernels::device::{Board, rows};
 use prim_kernels::instance::{HasSegmentedReduce, HasSegmentedScan, Instance};
 use prim_kernels::operator::Operator;
 use simt::Global;
@@ -23,6 +25,10 @@ impl<Op: Operator> Segmented<'_, Op> {
         Op: HasSegmentedScan,
     {
         let (exclusive, initial) = (initial.is_some(), initial.unwrap_or_else(Zeroable::zeroed));
+        if let Some(rows) = self.equal_rows() {
+            let params = |input| rows::scan::Params { input, output, initial, exclusive };
+            return self.launch_rows(Op::ROW_SCAN, rows, rows::scan::board_words::<Op>, params);
+        }
         let params = |input| scan::Params { input, output, initial, exclusive };
         self.launch(Op::SEGMENTED_SCAN, params)
     }
@@ -37,8 +43,60 @@ impl<Op: Operator> Segmented<'_, Op> {
         Op: HasSegmentedReduce,
     {
         let (has_empty, empty) = (empty.is_some(), empty.unwrap_or_else(Zeroable::zeroed));
+        if let Some(rows) = self.equal_rows() {
+            let params = |input| rows::reduce::Params { input, output, empty, has_empty };
+            return self.launch_rows(Op::ROW_REDUCE, rows, rows::reduce::board_words::<Op>, params);
+        }
+        if let (Some(instance), Heads::Segments(segments)) = (Op::LONG_REDUCE, self.heads)
+            && self.items.len() * size_of::<Op::Item>() >= segments.count() * LONG_BYTES
+        {
+            let Self { call, items, operator, .. } = self;
+            let (queue, length) = (call.queue, super::length(&call)?);
+            let kernel = Kernel::load(queue.device(), instance)?;
+            // A wave does a segment at a time, so few items still want a wave for each.
+            let blocks = kernel.sweep_blocks(2 * items.len());
+            let waves = blocks * (kernel.info().threads as usize).div_ceil(simt::wave::MIN_LANES);
+            return super::with_board(call, Board::words::<Op::Total>(waves), |board| {
+                let params = long_reduce::Params {
+                    items,
+                    length,
+                    segments,
+                    output,
+                    board,
+                    empty,
+                    has_empty,
+                    operator,
+                };
+                // SAFETY: the output has a place for each segment, and the board a mailbox for each wave.
+                unsafe { kernel.launch(queue, blocks, &params) }
+            });
+        }
         let params = |input| reduce::Params { input, output, runs, empty, has_empty };
         self.launch(Op::SEGMENTED_REDUCE, params)
+    }
+
+    fn equal_rows(&self) -> Option<Segments> {
+        let Heads::Segments(segments) = self.heads else { return None };
+        (segments.size() != 0).then_some(segments)
+    }
+
+    fn launch_rows<P: Copy>(
+        self,
+        instance: Instance<P>,
+        segments: Segments,
+        board_words: fn(rows::Plan) -> usize,
+        params: impl FnOnce(rows::Input<Op>) -> P,
+    ) -> Result<()> {
+        let Self { call, items, operator, .. } = self;
+        let (queue, length) = (call.queue, super::length(&call)?);
+        let kernel = Kernel::load(queue.device(), instance)?;
+        let plan = rows::Plan::new(&kernel.info(), segments);
+        super::with_board(call, board_words(plan), |board| {
+            let params = params(rows::Input { items, length, plan, board, operator });
+            // SAFETY: the outputs were checked against the rows, and the plan, the grid and the board
+            // are this kernel's.
+            unsafe { kernel.launch(queue, plan.tiles(), &params) }
+        })
     }
 
     fn launch<P: Copy>(

@@ -45,16 +45,25 @@ pub fn segmented_reduce<'a, T: Pod, Op: SegmentedReduction<T>>(
     let (queue, operator, empty) =
         (call.queue, operator.kernel(call.access())?, Op::empty().map(bytemuck::cast));
     expect_len("output", output.len(), segments.count(input.len())?)?;
+    let axis = segments.strided(&call, input.len())?;
     match call.route(input.len())? {
         Route::Gpu(call) => {
-            let heads = Heads::Segments(segments.global(&call, input.len())?);
             let (items, output) = (queue.global(input)?.cast(), queue.global_mut(output)?.cast());
+            if let Some(axis) = axis {
+                return gpu::axis::reduce(call, items, axis, output, operator);
+            }
+            let heads = Heads::Segments(segments.global(&call, input.len())?);
             gpu::Segmented { call, items, heads, operator }.reduce(output, Runs::NONE, empty)
         }
         Route::Cpu(host) => {
-            let bounds = segments.host(&host, input.len())?;
-            let (input, output) = (cast_slice(queue.host(input)?), queue.host_mut(output)?);
-            cpu::segmented::reduce(input, bounds, cast_slice_mut(output), empty, operator);
+            let (items, output) = (queue.host(input)?, queue.host_mut(output)?);
+            let (items, output) = (cast_slice(items), cast_slice_mut(output));
+            if let Some(axis) = axis {
+                cpu::axis::reduce(items, axis, output, operator);
+            } else {
+                let bounds = segments.host(&host, input.len())?;
+                cpu::segmented::reduce(items, bounds, output, empty, operator);
+            }
             Ok(())
         }
         Route::Measured => Ok(()),

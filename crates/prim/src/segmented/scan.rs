@@ -134,13 +134,21 @@ pub(super) fn run<T: Pod, Op: SegmentedScanOperator<T>>(
     let (initial, operator) =
         (initial.map(|initial| operator.seed(initial)), operator.kernel(call.access())?);
     expect_len("output", output.len(), capacity)?;
+    let mut axis = None;
     match heads {
-        Heads::Segments(segments) => _ = segments.count(capacity)?,
+        Heads::Segments(segments) => {
+            segments.count(capacity)?;
+            axis = segments.strided(&call, capacity)?;
+        }
         Heads::Flags(flags) => expect_len("flags", flags.len(), capacity)?,
         Heads::Keys(_) => {}
     }
     match call.route(capacity)? {
         Route::Gpu(call) => {
+            let (items, output) = (queue.global(input)?.cast(), queue.global_mut(output)?.cast());
+            if let Some(axis) = axis {
+                return gpu::axis::scan(call, items, axis, output, initial, operator);
+            }
             let heads = match heads {
                 Heads::Segments(segments) => {
                     kernels::Heads::Segments(segments.global(&call, capacity)?)
@@ -148,10 +156,15 @@ pub(super) fn run<T: Pod, Op: SegmentedScanOperator<T>>(
                 Heads::Flags(flags) => kernels::Heads::Flags(queue.global(flags)?),
                 Heads::Keys(keys) => keys.global(&call)?,
             };
-            let (items, output) = (queue.global(input)?.cast(), queue.global_mut(output)?.cast());
             gpu::Segmented { call, items, heads, operator }.scan(output, initial)
         }
         Route::Cpu(host) => {
+            let (items, output) = (host.items(input)?, queue.host_mut(output)?);
+            let (items, output) = (cast_slice(items), cast_slice_mut(output));
+            if let Some(axis) = axis {
+                cpu::axis::scan(items, axis, output, initial, operator);
+                return Ok(());
+            }
             let heads = match heads {
                 Heads::Segments(segments) => {
                     cpu::segmented::Heads::Bounds(segments.host(&host, capacity)?)
@@ -159,8 +172,7 @@ pub(super) fn run<T: Pod, Op: SegmentedScanOperator<T>>(
                 Heads::Flags(flags) => cpu::segmented::Heads::Flags(queue.host(flags)?),
                 Heads::Keys(keys) => cpu::segmented::Heads::Keys(keys.host(queue)?),
             };
-            let (input, output) = (cast_slice(host.items(input)?), queue.host_mut(output)?);
-            cpu::segmented::scan(input, heads, cast_slice_mut(output), initial, operator);
+            cpu::segmented::scan(items, heads, output, initial, operator);
             Ok(())
         }
         Route::Measured => Ok(()),

@@ -4,6 +4,7 @@ use crate::cpu::segmented::{Bounds, Offsets};
 use crate::route::Host;
 use crate::{Call, Error, Index, Result};
 use offload::{Queue, Slice};
+use prim_kernels::device::axis::Axis;
 use prim_kernels::device::{Indices, segmented as kernels};
 use prim_kernels::source::Column;
 use simt::Global;
@@ -25,7 +26,14 @@ enum Kind<'a> {
     Wide(Slice<'a, u64>),
     Size(usize),
     Rows(usize),
+    Axis {
+        len: usize,
+        stride: usize,
+    },
 }
+
+const NOT_CONSECUTIVE: Error =
+    Error::Segments { reason: "only reductions and scans work along a strided axis" };
 
 impl<'a> Segments<'a> {
     /// Segment `i` is the items `offsets[i]..offsets[i + 1]`, so there is one more offset than there
@@ -54,6 +62,8 @@ impl<'a> Segments<'a> {
     /// The rows of a row-major matrix, of `len` items each. The items must be whole rows, and
     /// positions in results are [local](Self::local).
     ///
+    /// A row's float sums have the same bits wherever the row is, and however many rows there are.
+    ///
     /// ```
     /// use prim::{ArgMax, Segments};
     /// # let queue = offload::Device::best()?.queue()?;
@@ -65,6 +75,27 @@ impl<'a> Segments<'a> {
     /// ```
     pub fn rows(len: usize) -> Self {
         Self { kind: Kind::Rows(len), is_local: true }
+    }
+
+    /// An axis of a row-major array of shape `[.., len, stride]`, where `stride` is the product of the
+    /// later axes. A segment is `len` items that lie `stride` apart, and a reduction's results have the
+    /// array's shape without this axis. Positions are counted along the axis.
+    ///
+    /// With a `stride` of 1 these are [`rows`](Self::rows). With any other they serve only reductions
+    /// and scans, and those without [`Call::len`].
+    ///
+    /// ```
+    /// use prim::{Segments, Sum};
+    /// # let queue = offload::Device::best()?.queue()?;
+    /// let points = queue.upload(&[1, 2, 3, 10, 20, 30])?; // two rows of three
+    /// let mut column_sums = queue.alloc(3)?;
+    /// prim::segmented_reduce(&queue, &points, Segments::axis(2, 3), &mut column_sums, Sum)?;
+    /// assert_eq!(queue.download(&column_sums)?, [11, 22, 33]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn axis(len: usize, stride: usize) -> Self {
+        let kind = if stride == 1 { Kind::Rows(len) } else { Kind::Axis { len, stride } };
+        Self { kind, is_local: true }
     }
 
     /// The same segments, with positions in results counted from the start of each segment and not
@@ -81,13 +112,19 @@ impl<'a> Segments<'a> {
             Kind::Narrow(_, max) if len as u64 > max => Err(Error::IndexTooNarrow { len, max }),
             Kind::Narrow(offsets, _) => offsets.len().checked_sub(1).ok_or(no_offsets),
             Kind::Wide(offsets) => offsets.len().checked_sub(1).ok_or(no_offsets),
-            Kind::Size(0) | Kind::Rows(0) => {
+            Kind::Size(0)
+            | Kind::Rows(0)
+            | Kind::Axis { len: 0, .. }
+            | Kind::Axis { stride: 0, .. } => {
                 Err(Error::Segments { reason: "their size must not be 0" })
             }
             Kind::Rows(row_len) if !len.is_multiple_of(row_len) => {
                 Err(Error::PartialRow { len, row_len })
             }
             Kind::Size(size) | Kind::Rows(size) => Ok(len.div_ceil(size)),
+            Kind::Axis { len: axis_len, stride } => {
+                Ok(Self::rows(axis_len.saturating_mul(stride)).count(len)? * stride)
+            }
         }
     }
 
@@ -99,6 +136,17 @@ impl<'a> Segments<'a> {
         }
     }
 
+    /// The shape of `capacity` items, if these segments lie along a strided axis.
+    pub(crate) fn strided(self, call: &Call<'_>, capacity: usize) -> Result<Option<Axis>> {
+        let Kind::Axis { len, stride } = self.kind else { return Ok(None) };
+        if call.len.is_some() {
+            return Err(Error::Segments {
+                reason: "a length on the device cannot cut a strided axis",
+            });
+        }
+        Ok(Some(Axis { slabs: self.count(capacity)? / stride, len, stride }))
+    }
+
     /// The segments of `capacity` items, for a kernel.
     pub(crate) fn global(self, call: &Call<'_>, capacity: usize) -> Result<kernels::Segments> {
         self.count(capacity)?;
@@ -107,6 +155,7 @@ impl<'a> Segments<'a> {
             Kind::Narrow(offsets, _) => between(Indices::new(call.queue.global(offsets)?)),
             Kind::Wide(offsets) => between(Indices::new(call.queue.global(offsets)?)),
             Kind::Size(size) | Kind::Rows(size) => kernels::Segments::of_size(size, capacity),
+            Kind::Axis { .. } => return Err(NOT_CONSECUTIVE),
         };
         Ok(segments.with_local_positions(self.is_local))
     }
@@ -121,6 +170,7 @@ impl<'a> Segments<'a> {
                 Column::per_segment(values, queue.global(offsets)?.as_ptr().cast(), true)
             }
             Kind::Size(size) | Kind::Rows(size) => Column::per_row(values, size),
+            Kind::Axis { .. } => return Err(NOT_CONSECUTIVE),
         })
     }
 
@@ -131,6 +181,7 @@ impl<'a> Segments<'a> {
             Kind::Narrow(offsets, _) => Offsets::Narrow(host.queue.host(offsets)?),
             Kind::Wide(offsets) => Offsets::Wide(host.queue.host(offsets)?),
             Kind::Size(size) | Kind::Rows(size) => Offsets::Every(size),
+            Kind::Axis { .. } => return Err(NOT_CONSECUTIVE),
         };
         offsets.check(capacity)?;
         Ok(Bounds { offsets, count, len: host.len, is_local: self.is_local })

@@ -1,5 +1,7 @@
 //! What `prim check` does not cover: refusals, hostile schedules, and faults known from elsewhere.
 
+mod axes;
+mod float_sums;
 mod histogram;
 mod keys;
 mod known_faults;

@@ -1,6 +1,5 @@
 //! What a stretch of items hands on to the items after it.
 
-use crate::Combine;
 use crate::operator::Operator;
 
 /// The heads in a stretch of items, and the total of its items from the last head on. It has no padding,
@@ -21,15 +20,15 @@ unsafe impl<T: crate::Plain> bytemuck::Pod for Carry<T> {}
 
 /// The same within a tile, where it is aligned and its count is narrow.
 #[derive(Clone, Copy)]
-pub(super) struct Stretch<T> {
-    pub(super) heads: u32,
-    pub(super) total: T,
+pub(in crate::device) struct Stretch<T> {
+    pub(in crate::device) heads: u32,
+    pub(in crate::device) total: T,
 }
 
 impl<T: Copy> Stretch<T> {
     /// This stretch, and then `later`.
     #[inline(always)]
-    pub(super) fn then(self, later: Self, operator: impl Operator<Total = T>) -> Self {
+    pub(in crate::device) fn then(self, later: Self, operator: impl Operator<Total = T>) -> Self {
         let total = later.total_after(Some(self.total), operator);
         Self { heads: self.heads + later.heads, total }
     }
@@ -50,8 +49,32 @@ impl<T: Copy> Stretch<T> {
 #[derive(Clone, Copy)]
 pub(super) struct Restarting<Op>(pub(super) Op);
 
-impl<Op: Operator> Combine for Restarting<Op> {
+impl<Op: Operator> Operator for Restarting<Op> {
     type Item = Carry<Op::Total>;
+    type Total = Self::Item;
+    type Output = Self::Item;
+    const ROUNDS: bool = Op::ROUNDS;
+    const FLOAT_ZERO: Option<Self::Item> = match Op::FLOAT_ZERO {
+        Some(total) => Some(Carry { heads: 0, total }),
+        None => None,
+    };
+    const COMPENSATED: bool = Op::COMPENSATED;
+
+    #[inline(always)]
+    fn lift(self, carry: Self::Item, _: usize) -> Self::Item {
+        carry
+    }
+
+    #[inline(always)]
+    fn finish(self, carry: Self::Item) -> Self::Item {
+        carry
+    }
+
+    #[inline(always)]
+    fn rounding_error(self, earlier: Self::Item, later: Self::Item) -> Self::Item {
+        let error = self.0.rounding_error(earlier.total, later.total);
+        Carry { heads: 0, total: Op::FLOAT_ZERO.filter(|_| later.heads != 0).unwrap_or(error) }
+    }
 
     #[inline(always)]
     fn combine(self, earlier: Self::Item, later: Self::Item) -> Self::Item {

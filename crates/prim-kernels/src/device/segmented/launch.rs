@@ -1,16 +1,16 @@
 //! What scans and reductions of segments share: tiles with their heads, and the totals before them.
 
 use super::Heads;
-use super::carry::{Carry, Restarting, Stretch};
+use super::carry::{Restarting, Stretch};
 use super::heads::HeadBits;
 use super::keys::Samples;
-use crate::block::{self, Broadcast, Scanned};
+use crate::block::{self, Broadcast};
 use crate::config::{ScanConfig, lanes};
 use crate::device::{Board, Chunk, Length, LookBack, Visitor, prefetch_tile, tile_of};
 use crate::operator::Operator;
 use crate::plain::zeroed;
 use core::ops::Range;
-use simt::{Arena, Fault, Global, KernelInfo, wave};
+use simt::{Arena, Fault, Global, KernelInfo};
 
 /// The parameters that both kernels have.
 #[derive(Clone, Copy)]
@@ -73,9 +73,7 @@ pub(super) struct Storage<Op: Operator> {
     items: block::Tile<Op::Item>,
     pub(super) results: block::Tile<Op::Output>,
     pub(super) heads: HeadBits,
-    scan: block::Scan<Stretch<Op::Total>>,
     ticket: Broadcast<u32>,
-    prefix: Broadcast<Carry<Op::Total>>,
 }
 
 impl<Op: Operator> Storage<Op> {
@@ -95,9 +93,7 @@ impl<Op: Operator> Storage<Op> {
                 block::Tile::new(arena, len)
             },
             heads: HeadBits::new(arena, len),
-            scan: block::Scan::new(arena, config.threads),
             ticket: Broadcast::new(arena),
-            prefix: Broadcast::new(arena),
         }
     }
 
@@ -205,43 +201,23 @@ impl<'a, Op: Operator> Launch<'a, Op> {
     }
 
     #[inline(always)]
-    fn look_back(&self) -> LookBack<Restarting<Op>> {
+    pub(super) fn look_back(&self) -> LookBack<Restarting<Op>> {
         let Input { operator, board, .. } = *self.input;
         let pause = if self.is_short { 0 } else { self.config.pause as u32 };
         LookBack::new(Restarting(operator), board, self.tiles as usize, pause)
     }
 
-    /// Scans the totals that are `running` at the ends of the chunks, and tells later tiles. Has a
-    /// barrier.
+    /// What this thread hands on, given the total that is `running` at the end of its chunk, and how
+    /// many threads have items.
     #[inline(always)]
-    pub(super) fn scan<const LANES: usize>(
+    pub(super) fn stretch<const LANES: usize>(
         &self,
-        Tile { index, chunk, heads }: Tile<Op::Item, LANES>,
+        Tile { chunk, heads, .. }: Tile<Op::Item, LANES>,
         running: Option<Op::Total>,
-    ) -> Scanned<Stretch<Op::Total>> {
+    ) -> (Stretch<Op::Total>, usize) {
         let own = Stretch { heads: heads.count_ones(), total: running.unwrap_or_else(zeroed) };
         let (len, config) = (chunk.tile_len as u32, self.config);
         let threads = |vectors| len.div_ceil((vectors * LANES) as u32) as usize;
-        let threads =
-            if self.is_short { threads(short_vectors(config)) } else { threads(config.vectors) };
-        let scanned =
-            self.storage.scan.scan_first(own, threads, |a, b| a.then(b, self.input.operator));
-        if wave::index() == 0 {
-            self.look_back().post(index as usize, scanned.total.carry());
-        }
-        scanned
-    }
-
-    /// What came before a tile, given the total of its [`scan`](Self::scan). Has a barrier.
-    #[inline(always)]
-    pub(super) fn await_prefix(
-        &self,
-        index: u32,
-        total: Stretch<Op::Total>,
-    ) -> Option<Carry<Op::Total>> {
-        let prefix = || {
-            self.look_back().await_prefix(index as usize, total.carry()).unwrap_or(total.carry())
-        };
-        Some(self.storage.prefix.from_first_wave(prefix)).filter(|_| index != 0)
+        (own, if self.is_short { threads(short_vectors(config)) } else { threads(config.vectors) })
     }
 }

@@ -7,11 +7,13 @@ mod carry;
 mod heads;
 mod keys;
 mod launch;
+pub mod long_reduce;
 mod offsets;
 pub mod reduce;
 pub mod scan;
 mod words;
 
+pub(super) use carry::Stretch;
 pub use heads::Heads;
 pub use keys::Keys;
 pub use launch::{Input, Tiling};

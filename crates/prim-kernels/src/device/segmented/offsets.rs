@@ -37,6 +37,12 @@ impl Segments {
         Self { is_local, ..self }
     }
 
+    /// Whether results count positions from the start of each segment.
+    #[inline(always)]
+    pub fn is_local(self) -> bool {
+        self.is_local
+    }
+
     /// What positions in the results of `segment` are counted from.
     #[inline(always)]
     pub fn origin(self, segment: usize) -> usize {

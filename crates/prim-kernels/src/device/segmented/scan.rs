@@ -3,10 +3,12 @@
 //! Where the heads come from is chosen at run time, so an operator needs just this one kernel.
 
 use super::Input;
+use super::carry::Carry;
 use super::keys::Samples;
 use super::launch::{Launch, Storage};
 use crate::config::ScanConfig;
 use crate::device::Visitor;
+use crate::device::prefix::{Prefix, TileScan};
 use crate::operator::Operator;
 use simt::{Arena, Global, KernelInfo, Shared};
 
@@ -27,14 +29,16 @@ pub struct Params<Op: Operator> {
 /// This kernel's shape, from which [`Tiling`](super::Tiling) gives its grid.
 pub const fn info<Op: Operator>(config: ScanConfig) -> KernelInfo {
     let mut arena = Arena::new();
+    TileScan::<Op>::new(&mut arena, config.threads);
     Storage::<Op>::new(&mut arena, config).info(arena, config)
 }
 
-/// The kernel.
+/// Scans the next tile.
 #[inline(always)]
 pub fn run<Op: Operator, const LANES: usize>(params: &Params<Op>, config: ScanConfig) {
-    let launch =
-        Launch::new(&params.input, Storage::new(&mut Arena::new(), config), config, |_| ());
+    let mut arena = Arena::new();
+    let scan = TileScan::<Op>::new(&mut arena, config.threads);
+    let launch = Launch::new(&params.input, Storage::new(&mut arena, config), config, |_| ());
     if launch.spares_block() {
         return;
     }
@@ -46,23 +50,46 @@ pub fn run<Op: Operator, const LANES: usize>(params: &Params<Op>, config: ScanCo
     let initial = params.exclusive.then_some(params.initial);
     let mut walk = Walk { operator, heads, initial, running: None };
     launch.visit(tile, &mut walk);
-    let scanned = launch.scan(tile, walk.running);
-    let prefix = launch.await_prefix(tile.index, scanned.total).map(|carry| carry.total);
+    let (own, threads) = launch.stretch(tile, walk.running);
+    let in_tile = scan.scan(own, threads, operator);
+    let earlier = scan.share(
+        operator,
+        #[inline(always)]
+        || earlier_tiles(&launch, tile.index as usize, in_tile.total.carry()),
+    );
 
     // Scan it and store it.
-    let running =
-        scanned.before.map_or(prefix, |before| Some(before.total_after(prefix, operator)));
+    let prefix = in_tile.after(earlier, operator);
     let rescan = |initial| Rescan {
-        walk: Walk { operator, heads, initial, running },
+        walk: Walk { operator, heads, initial, running: prefix.start() },
+        prefix,
+        is_cut: false,
         results: storage.results.items,
         tile_start,
     };
-    // Two loops that each know their kind are shorter than one that asks at every item.
+    // Two loops that each know their kind are shorter than one that asks at every item. Unrolled, a sum
+    // of floats would spill.
     match initial {
+        _ if Op::FLOAT_ZERO.is_some() => tile.chunk.visit_in_a_loop(&mut rescan(initial)),
         Some(initial) => launch.visit(tile, &mut rescan(Some(initial))),
         None => launch.visit(tile, &mut rescan(None)),
     }
     storage.results.store(params.output.slice(tile_start, tile.chunk.tile_len));
+}
+
+/// Posts what `tile` hands on, and finds the parts of the total that is running at its start.
+#[inline(always)]
+fn earlier_tiles<Op: Operator>(
+    launch: &Launch<'_, Op>,
+    tile: usize,
+    carry: Carry<Op::Total>,
+) -> [Option<Op::Total>; 3] {
+    let look_back = launch.look_back();
+    look_back.post(tile, carry);
+    let [tiles, error, groups] = look_back.await_parts(tile, carry, Op::FLOAT_ZERO.is_some());
+    let is_cut = tiles.is_some_and(|tiles| tiles.heads != 0);
+    let uncut = |part: Option<Carry<_>>| part.filter(|_| !is_cut).map(|carry| carry.total);
+    [tiles.map(|tiles| tiles.total), uncut(error), uncut(groups)]
 }
 
 /// One thread's way through its items.
@@ -98,6 +125,9 @@ impl<Op: Operator> Visitor<Op::Item> for Walk<Op> {
 /// Writes each item's result into the tile of results.
 struct Rescan<Op: Operator> {
     walk: Walk<Op>,
+    prefix: Prefix<Op>,
+    /// Whether the thread has met a head, after which the prefix no longer counts.
+    is_cut: bool,
     results: Shared<Op::Output>,
     tile_start: usize,
 }
@@ -106,8 +136,11 @@ impl<Op: Operator> Visitor<Op::Item> for Rescan<Op> {
     #[inline(always)]
     fn visit<const N: usize>(&mut self, items: [Op::Item; N], first: usize) {
         let operator = self.walk.operator;
-        let results: [_; N] =
-            core::array::from_fn(|at| operator.finish(self.walk.step(items[at], first + at)));
+        let results: [_; N] = core::array::from_fn(|at| {
+            self.is_cut |= self.walk.heads & 1 == 1;
+            let own = self.walk.step(items[at], first + at);
+            operator.finish(if self.is_cut { own } else { self.prefix.around(own) })
+        });
         self.results.write_array(first - self.tile_start, results);
     }
 }

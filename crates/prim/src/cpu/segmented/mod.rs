@@ -1,4 +1,4 @@
-//! Algorithms over segments. Work is cut by positions alone, so that float sums repeat.
+//! Algorithms over segments. A segment's sums are grouped by its length alone, so that they repeat.
 
 mod rank;
 mod reduce;
@@ -73,6 +73,14 @@ impl Bounds<'_> {
         if self.is_local { self.offset(segment) } else { 0 }
     }
 
+    /// The position that an operator is told for the first item of `segment`. Kernels can make it local
+    /// only for equal segments, and this agrees with them.
+    #[inline]
+    fn first_position(self, segment: usize) -> usize {
+        let is_equal = matches!(self.offsets, Offsets::Every(_));
+        self.offset(segment) - if is_equal { self.origin(segment) } else { 0 }
+    }
+
     /// The items of `segments`.
     #[inline]
     pub(crate) fn items(self, segments: Range<usize>) -> Range<usize> {
@@ -108,55 +116,50 @@ pub(crate) enum Heads<'a> {
     Keys(Keys<'a>),
 }
 
-impl Heads<'_> {
-    /// The positions among `items`, in order, that start a segment. There is at least one item.
-    fn among(self, items: Range<usize>) -> Vec<usize> {
+impl Keys<'_> {
+    /// The positions among `items`, in order, whose keys differ from those before them.
+    fn heads(self, items: Range<usize>) -> Vec<usize> {
         fn changes<B: Bits>(keys: Keys<'_>, items: Range<usize>) -> Vec<usize> {
             let (equality, keys) =
                 (SameNumber::<B>::new(keys.encoding), bytemuck::cast_slice(keys.bytes));
             items.filter(|&at| at == 0 || !equality.equal(keys[at - 1], keys[at])).collect()
         }
-        match self {
-            Self::Bounds(bounds) => {
-                let first_from = |at| partition_point(0..bounds.count, |s| bounds.offset(s) < at);
-                let segments = first_from(items.start)..first_from(items.end);
-                let mut heads: Vec<_> = segments.map(|segment| bounds.offset(segment)).collect();
-                heads.dedup();
-                heads
-            }
-            Self::Flags(flags) => items.filter(|&at| at == 0 || flags[at] != 0).collect(),
-            Self::Keys(keys @ Keys { width: 1, .. }) => changes::<u8>(keys, items),
-            Self::Keys(keys @ Keys { width: 2, .. }) => changes::<u16>(keys, items),
-            Self::Keys(keys @ Keys { width: 4, .. }) => changes::<u32>(keys, items),
-            Self::Keys(keys) => changes::<u64>(keys, items),
+        match self.width {
+            1 => changes::<u8>(self, items),
+            2 => changes::<u16>(self, items),
+            4 => changes::<u32>(self, items),
+            _ => changes::<u64>(self, items),
         }
     }
 }
 
-/// A share of the items, and the heads in it.
-struct Share {
-    items: Range<usize>,
-    heads: Vec<usize>,
-}
+/// The runs that start in a share of the items: where each starts, and then where the last ends.
+struct Runs(Vec<usize>);
 
-impl Share {
-    /// Cuts `span` into shares.
-    fn all(span: Range<usize>, heads: Heads<'_>) -> Vec<Self> {
-        let share = |start| Self { items: start..span.end.min(start + SHARE), heads: Vec::new() };
-        let mut shares: Vec<_> = span.clone().step_by(SHARE).map(share).collect();
-        super::for_each(&mut shares, &|_, share| share.heads = heads.among(share.items.clone()));
+impl Runs {
+    /// The runs of `len` items, of which `heads` finds those that start in a range.
+    fn all(len: usize, heads: &(dyn Fn(Range<usize>) -> Vec<usize> + Sync)) -> Vec<Self> {
+        let mut shares: Vec<_> = (0..len.div_ceil(SHARE)).map(|_| Self(Vec::new())).collect();
+        super::for_each(&mut shares, &|index, share| {
+            share.0 = heads(index * SHARE..len.min((index + 1) * SHARE));
+        });
+        shares.retain(|share| !share.0.is_empty());
+        let mut end = len;
+        for share in shares.iter_mut().rev() {
+            share.0.push(end);
+            end = share.0[0];
+        }
         shares
     }
 
-    /// The items before the first head.
-    fn leading(&self) -> Range<usize> {
-        self.items.start..self.heads.first().map_or(self.items.end, |&head| head)
+    fn count(&self) -> usize {
+        self.0.len() - 1
     }
 
-    /// The items from head number `head` up to the next.
+    /// The items of `runs`.
     #[inline]
-    fn run(&self, head: usize) -> Range<usize> {
-        self.heads[head]..self.heads.get(head + 1).map_or(self.items.end, |&next| next)
+    fn items(&self, runs: Range<usize>) -> Range<usize> {
+        self.0[runs.start]..self.0[runs.end]
     }
 }
 

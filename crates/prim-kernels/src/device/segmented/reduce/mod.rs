@@ -8,13 +8,15 @@ mod walk;
 
 pub use runs::Runs;
 
+use super::carry::{Carry, Stretch};
 use super::keys::Samples;
 use super::launch::{Launch, Storage};
 use super::{Heads, Input};
+use crate::block::{self, Broadcast};
 use crate::config::ScanConfig;
 use crate::operator::Operator;
 use runs::{Rounds, Route};
-use simt::{Arena, Global, KernelInfo, Shared};
+use simt::{Arena, Global, KernelInfo, Shared, wave};
 use walk::Walk;
 
 /// The parameters of [`run`].
@@ -36,24 +38,39 @@ pub struct Params<Op: Operator> {
 /// This kernel's shape, from which [`Tiling`](super::Tiling) gives its grid.
 pub const fn info<Op: Operator>(config: ScanConfig) -> KernelInfo {
     let mut arena = Arena::new();
-    storage::<Op>(&mut arena, config).0.info(arena, config)
+    let storage = Storage::<Op>::new(&mut arena, config);
+    Extra::new(&mut arena, config, &storage);
+    storage.info(arena, config)
 }
 
-#[inline(always)]
-const fn storage<Op: Operator>(
-    arena: &mut Arena,
-    config: ScanConfig,
-) -> (Storage<Op>, Samples, Shared<u16>) {
-    let storage = Storage::<Op>::new(arena, config);
-    let tile_items = storage.results.items.len();
-    (storage, Samples::new(arena, tile_items), Rounds::room(arena, config.threads, tile_items))
+/// The workgroup memory that a reduction needs beyond its [`Storage`].
+struct Extra<Op: Operator> {
+    samples: Samples,
+    room: Shared<u16>,
+    scan: block::Scan<Stretch<Op::Total>>,
+    prefix: Broadcast<Carry<Op::Total>>,
 }
 
-/// The kernel.
+impl<Op: Operator> Extra<Op> {
+    #[inline(always)]
+    const fn new(arena: &mut Arena, config: ScanConfig, storage: &Storage<Op>) -> Self {
+        let tile_items = storage.results.items.len();
+        Self {
+            samples: Samples::new(arena, tile_items),
+            room: Rounds::room(arena, config.threads, tile_items),
+            scan: block::Scan::new(arena, config.threads),
+            prefix: Broadcast::new(arena),
+        }
+    }
+}
+
+/// Reduces the segments or runs that end in the next tile.
 #[inline(always)]
 pub fn run<Op: Operator, const LANES: usize>(params: &Params<Op>, config: ScanConfig) {
     let Params { input, output, runs, .. } = params;
-    let (storage, samples, room) = storage::<Op>(&mut Arena::new(), config);
+    let mut arena = Arena::new();
+    let storage = Storage::<Op>::new(&mut arena, config);
+    let Extra { samples, room, scan, prefix } = Extra::new(&mut arena, config, &storage);
     let (operator, results, bits) = (input.operator, storage.results.items, storage.heads);
     let launch = Launch::new(input, storage, config, |segment| {
         if params.has_empty {
@@ -72,7 +89,12 @@ pub fn run<Op: Operator, const LANES: usize>(params: &Params<Op>, config: ScanCo
     let (chunk, tile_start) = (tile.chunk, tile.chunk.tile_start);
     let mut walk = Walk::new(operator, tile, results);
     launch.visit(tile, &mut walk);
-    let scanned = launch.scan(tile, walk.running);
+    let (own, threads) = launch.stretch(tile, walk.running);
+    let scanned = scan.scan_first(own, threads, |a, b| a.then(b, operator));
+    let (look_back, carry) = (launch.look_back(), scanned.total.carry());
+    if wave::index() == 0 {
+        look_back.post(tile.index as usize, carry);
+    }
     let rank = scanned.before.map_or(0, |before| before.heads);
     let lead = walk.mend_lead(scanned.before.map(|before| before.total), chunk.start());
 
@@ -81,7 +103,8 @@ pub fn run<Op: Operator, const LANES: usize>(params: &Params<Op>, config: ScanCo
     if let Heads::Keys(_) = input.heads {
         rounds.advance();
     }
-    let prefix = launch.await_prefix(tile.index, scanned.total);
+    let earlier = || look_back.await_prefix(tile.index as usize, carry).unwrap_or(carry);
+    let prefix = Some(prefix.from_first_wave(earlier)).filter(|_| tile.index != 0);
 
     // One thread knows the total of the tile's items before its first head.
     let ends_tile = chunk.present() != 0 && chunk.start() + chunk.present() == chunk.tile_len;

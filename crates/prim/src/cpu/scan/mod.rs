@@ -1,10 +1,13 @@
 //! Scan, a round of blocks at a time: the threads total the blocks, and then scan them while they are
 //! still in cache. No thread spins on another, and the grouping depends on the length alone.
 
-use super::reduce::in_order;
+mod floats;
+
 use super::simd::{prefetch, prefetch_past, stream_into, vectorised};
 use super::{Io, for_each};
-use prim_kernels::operator::Operator;
+use bytemuck::Pod;
+use floats::FloatRun;
+use prim_kernels::operator::{Compensated, Operator};
 
 const BLOCK: usize = 1 << 16;
 const BLOCKS_PER_THREAD: usize = 2;
@@ -19,14 +22,26 @@ const STREAMED_BYTES: usize = 32 << 20;
 struct Block<'a, Op: Operator> {
     io: Io<'a, Op::Item, Op::Output>,
     start: usize,
-    /// First its own total, and then the total of all that is before it.
     total: Option<Op::Total>,
+    before: Option<Compensated<Op::Total>>,
 }
 
 /// Exclusive if there is an `initial` total.
 pub(crate) fn scan<Op: Operator>(
-    mut io: Io<'_, Op::Item, Op::Output>,
+    io: Io<'_, Op::Item, Op::Output>,
     initial: Option<Op::Total>,
+    operator: Op,
+) {
+    scan_from(io, 0, initial, true, operator);
+}
+
+/// [`scan`] of items whose first is at `origin`. Unless it `wants_threads`, it stays on this thread
+/// wherever that gives the same bits.
+pub(super) fn scan_from<Op: Operator>(
+    mut io: Io<'_, Op::Item, Op::Output>,
+    origin: usize,
+    initial: Option<Op::Total>,
+    wants_threads: bool,
     operator: Op,
 ) {
     let (len, exclusive) = (io.output().len(), initial.is_some());
@@ -44,18 +59,20 @@ pub(crate) fn scan<Op: Operator>(
             },
         );
     };
-    if len <= 2 * BLOCK || (!Op::ROUNDS && rayon::current_num_threads() == 1) {
-        return scan_block(0, &mut Block { io, start: 0, total: initial });
+    let mut running = initial.map(|initial| Compensated::extend(None, initial, operator));
+    let needs_blocks = Op::ROUNDS && Op::FLOAT_ZERO.is_none();
+    if len <= 2 * BLOCK || !(needs_blocks || wants_threads && rayon::current_num_threads() > 1) {
+        return scan_block(0, &mut Block { io, start: origin, total: None, before: running });
     }
 
-    let (round, mut running, mut blocks) = (round(), initial, Vec::new());
+    let (round, mut blocks) = (round(), Vec::new());
     // Entering the pool once spares this thread a sleep and a wake-up at every step.
     rayon::scope(|_| {
         for first in (0..len).step_by(round) {
             blocks.clear();
             for start in (first..len.min(first + round)).step_by(BLOCK) {
                 let (front, back) = io.split_at(BLOCK.min(len - start));
-                blocks.push(Block { io: front, start, total: None });
+                blocks.push(Block { io: front, start: origin + start, total: None, before: None });
                 io = back;
             }
             for_each(&mut blocks, &|_, block| {
@@ -64,8 +81,9 @@ pub(crate) fn scan<Op: Operator>(
                     || block.total(operator),
                 );
             });
-            for Block { total, .. } in &mut blocks {
-                (*total, running) = (running, operator.merge(running, *total));
+            for block in &mut blocks {
+                block.before = running;
+                running = block.total.map(|total| Compensated::extend(running, total, operator));
             }
             for_each(&mut blocks, &scan_block);
         }
@@ -73,15 +91,18 @@ pub(crate) fn scan<Op: Operator>(
 }
 
 impl<Op: Operator> Block<'_, Op> {
+    /// Only a whole block has one: nothing follows any other.
     #[inline(always)]
     fn total(&self, operator: Op) -> Option<Op::Total> {
-        let items = self.io.input();
-        if !Op::ROUNDS || items.len() < BLOCK {
-            return in_order(items, self.start, operator);
+        let items = self.io.input().first_chunk::<BLOCK>()?;
+        if let Some(zero) = Op::FLOAT_ZERO {
+            return Some(floats::block_total(items, self.start, zero, operator));
+        }
+        if !Op::ROUNDS {
+            return operator.fold(items, self.start);
         }
         // Eight runs side by side do not wait for each other.
         const RUN: usize = BLOCK / 8;
-        let items = &items[..BLOCK];
         let lift = |at: usize| operator.lift(items[at], self.start + at);
         let mut totals: [_; BLOCK / RUN] = std::array::from_fn(|run| lift(run * RUN));
         for at in 1..RUN {
@@ -96,7 +117,17 @@ impl<Op: Operator> Block<'_, Op> {
     #[inline(always)]
     fn scan<const EXCLUSIVE: bool>(&mut self, operator: Op, streamed_round: Option<usize>) {
         let (mut io, mut position) = (self.io.reborrow(), self.start);
-        let total = match (self.total, io.input().first()) {
+        if let Some(zero) = Op::FLOAT_ZERO {
+            let mut run = FloatRun::<Op, EXCLUSIVE>::new(self.before, position, zero, operator);
+            let rest = in_groups::<_, _, { floats::BATCH }>(
+                io,
+                streamed_round,
+                #[inline(always)]
+                |batches| run.scan_batches(batches),
+            );
+            return run.scan_rest(rest);
+        }
+        let total = match (self.before.map(|before| before.total), io.input().first()) {
             (Some(total), _) => total,
             (None, None) => return,
             (None, Some(&first)) => {
@@ -107,22 +138,38 @@ impl<Op: Operator> Block<'_, Op> {
             }
         };
         let mut running = Running::<Op, EXCLUSIVE> { operator, total, position };
-        let whole = io.output().len() / GROUP * GROUP;
-        let (groups, rest) = io.split_at(whole);
-        match (groups, streamed_round) {
-            (Io::Apart(input, output), Some(round)) => stream_into::<_, GROUP>(
-                output,
-                #[inline(always)]
-                |start, results| {
-                    let items = &input[start..][..results.len()];
-                    prefetch_past(items, round * size_of::<Op::Item>());
-                    running.scan::<GROUP>(Io::Apart(items, results));
-                },
-            ),
-            (groups, _) => running.scan::<GROUP>(groups),
-        }
+        let rest = in_groups::<_, _, GROUP>(
+            io,
+            streamed_round,
+            #[inline(always)]
+            |groups| running.scan::<GROUP>(groups),
+        );
         running.scan::<1>(rest);
     }
+}
+
+/// Gives `scan` the whole groups of `N` items, in order, and returns the rest.
+#[inline(always)]
+fn in_groups<'a, I: Pod, O: Pod, const N: usize>(
+    mut io: Io<'a, I, O>,
+    streamed_round: Option<usize>,
+    mut scan: impl FnMut(Io<'_, I, O>),
+) -> Io<'a, I, O> {
+    let whole = io.output().len() / N * N;
+    let (groups, rest) = io.split_at(whole);
+    match (groups, streamed_round) {
+        (Io::Apart(input, output), Some(round)) => stream_into::<_, N>(
+            output,
+            #[inline(always)]
+            |start, results| {
+                let items = &input[start..][..results.len()];
+                prefetch_past(items, round * size_of::<I>());
+                scan(Io::Apart(items, results));
+            },
+        ),
+        (groups, _) => scan(groups),
+    }
+    rest
 }
 
 /// The total of all the items before `position`.

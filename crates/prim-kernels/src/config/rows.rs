@@ -1,0 +1,85 @@
+//! Shapes of reductions and scans along rows, long segments and other axes.
+
+use super::{ScanConfig, SweepConfig, Tuned, config, lookup};
+use crate::device::axis::reduce::width;
+use crate::operator::Operator;
+use simt::{Arena, KernelInfo};
+
+const ROWS: ScanConfig =
+    ScanConfig { threads: 256, vectors: 5, min_blocks: 0, pause: 0, prefetch_tiles: 0 };
+const SM_90: ScanConfig =
+    ScanConfig { threads: 128, vectors: 17, min_blocks: 6, pause: 200, prefetch_tiles: 64 };
+
+const TUNED_ROW_REDUCE: &[Tuned<ScanConfig>] = &[Tuned {
+    target: "sm_90",
+    max_bytes: 8,
+    config: ScanConfig { threads: 128, vectors: 9, min_blocks: 0, pause: 0, prefetch_tiles: 0 },
+}];
+
+/// The shape of a reduction of equal rows by `Op`. Its variable is `PRIM_ROW_REDUCE`.
+pub const fn row_reduce<Op: Operator>() -> ScanConfig {
+    lookup(TUNED_ROW_REDUCE, size_of::<Op::Item>(), ROWS)
+        .with_overrides(option_env!("PRIM_ROW_REDUCE"))
+        .fitted_to::<Op::Item>()
+}
+
+const TUNED_ROW_SCAN: &[Tuned<ScanConfig>] = &[
+    Tuned {
+        target: "sm_90",
+        max_bytes: 2,
+        config: ScanConfig { threads: 256, vectors: 9, min_blocks: 3, ..SM_90 },
+    },
+    Tuned { target: "sm_90", max_bytes: 8, config: SM_90 },
+];
+
+/// The shape of a scan of equal rows by `Op`. Its variable is `PRIM_ROW_SCAN`.
+pub const fn row_scan<Op: Operator>() -> ScanConfig {
+    let config = lookup(TUNED_ROW_SCAN, size_of::<Op::Item>(), ROWS)
+        .with_overrides(option_env!("PRIM_ROW_SCAN"));
+    // Wide results need more registers.
+    let is_wide = size_of::<Op::Output>() > size_of::<Op::Item>();
+    let min_blocks = if is_wide { config.min_blocks * 2 / 3 } else { config.min_blocks };
+    ScanConfig { min_blocks, ..config.fitted_to_scan::<Op::Item, Op::Output>() }
+}
+
+/// The shape of a reduction of long, ragged segments. Its variable is `PRIM_LONG_SEGMENTS`.
+pub const fn long_segments<Op: Operator>() -> SweepConfig {
+    SweepConfig { threads: 256, vectors: 4, min_blocks: 3 }
+        .with_overrides(option_env!("PRIM_LONG_SEGMENTS"))
+}
+
+config! {
+    /// The shape of a reduction or a scan along an axis.
+    AxisConfig {
+        /// Threads per block: a power of two, and at least 64.
+        threads,
+        /// Blocks that must fit a compute unit.
+        min_blocks,
+    }
+}
+
+impl AxisConfig {
+    pub(crate) const fn info(self, arena: Arena, tile_items: usize) -> KernelInfo {
+        KernelInfo::new(self.threads)
+            .with_min_blocks(self.min_blocks)
+            .with_shared(arena)
+            .with_config([tile_items])
+    }
+}
+
+/// The shape of a reduction along an axis by `Op`. Its variable is `PRIM_AXIS_REDUCE`.
+pub const fn axis_reduce<Op: Operator>() -> AxisConfig {
+    const MOST_SHARED_BYTES: usize = 32 << 10;
+    let mut config =
+        AxisConfig { threads: 512, min_blocks: 0 }.with_overrides(option_env!("PRIM_AXIS_REDUCE"));
+    let thread_bytes = width::<Op>() * size_of::<Op::Total>();
+    while config.threads > 64 && config.threads * thread_bytes > MOST_SHARED_BYTES {
+        config.threads /= 2;
+    }
+    config
+}
+
+/// The shape of a scan along an axis by `Op`. Its variable is `PRIM_AXIS_SCAN`.
+pub const fn axis_scan<Op: Operator>() -> AxisConfig {
+    AxisConfig { threads: 128, min_blocks: 0 }.with_overrides(option_env!("PRIM_AXIS_SCAN"))
+}

@@ -1,0 +1,137 @@
+//! Reduction of equal rows, in one launch.
+
+use super::staging::{Placement, Staged};
+use super::{Input, Plan};
+use crate::block::{self, Broadcast};
+use crate::config::ScanConfig;
+use crate::device::Board;
+use crate::device::fold::Fold;
+use crate::device::pieces::Piece;
+use crate::operator::Operator;
+use crate::plain::zeroed;
+use simt::{Arena, Global, KernelInfo, Shared, wave};
+
+/// The parameters of [`run`].
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Params<Op: Operator> {
+    /// The items and their rows.
+    pub input: Input<Op>,
+    /// A place for each row.
+    pub output: Global<Op::Output>,
+    /// The result of a row with no items, if `has_empty`; otherwise its place is left as it is.
+    pub empty: Op::Output,
+    /// See `empty`.
+    pub has_empty: bool,
+}
+
+/// The words that the board needs.
+pub fn board_words<Op: Operator>(plan: Plan) -> usize {
+    Board::words::<Op::Total>(if plan.pieces > 1 { plan.tiles() } else { 0 })
+}
+
+/// This kernel's shape, from which a [`Plan`] is made.
+pub const fn info<Op: Operator>(config: ScanConfig) -> KernelInfo {
+    let mut arena = Arena::new();
+    Storage::<Op>::new(&mut arena, config);
+    Plan::info::<Op::Item>(config, arena)
+}
+
+struct Storage<Op: Operator> {
+    items: Shared<Op::Item>,
+    wave_totals: Shared<Option<Op::Total>>,
+    ticket: Broadcast<usize>,
+}
+
+impl<Op: Operator> Storage<Op> {
+    #[inline(always)]
+    const fn new(arena: &mut Arena, config: ScanConfig) -> Self {
+        Self {
+            items: Staged::room::<Op::Item>(arena, config),
+            wave_totals: arena.take(block::max_waves(config.threads)),
+            ticket: Broadcast::new(arena),
+        }
+    }
+}
+
+/// Reduces the rows of one tile, or its piece of a row.
+#[inline(always)]
+pub fn run<Op: Operator, const LANES: usize>(params: &Params<Op>, config: ScanConfig) {
+    let Input { items, length, plan, board, operator } = params.input;
+    let storage = Storage::<Op>::new(&mut Arena::new(), config);
+    let window = plan.window(length.resolve(items.len()), board, storage.ticket);
+    let write = |row: u32, total: Option<Op::Total>| {
+        let empty = params.has_empty.then_some(params.empty);
+        if let Some(result) = total.map(|total| operator.finish(total)).or(empty) {
+            params.output.write(window.first_row + row as usize, result);
+        }
+    };
+
+    // Load the tile.
+    let source = items.slice(window.start, window.len as usize);
+    let staged = Staged { tile: storage.items, placement: Placement::new(plan, window, source) };
+    staged.load(source);
+
+    // Total each chunk.
+    let (mut row, mut total) = (plan.first_row(), None);
+    while row < window.rows {
+        let (share, mut fold) = (plan.share(window, row), Fold { operator, total: None });
+        if share.len != 0 {
+            staged.visit::<LANES>(share, &mut fold);
+        }
+        total = fold.total;
+        if plan.team() != 1 {
+            break;
+        }
+        write(row, total);
+        row += simt::block_threads() as u32;
+    }
+    if plan.team() == 1 {
+        return;
+    }
+
+    // Total each team, and then the pieces of a long row.
+    total = team_total(total, plan, storage.wave_totals, operator);
+    if plan.pieces > 1 && window.len != 0 {
+        if wave::index() == 0 {
+            let piece =
+                Piece { mailbox: window.tile, index: window.piece, is_last: window.ends_row };
+            total = piece.join(total.unwrap_or_else(zeroed), board.mailboxes(), operator);
+            if total.is_some() {
+                write(0, total);
+            }
+        }
+    } else if plan.member() == 0 && row < window.rows && window.piece == 0 {
+        write(row, total);
+    }
+}
+
+/// Gives each team's first member the team's total.
+#[inline(always)]
+fn team_total<Op: Operator>(
+    mut total: Option<Op::Total>,
+    plan: Plan,
+    wave_totals: Shared<Option<Op::Total>>,
+    operator: Op,
+) -> Option<Op::Total> {
+    let (lanes, mut distance) = (wave::lanes() as u32, 1);
+    while distance < plan.team().min(lanes) {
+        let later = wave::shuffle_down(total, distance as usize);
+        if plan.member() & (2 * distance - 1) == 0 {
+            total = operator.merge(total, later);
+        }
+        distance *= 2;
+    }
+    if plan.team() > lanes {
+        if wave::lane() == 0 {
+            wave_totals.write(wave::index(), total);
+        }
+        simt::barrier();
+        if plan.member() == 0 {
+            for later in 1..(plan.team() / lanes) as usize {
+                total = operator.merge(total, wave_totals.read(wave::index() + later));
+            }
+        }
+    }
+    total
+}

@@ -1,0 +1,147 @@
+//! Reduction of ragged segments that are long on average, by an operator that commutes.
+//!
+//! Each wave sweeps its own stretch of the input straight from memory, a segment at a time. Stretches
+//! are equal in *cost*: an item costs 1, and a segment as much as a batch of loads, so a crowd of tiny
+//! segments is shared out like anything else. Only a stretch's first and last segments can reach into
+//! other stretches.
+
+use super::Segments;
+use crate::block::{self, Broadcast};
+use crate::config::{SweepConfig, lanes};
+use crate::device::fold::BatchFold;
+use crate::device::pieces::Piece;
+use crate::device::sweep::{Sweeper, sweep_range};
+use crate::device::{Board, Length};
+use crate::operator::Operator;
+use crate::plain::zeroed;
+use crate::wave::{Group, partition_point};
+use simt::{Arena, Fault, Global, KernelInfo, wave};
+
+/// The parameters of [`run`].
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Params<Op: Operator> {
+    /// The items.
+    pub items: Global<Op::Item>,
+    /// How many of them count.
+    pub length: Length,
+    /// Made for all the items.
+    pub segments: Segments,
+    /// A place for each segment.
+    pub output: Global<Op::Output>,
+    /// A mailbox for each wave of the grid.
+    pub board: Board,
+    /// The result of a segment with no items, if `has_empty`; otherwise its place is left as it is.
+    pub empty: Op::Output,
+    /// See `empty`.
+    pub has_empty: bool,
+    /// It must commute.
+    pub operator: Op,
+}
+
+/// Segments that have this many bytes on average are long.
+pub const LONG_BYTES: usize = 1024;
+
+/// This kernel's shape. Any grid works; it fixes how float sums are grouped.
+pub const fn info<Op: Operator>(config: SweepConfig) -> KernelInfo {
+    let mut arena = Arena::new();
+    Broadcast::<usize>::new(&mut arena);
+    config.info::<Op::Item>(arena)
+}
+
+/// The segments laid along a line of cost, each with its fixed cost before its items.
+#[derive(Clone, Copy)]
+struct Line {
+    segments: Segments,
+    start: usize,
+    segment_cost: usize,
+}
+
+impl Line {
+    /// Where the item at `position`, which is in `segment`, lies.
+    #[inline(always)]
+    fn cost(self, segment: usize, position: usize) -> usize {
+        position.saturating_sub(self.start) + (segment + 1) * self.segment_cost
+    }
+
+    /// The reverse of [`cost`](Self::cost).
+    #[inline(always)]
+    fn position(self, segment: usize, cost: usize) -> usize {
+        self.start + cost.saturating_sub((segment + 1) * self.segment_cost)
+    }
+
+    /// How many segments end by `cost`. Whatever the offsets hold, that never falls as `cost` rises.
+    #[inline(always)]
+    fn ended_by(self, cost: usize) -> usize {
+        let has_ended = |segment| self.cost(segment, self.segments.offset(segment + 1)) <= cost;
+        partition_point(0..self.segments.count(), has_ended)
+    }
+}
+
+/// Reduces the segments that end in each wave's stretch.
+#[inline(always)]
+pub fn run<Op: Operator, const LANES: usize, const VECTORS: usize>(
+    params: &Params<Op>,
+    _: SweepConfig,
+) {
+    let Params { items, length, output, board, operator, .. } = *params;
+    let len = length.resolve(items.len());
+    let (segments, blocks) = (params.segments.cut(len), simt::grid_blocks());
+    let span = segments.span();
+    let block = Broadcast::new(&mut Arena::new()).from_first_thread(|| board.draw_ticket(blocks));
+
+    // Find this wave's stretch.
+    let segment_cost = wave::lanes() * VECTORS * lanes::<Op::Item>();
+    let line = Line { segments, start: span.start, segment_cost };
+    let whole_cost = span.len() + segments.count() * segment_cost;
+    let share = whole_cost.div_ceil(blocks * block::waves()).max(1);
+    let worker = block * block::waves() + wave::index();
+    let (from, to) = (worker * share, (worker + 1) * share);
+    let (first, open) = (line.ended_by(from), line.ended_by(to));
+
+    // Reduce its part of each segment. The last goes on in the next stretch.
+    let sweeper = Sweeper { thread: wave::lane(), threads: wave::lanes(), team: 0, teams: 1 };
+    let (mut lead, mut trail) = ((0, zeroed()), (0, zeroed()));
+    let write = |segment, total| {
+        output
+            .write(segment, operator.count_from(operator.finish(total), segments.origin(segment)));
+    };
+    let offset = |segment: usize| segments.offset(segment.min(segments.count()));
+    let (mut start, mut end) = (offset(first), offset(first + 1));
+    let pieces_before = worker.saturating_sub(line.cost(first, start) / share) as u32;
+    for segment in first..segments.count().min(open + 1) {
+        let next_end = offset(segment + 2);
+        let part = start.max(line.position(segment, from))..end.min(line.position(segment, to));
+        if part.is_empty() {
+            if segment < open && params.has_empty && wave::lane() == 0 {
+                output.write(segment, params.empty);
+            }
+        } else {
+            let earlier_pieces = if segment == first { pieces_before } else { 0 };
+            let mut fold = BatchFold::new(operator);
+            sweep_range::<_, _, LANES, VECTORS>(items, part, sweeper, &mut fold);
+            let total = Group::WAVE.reduce(fold.total(), |a, b| operator.merge(a, b));
+            let total = total.unwrap_or_else(zeroed);
+            if segment == open {
+                trail = (earlier_pieces, total);
+            } else if earlier_pieces != 0 {
+                lead = (earlier_pieces, total);
+            } else if wave::lane() == 0 {
+                write(segment, total);
+            }
+        }
+        (start, end) = (end, next_end);
+    }
+
+    // Every wave posts, so that none waits for ever on the word of bad offsets.
+    let piece = |index: u32, is_last| Piece { mailbox: worker, index: index as usize, is_last };
+    piece(trail.0, false).join(trail.1, board.mailboxes(), operator);
+    if lead.0 != 0
+        && let Some(total) = piece(lead.0, true).join(lead.1, board.mailboxes(), operator)
+    {
+        write(first, total);
+    }
+    if !params.segments.check(len, |_, _| ()) {
+        length.report(Fault::BadOffsets);
+    }
+}
