@@ -32,7 +32,8 @@ impl<'a> Chain<'a> {
         operands: &BTreeMap<Uid, Operand<'a>>,
         dims: &[usize],
     ) -> Self {
-        let source = |uid: Uid| operands.keys().position(|&each| each == uid);
+        let uids = Vec::from_iter(operands.keys().copied());
+        let source = |uid: Uid| uids.binary_search(&uid).ok();
         let stage = |node: &Node| match node.op {
             Op::Batchnorm { x, mean, inv_variance, scale, bias } => {
                 Stage::Batchnorm([x, mean, inv_variance, scale, bias].map(source), None)
@@ -94,16 +95,23 @@ impl Stage {
                 pointwise::apply(function, [a, b, c], out);
             }
             Self::Batchnorm(sources, epsilon) => {
-                let invert = |spread: f32| {
-                    epsilon.map_or(spread, |epsilon| (spread + epsilon).sqrt().recip())
+                let gain = |spread: f32, scale: f32| {
+                    let spread = f64::from(spread);
+                    let invert = |epsilon: f32| (spread + f64::from(epsilon)).sqrt().recip();
+                    epsilon.map_or(spread, invert) * f64::from(scale)
+                };
+                let normalize = |x: f32, mean: f32, gain: f64, bias: f32| {
+                    ((f64::from(x) - f64::from(mean)) * gain + f64::from(bias)) as f32
                 };
                 if let [x, &[mean], &[spread], &[scale], &[bias]] = sources.map(&read) {
-                    let gain = invert(spread) * scale;
-                    out.iter_mut().zip(x).for_each(|(out, x)| *out = (x - mean) * gain + bias);
+                    let gain = gain(spread, scale);
+                    out.iter_mut()
+                        .zip(x)
+                        .for_each(|(out, &x)| *out = normalize(x, mean, gain, bias));
                 } else {
                     let [x, mean, spread, scale, bias] = expand(&sources, read, repeats, len);
                     for at in 0..len {
-                        out[at] = (x[at] - mean[at]) * (invert(spread[at]) * scale[at]) + bias[at];
+                        out[at] = normalize(x[at], mean[at], gain(spread[at], scale[at]), bias[at]);
                     }
                 }
             }

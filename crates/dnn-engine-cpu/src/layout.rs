@@ -6,8 +6,9 @@ use half::{bf16, f16};
 use rayon::prelude::*;
 
 use crate::GRAIN;
+use crate::matmul::Matrix;
 
-/// A kernel's input. Only matmul is given strides that are not row-major.
+/// A kernel's input. Indices are held as the bits of an `i32`. Only matmul and attention are given strides that are not row-major.
 #[derive(Debug)]
 pub(crate) struct Operand<'a> {
     pub(crate) data: &'a [f32],
@@ -18,6 +19,17 @@ pub(crate) struct Operand<'a> {
 impl<'a> Operand<'a> {
     pub(crate) fn packed(data: &'a [f32], dims: &'a [usize]) -> Self {
         Self { data, dims, strides: packed_strides(dims) }
+    }
+
+    pub(crate) fn integers(&self) -> &'a [i32] {
+        bytemuck::cast_slice(self.data)
+    }
+
+    /// One matrix of the tensor, when that is broadcast to `[batches, heads, rows, columns]`.
+    pub(crate) fn matrix(&self, batch: usize, head: usize, shape: [usize; 2]) -> Matrix<'a> {
+        let strides = self.broadcast_strides(4);
+        let data = &self.data[batch * strides[0] + head * strides[1]..];
+        Matrix::new(data, shape, [strides[2], strides[3]])
     }
 
     /// Its strides when broadcast to `rank` dimensions.
@@ -111,7 +123,7 @@ impl Walk {
     }
 }
 
-/// Fills `out` with an input or a value.
+/// Fills `out` with an input or a value. An index beyond `i32` stays out of every range.
 pub(crate) fn load(
     execution: &Execution<'_>,
     tensor: &Tensor,
@@ -120,6 +132,9 @@ pub(crate) fn load(
     let uid = tensor.uid;
     match tensor.data_type {
         _ if tensor.storage != Storage::Buffer => out[0] = execution.value(uid)? as f32,
+        DataType::I64 => gather(execution.input(uid)?, tensor, out, |index: i64| {
+            bytemuck::cast(index.clamp(i32::MIN.into(), i32::MAX.into()) as i32)
+        }),
         DataType::F16 => gather(execution.input(uid)?, tensor, out, f16::to_f32),
         DataType::Bf16 => gather(execution.input(uid)?, tensor, out, bf16::to_f32),
         DataType::Bool => gather(execution.input(uid)?, tensor, out, |byte: u8| (byte != 0).into()),
@@ -138,6 +153,9 @@ pub(crate) fn store(
     match tensor.data_type {
         DataType::F16 => scatter(values, tensor, execution.output(uid)?, f16::from_f32),
         DataType::Bf16 => scatter(values, tensor, execution.output(uid)?, bf16::from_f32),
+        DataType::I64 => scatter(values, tensor, execution.output(uid)?, |bits| {
+            i64::from(bytemuck::cast::<f32, i32>(bits))
+        }),
         DataType::Bool => {
             scatter(values, tensor, execution.output(uid)?, |value| u8::from(value != 0.0))
         }

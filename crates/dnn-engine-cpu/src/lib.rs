@@ -1,18 +1,23 @@
-//! A threaded CPU engine that runs any graph whole.
+//! A threaded CPU engine that runs a graph whole.
 //!
 //! Kernels work on row-major f32 alone. Tensors of another type or layout are converted on their
 //! way in and out, and intermediates stay in f32 whatever their declared type.
 
 mod attention;
+mod batchnorm;
 mod convolution;
 mod elementwise;
+mod gather;
+mod kernels;
 mod layout;
 mod matmul;
 mod norm;
+mod operands;
 mod plan;
 mod pointwise;
 mod pooling;
 mod reduction;
+mod rows;
 
 use std::ffi::CStr;
 use std::panic::resume_unwind;
@@ -20,13 +25,14 @@ use std::sync::LazyLock;
 
 use dnn_plugin::abi::{DeviceKind, Opaque};
 use dnn_plugin::{
-    Constraint, DataType, Engine, EngineError, Execution, Graph, Knob, KnobValue, Op, Settings,
-    Storage,
+    Constraint, Engine, EngineError, Execution, Graph, Knob, KnobValue, Op, Settings,
 };
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
 #[doc(hidden)]
 pub use plan::Plan;
+
+type Result<T, E = EngineError> = std::result::Result<T, E>;
 
 /// The knob for how many output positions of a convolution one task computes.
 const TILE: &str = "tune.tile";
@@ -45,6 +51,7 @@ impl Engine for CpuEngine {
     const NAME: &'static CStr = c"IRONSTONE_CPU";
     const VERSION: &'static CStr = dnn_plugin::package_version!();
     const DEVICE: DeviceKind = DeviceKind::Cpu;
+    const API_VERSION: &'static CStr = c"1.3.0";
 
     type Plan = Plan;
 
@@ -57,18 +64,8 @@ impl Engine for CpuEngine {
     }
 
     fn check(&mut self, graph: &Graph) -> Result<(), EngineError> {
-        use DataType::{Bf16, Bool, F16, F32};
-        let fits = |data_type| matches!(data_type, F32 | F16 | Bf16 | Bool);
-        let mut stored =
-            graph.tensors().filter(|t| matches!(t.storage, Storage::Buffer | Storage::Virtual));
-        let reason = if let Some(tensor) = stored.find(|tensor| !fits(tensor.data_type)) {
-            format!("{tensor} is {}, not float, half, bfloat16 or boolean", tensor.data_type)
-        } else if let Some(node) = graph.nodes().iter().find(|node| !fits(node.compute_type)) {
-            format!("{node} asks to be computed in {}, not float", node.compute_type)
-        } else {
-            return Ok(());
-        };
-        Err(EngineError::Unsupported(reason))
+        let refusal = graph.nodes().iter().find_map(|node| kernels::refusal(graph, node));
+        refusal.map_or(Ok(()), |reason| Err(EngineError::Unsupported(reason)))
     }
 
     fn knobs(&mut self, graph: &Graph) -> Result<Vec<Knob>, EngineError> {

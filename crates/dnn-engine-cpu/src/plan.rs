@@ -3,14 +3,12 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use dnn_plugin::{
-    Arena, DataType, EngineError, Execution, Graph, Op, PointwiseMode, Storage, Tensor, Uid,
-};
+use dnn_plugin::schema::Attributes;
+use dnn_plugin::{Arena, DataType, Execution, Graph, Storage, Tensor, Uid};
 
-use crate::convolution::Convolution;
-use crate::elementwise::Chain;
-use crate::layout::Operand;
-use crate::{attention, layout, matmul, norm, pointwise, pooling, reduction};
+use crate::layout::{self, Operand};
+use crate::operands::{Further, Operands};
+use crate::{Result, kernels};
 
 /// A graph, prepared for the CPU.
 #[derive(Debug)]
@@ -36,10 +34,12 @@ fn is_native(tensor: &Tensor) -> bool {
     tensor.storage == Storage::Buffer && tensor.data_type == DataType::F32
 }
 
-/// Whether every reader can take an input from its own buffer. Matmul takes any strides.
+/// Whether every reader can take an input from its own buffer. Products take any strides.
 fn is_read_in_place(graph: &Graph, tensor: &Tensor) -> bool {
-    let is_matmul = |&node: &usize| matches!(graph.nodes()[node].op, Op::Matmul { .. });
-    is_native(tensor) && (tensor.is_packed() || graph.readers(tensor.uid).iter().all(is_matmul))
+    let is_product = |&node: &usize| {
+        matches!(graph.nodes()[node].attributes(), Attributes::Matmul(_) | Attributes::Sdpa(_))
+    };
+    is_native(tensor) && (tensor.is_packed() || graph.readers(tensor.uid).iter().all(is_product))
 }
 
 impl Plan {
@@ -65,13 +65,15 @@ impl Plan {
                 }
             }
             steps.push(Step::Compute(start..end));
-            let output = &graph[nodes[end - 1].output];
-            if !(is_native(output) && output.is_packed() && graph.readers(output.uid).is_empty()) {
-                places.insert(output.uid, reserve(&mut arena, output));
-                steps
-                    .extend((output.storage == Storage::Buffer).then_some(Step::Store(output.uid)));
+            for (position, &uid) in nodes[end - 1].outputs().iter().enumerate() {
+                let output = &graph[uid];
+                let is_direct = position == 0 && is_native(output) && output.is_packed();
+                if !(is_direct && graph.readers(uid).is_empty()) {
+                    places.insert(uid, reserve(&mut arena, output));
+                    steps.extend((output.storage == Storage::Buffer).then_some(Step::Store(uid)));
+                }
+                used.push(uid);
             }
-            used.push(output.uid);
             used.retain(|&uid| graph.readers(uid).last().is_none_or(|&last| last < end));
             for place in used.iter().filter_map(|uid| places.get(uid)) {
                 arena.release(place.start * size_of::<f32>());
@@ -81,17 +83,15 @@ impl Plan {
         Self { steps, places, tile, workspace: arena.size() }
     }
 
-    pub(crate) fn run(&self, mut execution: Execution<'_>) -> Result<(), EngineError> {
+    pub(crate) fn run(&self, mut execution: Execution<'_>) -> Result<()> {
         let graph = execution.graph();
         let workspace = execution.take_workspace::<f32>()?;
         for step in &self.steps {
             match step {
+                Step::Load(uid) | Step::Store(uid) if graph[*uid].is_empty() => {}
                 Step::Load(uid) => {
-                    layout::load(
-                        &execution,
-                        &graph[*uid],
-                        &mut workspace[self.places[uid].clone()],
-                    )?;
+                    let (tensor, place) = (&graph[*uid], self.places[uid].clone());
+                    layout::load(&execution, tensor, &mut workspace[place])?;
                 }
                 Step::Store(uid) => {
                     layout::store(
@@ -100,7 +100,11 @@ impl Plan {
                         &workspace[self.places[uid].clone()],
                     )?;
                 }
-                Step::Compute(nodes) => self.compute(&mut execution, workspace, nodes.clone())?,
+                Step::Compute(nodes) => {
+                    for (uid, values) in self.compute(&mut execution, workspace, nodes.clone())?.0 {
+                        workspace[self.places[&uid].clone()].copy_from_slice(&values);
+                    }
+                }
             }
         }
         Ok(())
@@ -111,7 +115,7 @@ impl Plan {
         execution: &mut Execution<'_>,
         workspace: &mut [f32],
         range: Range<usize>,
-    ) -> Result<(), EngineError> {
+    ) -> Result<Further> {
         let graph = execution.graph();
         let nodes = &graph.nodes()[range.clone()];
         let result = &graph[nodes[nodes.len() - 1].output];
@@ -120,10 +124,23 @@ impl Plan {
         let (before, rest) = workspace.split_at_mut(hole.start);
         let (scratch, after) = rest.split_at_mut(hole.len());
 
-        let mut operands = BTreeMap::new();
+        if let Some(value) = graph.vacuous_value(&nodes[0], nodes[0].output) {
+            (if place.is_some() { scratch } else { execution.output(result.uid)? }).fill(value);
+            let filled = |&uid: &Uid| {
+                let is_index = graph[uid].data_type.is_integer();
+                let value = if is_index {
+                    bytemuck::cast(-1)
+                } else {
+                    graph.vacuous_value(&nodes[0], uid).unwrap_or(value)
+                };
+                (uid, vec![value; graph[uid].elements()])
+            };
+            return Ok(Further(nodes[0].outputs()[1..].iter().map(filled).collect()));
+        }
+        let mut all = Operands { graph, tensors: BTreeMap::new(), values: BTreeMap::new() };
         let outside = |&uid: &Uid| graph.writer(uid).is_none_or(|writer| writer < range.start);
         for uid in nodes.iter().flat_map(|node| node.op.inputs()).filter(outside) {
-            let Tensor { dims, strides, .. } = &graph[uid];
+            let Tensor { dims, strides, storage, .. } = &graph[uid];
             let operand = match self.places.get(&uid).cloned() {
                 Some(place) if place.start < hole.start => Operand::packed(&before[place], dims),
                 Some(place) => {
@@ -131,44 +148,12 @@ impl Plan {
                 }
                 None => Operand { data: execution.input(uid)?, dims, strides: strides.clone() },
             };
-            operands.insert(uid, operand);
+            all.tensors.insert(uid, operand);
+            if !matches!(storage, Storage::Buffer | Storage::Virtual) {
+                all.values.insert(uid, execution.value(uid)?);
+            }
         }
         let out = if place.is_some() { scratch } else { execution.output(result.uid)? };
-        let (get, dims) = (|uid: &Uid| &operands[uid], &result.dims[..]);
-        match &nodes[0].op {
-            Op::Matmul { a, b } => matmul::batched(get(a), get(b), out, dims),
-            Op::Convolution { x, w, window, mode } => {
-                Convolution::new(get(x), get(w), window, *mode, dims).run(out, self.tile);
-            }
-            Op::Layernorm { x, scale, bias, epsilon, .. } => {
-                norm::rows(
-                    get(x).data,
-                    get(scale).data,
-                    Some(get(bias).data),
-                    get(epsilon).data[0],
-                    true,
-                    out,
-                );
-            }
-            Op::RmsNorm { x, scale, bias, epsilon } => {
-                let bias = bias.as_ref().map(|bias| get(bias).data);
-                norm::rows(get(x).data, get(scale).data, bias, get(epsilon).data[0], false, out);
-            }
-            Op::Reduction { x, mode } => reduction::reduce(get(x), *mode, out, dims),
-            Op::Pooling { x, size, window, mode, padding } => {
-                pooling::pool(get(x), size, window, (*mode, *padding), out, dims);
-            }
-            Op::Attention { q, k, v, mask, scale, options } => {
-                let mut options = *options;
-                options.scale = scale.as_ref().map(|scale| get(scale).data[0]).or(options.scale);
-                attention::attend([q, k, v].map(get), mask.as_ref().map(get), options, out);
-            }
-            Op::Pointwise { function, .. } if function.mode == PointwiseMode::Index => {
-                pointwise::index(function.axis.unwrap_or_default(), out, dims);
-            }
-            op if op.is_elementwise() => Chain::new(nodes, &operands, dims).run(out),
-            op => return Err(EngineError::Unsupported(format!("{} is not supported", op.name()))),
-        }
-        Ok(())
+        kernels::run(nodes, &all, self.tile, out)
     }
 }

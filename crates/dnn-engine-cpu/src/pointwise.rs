@@ -10,6 +10,8 @@ use crate::GRAIN;
 /// `√(2/π)` and the cubic's coefficient, in GELU's approximation.
 const GELU_SCALE: f32 = FRAC_2_SQRT_PI * FRAC_1_SQRT_2;
 const GELU_CUBIC: f32 = 0.044715;
+/// Beyond this, the approximation is flat or a straight line.
+const GELU_REACH: f32 = 20.0;
 
 /// The greater of two values, or NaN if either is.
 pub(crate) fn max(a: f32, b: f32) -> f32 {
@@ -61,7 +63,7 @@ pub(crate) fn apply(function: Pointwise, [a, b, c]: [&[f32]; 3], out: &mut [f32]
     match function.mode {
         Abs => map!(|a| a.abs()),
         Add => map!(|a, b| a + b),
-        AddSquare => map!(|a, b| a + b * b),
+        AddSquare => map!(|a, b| (f64::from(a) + f64::from(b) * f64::from(b)) as f32),
         Select => map!(|a, b, c| if c != 0.0 { a } else { b }),
         Ceil => map!(|a| a.ceil()),
         Equal => map!(|a, b| a == b),
@@ -103,19 +105,22 @@ pub(crate) fn apply(function: Pointwise, [a, b, c]: [&[f32]; 3], out: &mut [f32]
         Relu => map!(|x| if x <= lower { lower + slope * (x - lower) } else { min(x, upper) }),
         Sigmoid => map!(|x| sigmoid(x)),
         Softplus => {
-            map!(|x| (max(softplus * x, 0.0) + (-(softplus * x).abs()).exp().ln_1p()) / softplus)
+            map!(|x| {
+                let line = if softplus * x > 0.0 { x } else { 0.0 };
+                line + (-(softplus * x).abs()).exp().ln_1p() / softplus
+            })
         }
         Swish => map!(|x| x * sigmoid(swish * x)),
         Tanh => map!(|x| x.tanh()),
 
-        EluBackward => map!(|dy, x| if x > 0.0 { dy } else { dy * alpha * x.exp() }),
+        EluBackward => map!(|dy, x| if x > 0.0 { dy } else { dy * (alpha * x.exp()) }),
         GeluBackward => {
             map!(|dy, x| dy * (normal_cdf(x) + x * 0.5 * GELU_SCALE * (-0.5 * x * x).exp()))
         }
         GeluTanhBackward => map!(|dy, x| {
-            let (cdf, rate) =
-                (approximate_cdf(x), 2.0 * GELU_SCALE * (1.0 + 3.0 * GELU_CUBIC * x * x));
-            dy * cdf * (1.0 + x * (1.0 - cdf) * rate)
+            let x = x.clamp(-GELU_REACH, GELU_REACH);
+            let rate = 2.0 * GELU_SCALE * (1.0 + 3.0 * GELU_CUBIC * x * x);
+            dy * (approximate_cdf(x) * (1.0 + x * approximate_cdf(-x) * rate))
         }),
         ReluBackward => map!(|dy, x| if x <= lower {
             dy * slope
@@ -126,17 +131,21 @@ pub(crate) fn apply(function: Pointwise, [a, b, c]: [&[f32]; 3], out: &mut [f32]
         }),
         SigmoidBackward => map!(|dy, x| dy * sigmoid(x) * sigmoid(-x)),
         SoftplusBackward => map!(|dy, x| dy * sigmoid(softplus * x)),
-        SwishBackward => {
-            map!(|dy, x| dy * sigmoid(swish * x) * (1.0 + swish * x * sigmoid(-swish * x)))
-        }
+        SwishBackward => map!(|dy, x| {
+            let scaled = (swish * x).clamp(f32::MIN, f32::MAX);
+            dy * (sigmoid(scaled) * (1.0 + scaled * sigmoid(-scaled)))
+        }),
         TanhBackward => map!(|dy, x| dy / x.cosh().powi(2)),
         mode => unreachable!("{mode} is not a function of elements"),
     }
 }
 
 /// Fills `out` with each element's position along `axis`.
-pub(crate) fn index(axis: usize, out: &mut [f32], dims: &[usize]) {
+pub(crate) fn index(axis: usize, is_integer: bool, out: &mut [f32], dims: &[usize]) {
     let inner: usize = dims[axis + 1..].iter().product();
     let rows = out.par_chunks_mut(inner).with_min_len(GRAIN.div_ceil(inner));
-    rows.enumerate().for_each(|(row, out)| out.fill((row % dims[axis]) as f32));
+    rows.enumerate().for_each(|(row, out)| {
+        let position = row % dims[axis];
+        out.fill(if is_integer { bytemuck::cast(position as i32) } else { position as f32 });
+    });
 }

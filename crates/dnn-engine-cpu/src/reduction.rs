@@ -22,7 +22,7 @@ pub(crate) fn fold(
 
 pub(crate) fn reduce(x: &Operand, mode: ReductionMode, out: &mut [f32], dims: &[usize]) {
     use ReductionMode::*;
-    let (add, multiply, same) = (|a, b| a + b, |a, b| a * b, |a| a);
+    let (add, same) = (|a, b| a + b, |a| a);
     let max = |a: f64, b| if a > b || a.is_nan() { a } else { b };
     let min = |a: f64, b| if a < b || a.is_nan() { a } else { b };
     let count = (x.data.len() / out.len()) as f64;
@@ -32,8 +32,8 @@ pub(crate) fn reduce(x: &Operand, mode: ReductionMode, out: &mut [f32], dims: &[
         Mean => axes.reduce(out, 0.0, same, add, |sum| sum / count),
         Norm1 => axes.reduce(out, 0.0, f64::abs, add, same),
         Norm2 => axes.reduce(out, 0.0, |a| a * a, add, f64::sqrt),
-        Product => axes.reduce(out, 1.0, same, multiply, same),
-        NonzeroProduct => axes.reduce(out, 1.0, |a| if a == 0.0 { 1.0 } else { a }, multiply, same),
+        Product => axes.multiply(out, same),
+        NonzeroProduct => axes.multiply(out, |a| if a == 0.0 { 1.0 } else { a }),
         Min => axes.reduce(out, f64::INFINITY, same, min, same),
         Max => axes.reduce(out, f64::NEG_INFINITY, same, max, same),
         AbsMax => axes.reduce(out, 0.0, f64::abs, max, same),
@@ -61,6 +61,27 @@ impl<'a> Axes<'a> {
             .map(|(all, _)| all)
             .product();
         Self { x, kept, reduced: Walk::new(&reduced, std::slice::from_ref(&x.strides)), row }
+    }
+
+    /// Products, with their exponents kept apart, since even f64's range ends after a few factors.
+    fn multiply(&self, out: &mut [f32], map: impl Fn(f64) -> f64 + Sync) {
+        let (count, step) = (self.x.data.len() / out.len(), self.reduced.step(0));
+        out.par_iter_mut().with_min_len(GRAIN.div_ceil(count)).enumerate().for_each(
+            |(index, out)| {
+                let x = &self.x.data[offset(index, self.kept, &self.x.strides)..];
+                let (mut product, mut exponent) = (1.0f64, 0i64);
+                self.reduced.runs(0, count, count, |_, len, at| {
+                    for index in 0..len {
+                        product *= map(x[at[0] + index * step].into());
+                        if !(1e-200..1e200).contains(&product.abs()) {
+                            let (fraction, power) = libm::frexp(product);
+                            (product, exponent) = (fraction, exponent + i64::from(power));
+                        }
+                    }
+                });
+                *out = libm::ldexp(product, exponent.clamp(-4096, 4096) as i32) as f32;
+            },
+        );
     }
 
     fn reduce(

@@ -4,32 +4,43 @@ use std::ffi::c_void;
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
-use cudarc::cublaslt::result::{self, CublasError};
 use cudarc::cublaslt::sys::cublasLtMatmulDescAttributes_t::*;
 use cudarc::cublaslt::sys::cublasLtMatmulPreferenceAttributes_t::*;
 use cudarc::cublaslt::sys::cublasLtMatrixLayoutAttribute_t::*;
-use cudarc::cublaslt::sys::{self, cublasComputeType_t as Compute, cudaDataType};
+use cudarc::cublaslt::sys::{
+    self, cublasComputeType_t as Compute, cublasStatus_t as Status, cudaDataType,
+};
 use dnn_plugin::abi::Opaque;
 use dnn_plugin::{DataType, EngineError};
 
-use crate::Result;
-use crate::device::{Pointer, missing};
+use crate::device::Pointer;
+use crate::{Result, api};
 
 /// How many of the heuristic's algorithms can be chosen.
 pub(crate) const ALGORITHMS: usize = 8;
 
-fn failure(error: CublasError) -> EngineError {
-    let message = format!("cuBLASLt returned {:?}", error.0);
-    match error.0 {
-        sys::cublasStatus_t::CUBLAS_STATUS_NOT_SUPPORTED => EngineError::Unsupported(message),
-        _ => EngineError::Failed(message),
+fn check(status: Status) -> Result<()> {
+    let message = || format!("cuBLASLt returned {status:?}");
+    match status {
+        Status::CUBLAS_STATUS_SUCCESS => Ok(()),
+        Status::CUBLAS_STATUS_NOT_SUPPORTED => Err(EngineError::Unsupported(message())),
+        _ => Err(EngineError::Failed(message())),
     }
 }
 
 /// One of cuBLASLt's objects, and the function that destroys it.
-struct Owned<T>(Pointer<T>, unsafe fn(*mut T) -> std::result::Result<(), CublasError>);
+struct Owned<T>(Pointer<T>, unsafe fn(*mut T) -> Status);
 
 impl<T> Owned<T> {
+    /// `create` is given a place for the object.
+    fn new(
+        create: impl FnOnce(&mut *mut T) -> Status,
+        destroy: unsafe fn(*mut T) -> Status,
+    ) -> Result<Self> {
+        let mut raw = std::ptr::null_mut();
+        check(create(&mut raw)).map(|()| Self(Pointer(raw), destroy))
+    }
+
     fn raw(&self) -> *mut T {
         self.0.0
     }
@@ -37,13 +48,12 @@ impl<T> Owned<T> {
     /// `set` is cuBLASLt's setter for `T`, which checks that `V` has the attribute's size.
     fn set<N, V>(
         &self,
-        set: unsafe fn(*mut T, N, *const c_void, usize) -> std::result::Result<(), CublasError>,
+        set: unsafe fn(*mut T, N, *const c_void, usize) -> Status,
         name: N,
         value: V,
     ) -> Result<()> {
         // SAFETY: the object is live, and the value has the size given.
-        unsafe { set(self.raw(), name, std::ptr::from_ref(&value).cast(), size_of::<V>()) }
-            .map_err(failure)
+        check(unsafe { set(self.raw(), name, std::ptr::from_ref(&value).cast(), size_of::<V>()) })
     }
 }
 
@@ -58,11 +68,9 @@ pub(crate) struct Blas(Owned<sys::cublasLtContext>);
 
 impl Blas {
     pub(crate) fn new() -> Result<Self> {
-        // SAFETY: it only tries to open NVIDIA's library.
-        if !unsafe { sys::is_culib_present() } {
-            return Err(missing("cuBLASLt (libcublasLt.so)"));
-        }
-        Ok(Self(Owned(Pointer(result::create_handle().map_err(failure)?), result::destroy_handle)))
+        api::load_cublaslt()?;
+        // SAFETY: `raw` is a place for the handle.
+        Owned::new(|raw| unsafe { api::cublasLtCreate(raw) }, api::cublasLtDestroy).map(Self)
     }
 }
 
@@ -86,14 +94,13 @@ impl Matrices {
             DataType::Bf16 => cudaDataType::CUDA_R_16BF,
             _ => cudaDataType::CUDA_R_32F,
         };
-        let raw = result::create_matrix_layout(
-            data_type,
-            self.rows as u64,
-            self.columns as u64,
-            self.pitch as i64,
-        );
-        let layout = Owned(Pointer(raw.map_err(failure)?), result::destroy_matrix_layout);
-        let set = result::set_matrix_layout_attribute;
+        let (rows, columns, pitch) = (self.rows as u64, self.columns as u64, self.pitch as i64);
+        let layout = Owned::new(
+            // SAFETY: `raw` is a place for the layout.
+            |raw| unsafe { api::cublasLtMatrixLayoutCreate(raw, data_type, rows, columns, pitch) },
+            api::cublasLtMatrixLayoutDestroy,
+        )?;
+        let set = api::cublasLtMatrixLayoutSetAttribute;
         layout.set(set, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, batch as i32)?;
         layout.set(set, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, self.batch_stride as i64)?;
         Ok(layout)
@@ -124,23 +131,27 @@ impl Product {
         } else {
             Compute::CUBLAS_COMPUTE_32F
         };
-        let raw = result::create_matmul_desc(compute, cudaDataType::CUDA_R_32F).map_err(failure)?;
-        let operation = Owned(Pointer(raw), result::destroy_matmul_desc);
+        let operation = Owned::new(
+            // SAFETY: `raw` is a place for the description.
+            |raw| unsafe { api::cublasLtMatmulDescCreate(raw, compute, cudaDataType::CUDA_R_32F) },
+            api::cublasLtMatmulDescDestroy,
+        )?;
         for (name, operand) in [(CUBLASLT_MATMUL_DESC_TRANSA, a), (CUBLASLT_MATMUL_DESC_TRANSB, b)]
         {
             operation.set(
-                result::set_matmul_desc_attribute,
+                api::cublasLtMatmulDescSetAttribute,
                 name,
                 i32::from(operand.is_transposed),
             )?;
         }
 
-        let preference = Owned(
-            Pointer(result::create_matmul_pref().map_err(failure)?),
-            result::destroy_matmul_pref,
-        );
+        let preference = Owned::new(
+            // SAFETY: `raw` is a place for the preference.
+            |raw| unsafe { api::cublasLtMatmulPreferenceCreate(raw) },
+            api::cublasLtMatmulPreferenceDestroy,
+        )?;
         preference.set(
-            result::set_matmul_pref_attribute,
+            api::cublasLtMatmulPreferenceSetAttribute,
             CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
             workspace_limit,
         )?;
@@ -150,7 +161,11 @@ impl Product {
             (CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, c),
             (CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, c),
         ] {
-            preference.set(result::set_matmul_pref_attribute, name, operand.alignment as u32)?;
+            preference.set(
+                api::cublasLtMatmulPreferenceSetAttribute,
+                name,
+                operand.alignment as u32,
+            )?;
         }
 
         let layouts = [a.layout(batch)?, b.layout(batch)?, c.layout(batch)?];
@@ -160,7 +175,7 @@ impl Product {
         let (first, capacity) = (found.as_mut_ptr().cast(), ALGORITHMS as i32);
         // SAFETY: the objects are live, and `found` has the capacity given.
         let status = unsafe {
-            sys::cublasLtMatmulAlgoGetHeuristic(
+            api::cublasLtMatmulAlgoGetHeuristic(
                 blas.0.raw(),
                 operation.raw(),
                 a,
@@ -173,7 +188,7 @@ impl Product {
                 &mut count,
             )
         };
-        status.result().map_err(failure)?;
+        check(status)?;
         let too_few =
             || EngineError::Unsupported(format!("cuBLASLt offers only {count} algorithms"));
         // SAFETY: it has filled in `count` results.
@@ -202,13 +217,13 @@ impl Product {
         #[rustfmt::skip]
         // SAFETY: the caller's promise.
         let status = unsafe {
-            sys::cublasLtMatmul(
+            api::cublasLtMatmul(
                 self.blas.0.raw(), self.operation.raw(),
                 one, a, a_layout, b, b_layout,
                 zero, c, c_layout, c, c_layout,
                 &self.algorithm, workspace, self.workspace, stream.cast(),
             )
         };
-        status.result().map_err(failure)
+        check(status)
     }
 }

@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use cudarc::driver::{DriverError, result, sys};
+use cudarc::driver::{DriverError, sys};
 use dnn_plugin::EngineError;
 use dnn_plugin::abi::Opaque;
 
-use crate::Result;
 use crate::cublaslt::Blas;
 use crate::cudnn::{Algorithm, Compiled, Cudnn};
+use crate::{Result, api};
 
 /// How many entries a cache holds before it starts afresh.
 const CACHE_ENTRIES: usize = 1024;
@@ -54,19 +54,12 @@ pub(crate) fn driver_error(error: DriverError) -> EngineError {
     EngineError::Failed(format!("the CUDA driver returned {:?}", error.0))
 }
 
-pub(crate) fn missing(library: &str) -> EngineError {
-    EngineError::Unsupported(format!("{library} was not found; add its folder to LD_LIBRARY_PATH"))
-}
-
 impl Device {
     pub(crate) fn new(stream: Opaque) -> Result<Self> {
-        // SAFETY: it only tries to open NVIDIA's library.
-        if !unsafe { sys::is_culib_present() } {
-            return Err(EngineError::Unsupported("no NVIDIA driver is installed".into()));
-        }
+        api::load_driver()?;
         let context = Pointer(context_of(stream).map_err(driver_error)?);
         // SAFETY: the context is live.
-        unsafe { result::ctx::set_current(context.0) }.map_err(driver_error)?;
+        unsafe { api::cuCtxSetCurrent(context.0) }.result().map_err(driver_error)?;
         let (algorithms, kernels) = (Cache(HashMap::new()), Cache(HashMap::new()));
         Ok(Self { algorithms, kernels, cudnn: Cudnn::new()?, blas: None, context })
     }
@@ -74,7 +67,7 @@ impl Device {
     /// Makes the context current on this thread.
     pub(crate) fn enter(&self) -> Result<()> {
         // SAFETY: the context outlives the stream that the host lends the engine.
-        unsafe { result::ctx::set_current(self.context.0) }.map_err(driver_error)
+        unsafe { api::cuCtxSetCurrent(self.context.0) }.result().map_err(driver_error)
     }
 
     /// cuBLASLt, which is large, and so is loaded at the first matrix product.
@@ -88,14 +81,17 @@ impl Device {
 
 /// The stream's context. The default stream's is the current one, or else the first GPU's.
 fn context_of(stream: Opaque) -> std::result::Result<sys::CUcontext, DriverError> {
-    result::init()?;
-    let mut context = std::ptr::null_mut();
-    // SAFETY: the host's stream is live, and the device has just been named by the driver.
+    let (mut context, mut device) = (std::ptr::null_mut(), 0);
+    // SAFETY: the host's stream is live, the driver names the device, and each result has a place.
     unsafe {
-        if stream.is_null() && result::ctx::get_current()?.is_none() {
-            return result::primary_ctx::retain(result::device::get(0)?);
+        api::cuInit(0).result()?;
+        api::cuCtxGetCurrent(&mut context).result()?;
+        if stream.is_null() && context.is_null() {
+            api::cuDeviceGet(&mut device, 0).result()?;
+            api::cuDevicePrimaryCtxRetain(&mut context, device).result()?;
+        } else {
+            api::cuStreamGetCtx(stream.cast(), &mut context).result()?;
         }
-        sys::cuStreamGetCtx(stream.cast(), &mut context).result()?;
     }
     Ok(context)
 }

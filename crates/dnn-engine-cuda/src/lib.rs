@@ -3,31 +3,29 @@
 //! It accepts one operation with the elementwise chain that follows it. The host therefore splits
 //! a network into such parts, and tunes the algorithm of each.
 
+mod api;
 mod cublaslt;
 mod cudnn;
 mod device;
 mod lower;
+mod support;
 mod view;
 
 use std::ffi::CStr;
 
 use dnn_plugin::abi::{DeviceKind, Opaque};
-use dnn_plugin::{
-    Constraint, DataType, Engine, EngineError, Execution, Graph, Knob, KnobValue, Settings, Storage,
-};
+use dnn_plugin::{Constraint, Engine, EngineError, Execution, Graph, Knob, KnobValue, Settings};
 
 use device::Device;
 #[doc(hidden)]
 pub use lower::Plan;
 use lower::{Choices, Lowering};
 
-type Result<T> = std::result::Result<T, EngineError>;
+type Result<T, E = EngineError> = std::result::Result<T, E>;
 
 const ALGORITHM: &str = "tune.algorithm";
 /// The algorithm that the library's heuristics rank first.
 const AUTO: &str = "auto";
-/// The longest chain in one part; cuDNN takes longer to compile each further node.
-const MOST_NODES: usize = 8;
 
 /// The engine.
 pub struct CudaEngine(Device);
@@ -41,6 +39,7 @@ impl Engine for CudaEngine {
     const NAME: &'static CStr = c"IRONSTONE_CUDA";
     const VERSION: &'static CStr = dnn_plugin::package_version!();
     const DEVICE: DeviceKind = DeviceKind::Cuda;
+    const API_VERSION: &'static CStr = c"1.3.0";
 
     type Plan = Plan;
 
@@ -49,7 +48,7 @@ impl Engine for CudaEngine {
     }
 
     fn check(&mut self, graph: &Graph) -> Result<()> {
-        refusal(graph).map_or(Ok(()), |reason| Err(EngineError::Unsupported(reason)))
+        support::refusal(graph).map_or(Ok(()), |reason| Err(EngineError::Unsupported(reason)))
     }
 
     fn knobs(&mut self, graph: &Graph) -> Result<Vec<Knob>> {
@@ -101,32 +100,4 @@ impl Engine for CudaEngine {
         self.0.cudnn.set_stream(execution.stream())?;
         plan.run(&self.0, &execution)
     }
-}
-
-fn refusal(graph: &Graph) -> Option<String> {
-    use DataType::{Bf16, Bool, F16, F32};
-    let fits = |data_type| matches!(data_type, F32 | F16 | Bf16 | Bool);
-    let nodes = graph.nodes();
-    if nodes.len() > MOST_NODES || !(1..nodes.len()).all(|position| graph.continues_chain(position))
-    {
-        return Some(format!(
-            "it takes one operation and an elementwise chain, of {MOST_NODES} nodes in all"
-        ));
-    }
-    for tensor in graph
-        .tensors()
-        .filter(|tensor| matches!(tensor.storage, Storage::Buffer | Storage::Virtual))
-    {
-        if !fits(tensor.data_type) {
-            return Some(format!(
-                "{tensor} is {}, not float, half, bfloat16 or boolean",
-                tensor.data_type
-            ));
-        }
-        if tensor.extent().max(tensor.elements()) > view::MOST_ELEMENTS {
-            return Some(format!("{tensor} spans 2^31 elements or more"));
-        }
-    }
-    let node = nodes.iter().find(|node| !fits(node.compute_type))?;
-    Some(format!("{node} asks to be computed in {}, not float", node.compute_type))
 }

@@ -1,5 +1,6 @@
 //! Tensors as a plan sees them: in the caller's buffers or the workspace, reshaped at will.
 
+use dnn_plugin::abi::GPU_ALIGNMENT;
 use dnn_plugin::{DataType, Uid, packed_strides, strides_in_order};
 
 /// cuDNN's classic calls index with 32 bits.
@@ -8,7 +9,8 @@ pub(crate) const MOST_ELEMENTS: usize = i32::MAX as usize;
 /// Where memory will be at execution.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Place {
-    Buffer(Uid),
+    /// An offset in bytes into a buffer, whose address is a multiple of `alignment`.
+    Buffer { uid: Uid, offset: usize, alignment: usize },
     /// An offset in bytes.
     Workspace(usize),
     /// An f32 on the host.
@@ -56,6 +58,56 @@ impl View {
         matches!(self.place, Place::Number(_))
     }
 
+    /// Whether it is device memory that starts where cuDNN's graphs and cuBLASLt need it to.
+    pub(crate) fn is_aligned(&self) -> bool {
+        match self.place {
+            Place::Buffer { offset, alignment, .. } => (offset | alignment) % GPU_ALIGNMENT == 0,
+            Place::Workspace(offset) => offset % GPU_ALIGNMENT == 0,
+            Place::Number(_) => false,
+        }
+    }
+
+    /// Whether its type's range is so narrow that sums and products of it cannot leave f32's.
+    pub(crate) fn is_narrow(&self) -> bool {
+        matches!(self.data_type, DataType::F16 | DataType::Bool)
+    }
+
+    /// The `len` elements from `start` on along `axis`.
+    pub(crate) fn narrowed(&self, axis: usize, start: usize, len: usize) -> Self {
+        let mut view = self.clone();
+        view.dims[axis] = len;
+        if let Place::Buffer { offset, .. } | Place::Workspace(offset) = &mut view.place {
+            *offset += start * self.strides[axis] * self.data_type.size();
+        }
+        view
+    }
+
+    /// Without leading dimensions of 1, so that it broadcasts to a tensor of lower rank.
+    pub(crate) fn trimmed(&self) -> Self {
+        let ones = self.dims[..self.dims.len() - 1].iter().take_while(|&&dim| dim == 1).count();
+        Self {
+            dims: self.dims[ones..].into(),
+            strides: self.strides[ones..].into(),
+            ..self.clone()
+        }
+    }
+
+    /// At `dims`, which differ from its own only in dimensions of 1.
+    pub(crate) fn with_ones(&self, dims: &[usize]) -> Self {
+        let mut own = self.dims.iter().zip(&self.strides).filter(|&(&dim, _)| dim != 1);
+        let mut stride =
+            |&dim: &usize| if dim == 1 { 1 } else { own.next().map_or(1, |axis| *axis.1) };
+        Self { dims: dims.into(), strides: dims.iter().map(&mut stride).collect(), ..self.clone() }
+    }
+
+    /// With `axis` moved to the front.
+    pub(crate) fn led_by(&self, axis: usize) -> Self {
+        let mut view = self.clone();
+        view.dims[..=axis].rotate_right(1);
+        view.strides[..=axis].rotate_right(1);
+        view
+    }
+
     pub(crate) fn elements(&self) -> usize {
         self.dims.iter().product()
     }
@@ -77,7 +129,7 @@ impl View {
         let strides = strides_in_order(&self.dims, order);
         let agrees = (0..strides.len())
             .all(|axis| self.dims[axis] == 1 || self.strides[axis] == strides[axis]);
-        (agrees && self.data_type == data_type && !self.is_number())
+        (agrees && self.data_type == data_type && self.is_aligned())
             .then(|| Self { strides, ..self.clone() })
     }
 

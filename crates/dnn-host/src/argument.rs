@@ -34,7 +34,7 @@ impl<'a> Argument<'a> {
         Self::buffer::<T>(uid, items.into().into(), true)
     }
 
-    /// The value of a scalar, which is rounded to its tensor's type.
+    /// The value of a scalar, which is rounded to [its tensor's type](dnn_plugin::Tensor::passed_type).
     pub fn scalar(uid: Uid, value: impl Into<f64>) -> Self {
         Self(Role::Scalar(uid, value.into()))
     }

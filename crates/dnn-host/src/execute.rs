@@ -1,5 +1,7 @@
 //! Checks an execution's arguments and hands them to the engines, without allocating.
 
+use std::collections::BTreeMap;
+
 use dnn_plugin::abi::{DeviceBuffer, GPU_ALIGNMENT, Opaque};
 use dnn_plugin::{DataType, Graph, Override, Storage, Uid};
 use offload::Queue;
@@ -40,6 +42,8 @@ struct Slot {
 struct Step {
     buffers: Vec<DeviceBuffer>,
     sources: Vec<Source>,
+    /// How many bytes past its source each buffer starts, if it is a view.
+    offsets: Vec<usize>,
 }
 
 #[derive(Debug)]
@@ -56,6 +60,8 @@ struct Shapes {
     bytes: Vec<usize>,
     /// By step.
     overrides: Vec<Overrides>,
+    /// By step, in place of its own.
+    offsets: Vec<Vec<usize>>,
 }
 
 impl Plan {
@@ -86,17 +92,22 @@ impl Plan {
         let workspace: Opaque = given.or(pooled).unwrap_or_default();
         let mut turn = Turn::default();
         for (index, (step, context)) in steps.iter_mut().zip(&plan.contexts).enumerate() {
-            for (buffer, source) in step.buffers.iter_mut().zip(&step.sources) {
-                buffer.ptr = match *source {
+            let offsets = shapes.map_or(&step.offsets, |shapes| &shapes.offsets[index]);
+            for ((buffer, source), &offset) in
+                step.buffers.iter_mut().zip(&step.sources).zip(offsets)
+            {
+                let base = match *source {
                     Source::Slot(slot) => slots[slot].buffer.ptr,
-                    Source::Workspace(offset) => workspace.wrapping_byte_add(offset),
+                    Source::Workspace(start) => workspace.wrapping_byte_add(start),
                 };
+                buffer.ptr = base.wrapping_byte_add(offset);
             }
             let own = workspace.wrapping_byte_add(plan.intermediates);
             let overrides = shapes.map(|shapes| &shapes.overrides[index]);
             // SAFETY: `bind` has checked every buffer's queue and extent at these shapes, and has
             // outputs by exclusive borrow. Intermediates that are live together do not overlap, only
-            // shrink under overrides, and end where the engine's own workspace starts.
+            // shrink under overrides, and end where the engine's own workspace starts. A view lies
+            // within its base, which an earlier step wrote if any did.
             unsafe { context.execute(&mut turn, own, &step.buffers, overrides) }?;
         }
         Ok(())
@@ -177,6 +188,9 @@ impl Slot {
                         "it is {}, but its buffer has items of {item_size} bytes",
                         self.data_type
                     ))
+                } else if needed == 0 {
+                    // An empty buffer's own address may be null, which stands for a missing one.
+                    Ok(std::ptr::without_provenance_mut(offload::ALIGNMENT))
                 } else if bytes.len() < needed {
                     Err(format!("it spans {needed} bytes, but its buffer holds {}", bytes.len()))
                 } else if bytes.as_ptr().addr() & self.misalignment != 0 {
@@ -196,24 +210,27 @@ impl Bindings {
         let unbound = |uid: Uid| DeviceBuffer { uid: uid.0, ptr: std::ptr::null_mut() };
         let slots = Vec::from_iter(graph.arguments().map(|tensor| Slot {
             buffer: unbound(tensor.uid),
-            data_type: tensor.data_type,
+            data_type: tensor.passed_type(),
             bytes: tensor.bytes(),
-            misalignment: if queue.raw_stream().is_some() {
-                GPU_ALIGNMENT
-            } else {
-                tensor.data_type.size()
-            } - 1,
+            misalignment: match (tensor.alignment, queue.raw_stream()) {
+                (GPU_ALIGNMENT, None) => tensor.data_type.size() - 1,
+                (alignment, _) => alignment - 1,
+            },
             is_output: graph.writer(tensor.uid).is_some(),
             scalar: (tensor.storage == Storage::Scalar).then_some(0),
         }));
-        let source = |uid: Uid| match slots.binary_search_by_key(&uid.0, |slot| slot.buffer.uid) {
-            Ok(slot) => Source::Slot(slot),
-            Err(_) => Source::Workspace(split.offsets[&uid]),
+        let views = graph.views();
+        let source = |uid: Uid| {
+            let base = views.get(&uid).map_or(uid, |&(base, _)| base);
+            match slots.binary_search_by_key(&base.0, |slot| slot.buffer.uid) {
+                Ok(slot) => Source::Slot(slot),
+                Err(_) => Source::Workspace(split.offsets[&base]),
+            }
         };
         let steps = Vec::from_iter(split.pieces.iter().map(|piece| {
-            let (buffers, sources) =
+            let (buffers, sources): (Vec<_>, _) =
                 piece.graph.arguments().map(|each| (unbound(each.uid), source(each.uid))).unzip();
-            Step { buffers, sources }
+            Step { offsets: offsets(&buffers, &views), buffers, sources }
         }));
         Self { hints: vec![0; slots.len() + 1], slots, steps, shapes: Vec::new() }
     }
@@ -225,9 +242,11 @@ impl Bindings {
             return Ok(());
         }
         let shaped = graph.with_overrides(overrides)?;
+        let views = shaped.views();
         let for_step = |step: &Step| {
             let mut list = Overrides::default();
-            let uses = |uid: Uid| step.buffers.iter().any(|buffer| buffer.uid == uid.0);
+            let uses =
+                |uid: Uid| step.buffers.binary_search_by_key(&uid.0, |each| each.uid).is_ok();
             overrides.iter().filter(|each| uses(each.uid)).for_each(|each| list.push(each));
             for tensor in step.buffers.iter().map(|buffer| &shaped[Uid(buffer.uid)]) {
                 if tensor.storage == Storage::Virtual && *tensor != graph[tensor.uid] {
@@ -244,9 +263,14 @@ impl Bindings {
             given: overrides.into(),
             bytes: shaped.arguments().map(|tensor| tensor.bytes()).collect(),
             overrides: self.steps.iter().map(for_step).collect(),
+            offsets: self.steps.iter().map(|step| offsets(&step.buffers, &views)).collect(),
         };
         self.shapes.drain(..self.shapes.len().saturating_sub(KEPT_SHAPES - 1));
         self.shapes.push(shapes);
         Ok(())
     }
+}
+
+fn offsets(buffers: &[DeviceBuffer], views: &BTreeMap<Uid, (Uid, usize)>) -> Vec<usize> {
+    buffers.iter().map(|buffer| views.get(&Uid(buffer.uid)).map_or(0, |view| view.1)).collect()
 }

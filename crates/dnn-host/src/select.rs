@@ -63,6 +63,7 @@ impl Piece {
 /// A graph in pieces, and the part of the workspace that carries results between them.
 pub(crate) struct Split {
     pub(crate) pieces: Vec<Piece>,
+    /// Where each intermediate starts, views aside.
     pub(crate) offsets: BTreeMap<Uid, usize>,
     pub(crate) intermediates: usize,
     /// What the budget leaves for an engine.
@@ -73,7 +74,7 @@ impl Session {
     /// Every engine's answer to a whole graph, in the order in which they would be chosen if
     /// nothing had been tuned.
     pub fn verdicts(&self, graph: &Graph, options: &PlanOptions) -> Vec<Verdict> {
-        self.ask(graph, &graph.to_wire(), options)
+        self.ask(graph, &graph.as_passed().to_wire(), options)
     }
 
     fn ask(&self, graph: &Graph, wire: &[u8], options: &PlanOptions) -> Vec<Verdict> {
@@ -112,25 +113,40 @@ impl Session {
     }
 
     pub(crate) fn split(&self, graph: &Graph, options: &PlanOptions) -> Result<Split> {
+        // No engine sees a view: it is given the memory that the view shows, under the view's strides.
         let (mut pieces, mut start) = (Vec::new(), 0);
-        while start < graph.nodes().len() {
-            start = pieces.push_mut(self.longest_piece(graph, start, options)?).nodes.end;
+        for run in graph.nodes().split(|node| node.attributes().is_view()) {
+            let end = start + run.len();
+            while start < end {
+                start = pieces.push_mut(self.longest_piece(graph, start..end, options)?).nodes.end;
+            }
+            start += 1;
         }
 
+        let (views, mut last_uses) = (graph.views(), BTreeMap::new());
+        let crossing = |piece: &Piece| {
+            let base = |uid: Uid| views.get(&uid).map_or(uid, |&(base, _)| base);
+            let bases = piece.graph.arguments().map(|tensor| &graph[base(tensor.uid)]);
+            Vec::from_iter(bases.filter(|tensor| tensor.storage == Storage::Virtual))
+        };
+        for (position, piece) in pieces.iter().enumerate() {
+            last_uses.extend(crossing(piece).into_iter().map(|tensor| (tensor.uid, position)));
+        }
         let (mut arena, mut offsets) = (Arena::default(), BTreeMap::new());
-        for piece in &pieces {
-            let crossing = || {
-                piece
-                    .graph
-                    .arguments()
-                    .filter(|tensor| graph[tensor.uid].storage == Storage::Virtual)
-            };
-            for tensor in crossing() {
+        for (position, tensors) in pieces.iter().map(crossing).enumerate() {
+            for tensor in &tensors {
+                if tensor.alignment > Arena::ALIGNMENT {
+                    return Err(Error::Argument {
+                        argument: tensor.to_string(),
+                        cause: format!(
+                            "an intermediate is aligned to at most {}",
+                            Arena::ALIGNMENT
+                        ),
+                    });
+                }
                 offsets.entry(tensor.uid).or_insert_with(|| arena.reserve(tensor.bytes()));
             }
-            for tensor in crossing()
-                .filter(|tensor| graph.readers(tensor.uid).last() < Some(&piece.nodes.end))
-            {
+            for tensor in tensors.iter().filter(|tensor| last_uses[&tensor.uid] == position) {
                 arena.release(offsets[&tensor.uid]);
             }
         }
@@ -141,13 +157,19 @@ impl Session {
         Ok(Split { pieces, offsets, intermediates: needed, allowance: allowance.transpose()? })
     }
 
-    fn longest_piece(&self, graph: &Graph, start: usize, options: &PlanOptions) -> Result<Piece> {
+    /// The longest start of `run` that an engine takes.
+    fn longest_piece(
+        &self,
+        graph: &Graph,
+        run: Range<usize>,
+        options: &PlanOptions,
+    ) -> Result<Piece> {
+        let (start, rest) = (run.start, run.len());
         let piece = |len: usize| -> Result<Piece> {
             let (nodes, graph) = (start..start + len, graph.part(start..start + len)?);
-            let wire = graph.to_wire();
+            let wire = graph.as_passed().to_wire();
             Ok(Piece { nodes, verdicts: self.ask(&graph, &wire, options), graph, wire })
         };
-        let rest = graph.nodes().len() - start;
         let accepted = |len: usize| -> Result<Option<Piece>> {
             let is_whole = len == graph.nodes().len();
             let piece = (is_whole || is_connected(graph, start..start + len))
@@ -180,7 +202,9 @@ fn is_connected(graph: &Graph, nodes: Range<usize>) -> bool {
             && !std::mem::replace(&mut reached[position - nodes.start], true)
         {
             let node = &graph.nodes()[position];
-            pending.extend(graph.readers(node.output));
+            for readers in node.outputs().iter().map(|&uid| graph.readers(uid)) {
+                pending.extend(readers.iter().take_while(|&&reader| reader < nodes.end));
+            }
             pending.extend(node.op.inputs().into_iter().filter_map(|uid| graph.writer(uid)));
         }
     }

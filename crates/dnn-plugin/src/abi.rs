@@ -85,6 +85,8 @@ impl Version {
     pub const OVERRIDES: Self = Self(1, 1, 0);
     /// The version that added scalars passed by value at execution.
     pub const RUNTIME_SCALARS: Self = Self(1, 2, 0);
+    /// The version that added ragged tensors, and alignments other than 16.
+    pub const ANY_LAYOUT: Self = Self(1, 3, 0);
 }
 
 impl fmt::Display for Version {

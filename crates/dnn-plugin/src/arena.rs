@@ -1,12 +1,14 @@
 //! Lays out buffers with known lifetimes in one workspace.
 
-use std::ops::Range;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Hands out ranges of a workspace at planning time, reusing those that were released.
 #[derive(Clone, Debug, Default)]
 pub struct Arena {
-    /// In address order.
-    live: Vec<Range<usize>>,
+    /// The start and end of each live range.
+    live: BTreeMap<usize, usize>,
+    /// The length and start of each gap before a live range.
+    gaps: BTreeSet<(usize, usize)>,
     size: usize,
 }
 
@@ -14,22 +16,32 @@ impl Arena {
     /// Every range starts at a multiple of this many bytes.
     pub const ALIGNMENT: usize = 256;
 
-    /// Reserves `bytes` in the first gap that fits them, and returns their offset.
+    /// Reserves `bytes` in the smallest gap that fits them, or at the end, and returns their offset.
     pub fn reserve(&mut self, bytes: usize) -> usize {
         let bytes = bytes.max(1).next_multiple_of(Self::ALIGNMENT);
-        let (mut index, mut start) = (0, 0);
-        while let Some(next) = self.live.get(index).filter(|next| next.start - start < bytes) {
-            (index, start) = (index + 1, next.end);
-        }
+        let start = match self.gaps.range((bytes, 0)..).next() {
+            Some(&(len, start)) => {
+                self.gaps.remove(&(len, start));
+                self.gaps.extend((len > bytes).then_some((len - bytes, start + bytes)));
+                start
+            }
+            None => self.live.last_key_value().map_or(0, |(_, &end)| end),
+        };
         let end = start.saturating_add(bytes);
-        self.live.insert(index, start..end);
+        self.live.insert(start, end);
         self.size = self.size.max(end);
         start
     }
 
     /// Frees the range that starts at `offset`.
     pub fn release(&mut self, offset: usize) {
-        self.live.retain(|range| range.start != offset);
+        let Some(end) = self.live.remove(&offset) else { return };
+        let start = self.live.range(..offset).next_back().map_or(0, |(_, &end)| end);
+        self.gaps.remove(&(offset - start, start));
+        if let Some((&next, _)) = self.live.range(offset..).next() {
+            self.gaps.remove(&(next - end, end));
+            self.gaps.insert((next - start, start));
+        }
     }
 
     /// The bytes that the workspace must hold.

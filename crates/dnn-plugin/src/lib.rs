@@ -22,6 +22,7 @@ mod arena;
 mod format;
 mod graph;
 mod knob;
+pub mod schema;
 mod sdk;
 
 #[doc(hidden)]

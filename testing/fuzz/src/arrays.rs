@@ -3,9 +3,10 @@
 #[path = "../../../crates/dnn-host/src/bin/dnn-host/arrays.rs"]
 mod dnn;
 
+use crate::convert::Destination;
 use crate::{Folder, Target};
 use anyhow::{Result, ensure};
-use dnn_host::{DataType, Tensor, Uid};
+use dnn_host::{DataType, GraphBuilder, PointwiseMode, Tensor, Uid};
 use safetensors::{Dtype, SafeTensors, tensor::TensorView};
 use std::process::ExitCode;
 
@@ -45,12 +46,19 @@ fn prim(input: &[u8], folder: &Folder) -> Result<()> {
 fn dnn(input: &[u8], folder: &Folder) -> Result<()> {
     let mut tensor = Tensor::new(Uid(0), "x", DataType::F16, &[2, 3]);
     tensor.strides = vec![1, 4];
+    let mut builder = GraphBuilder::new("", DataType::F16);
+    let x = builder.declare(tensor);
+    let y = builder.pointwise(PointwiseMode::Neg, &[x]).unwrap();
+    builder.output("y", y);
+    let graph = builder.build().unwrap();
+    let destination = Destination { graph: &graph, tensor: &graph[x], is_transposed: false };
+    let read_npy = |bytes: &[u8]| dnn::read_npy(&folder.write("in.npy", bytes), destination, true);
     let bytes = match SafeTensors::deserialize(input) {
-        Ok(entries) => dnn::read_entry(&entries.tensor("x")?, &tensor)?,
-        Err(_) => dnn::read_npy(&folder.write("in.npy", input), &tensor)?,
+        Ok(entries) => dnn::read_entry(&entries.tensor("x")?, destination)?,
+        Err(_) => read_npy(input)?,
     };
-    let copy = dnn::draft(&folder.path().join("out.npy")).unwrap();
-    dnn::write_npy(&copy, &bytes, &tensor).unwrap();
-    assert_eq!(dnn::read_npy(copy.path(), &tensor).unwrap(), bytes);
+    let mut copy = Vec::new();
+    dnn::write_npy(&mut copy, &bytes, &graph[x]).unwrap();
+    assert_eq!(read_npy(&copy).unwrap(), bytes);
     Ok(())
 }

@@ -3,7 +3,8 @@
 use crate::{Folder, Target, fixture};
 use anyhow::{Result, ensure};
 use dnn_host::{Argument, Host, PlanOptions, Session, TuneOptions};
-use dnn_plugin::{Constraint, EngineConfig, EngineDetails, Graph, Knob, Op, Storage};
+use dnn_plugin::schema::Attributes;
+use dnn_plugin::{Constraint, EngineConfig, EngineDetails, Graph, Knob, Storage};
 use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
@@ -45,14 +46,14 @@ fn exercise(graph: &Graph) -> Result<()> {
     let json = graph.to_json();
     assert_eq!(Graph::from_wire(&graph.to_wire()).unwrap().to_json(), json);
     assert_eq!(Graph::from_json(&json).unwrap().to_json(), json);
-    graph.part(0..1).unwrap().fingerprint();
+    graph.fingerprint();
 
     let session = session(None);
     let queue = session.queue();
     let plan = session.plan(graph, &PlanOptions::default())?;
     let is_quick = graph.tensors().all(|each| each.extent().max(each.elements()) <= MAX_EXECUTED)
-        && graph.nodes().iter().all(|node| match &node.op {
-            Op::Pooling { size, .. } => size.iter().product::<usize>() <= MAX_EXECUTED,
+        && graph.nodes().iter().all(|node| match node.attributes() {
+            Attributes::Pooling(op) => op.window.iter().product::<usize>() <= MAX_EXECUTED,
             _ => true,
         });
     if is_quick {
@@ -63,7 +64,12 @@ fn exercise(graph: &Graph) -> Result<()> {
             _ if graph.writer(tensor.uid).is_some() => Argument::output(tensor.uid, buffer),
             _ => Argument::input(tensor.uid, buffer),
         });
-        plan.execute(&mut Vec::from_iter(arguments)).unwrap();
+        // The bytes may be out of range as indices or lengths, and nothing else may go wrong.
+        let outcome = plan.execute(&mut Vec::from_iter(arguments));
+        let has_indices = graph.arguments().any(|each| each.data_type.is_integer());
+        if let Err(error) = outcome {
+            assert!(has_indices && !error.to_string().contains("panicked"), "{error}");
+        }
     }
     Ok(())
 }

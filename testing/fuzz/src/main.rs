@@ -6,6 +6,8 @@
 
 mod arrays;
 mod builds;
+#[path = "../../../crates/dnn-host/src/bin/dnn-host/convert.rs"]
+mod convert;
 mod graphs;
 mod kernels;
 mod tuning;

@@ -10,9 +10,9 @@ use dnn_plugin::abi::Opaque;
 use dnn_plugin::{EngineError, PoolingMode, ReductionMode, Window};
 
 use super::{Cudnn, check, data_type};
-use crate::Result;
 use crate::device::Pointer;
 use crate::view::View;
+use crate::{Result, api};
 
 /// A classic descriptor, and the function that destroys it.
 struct Owned<T>(Pointer<T>, unsafe fn(*mut T) -> cudnnStatus_t);
@@ -56,8 +56,8 @@ fn tensor(view: &View) -> Result<Owned<sys::cudnnTensorStruct>> {
     }
     let (dims, strides) = (ints(&view.dims), ints(&view.strides));
     // SAFETY: both lists have the length given.
-    Owned::new(sys::cudnnCreateTensorDescriptor, sys::cudnnDestroyTensorDescriptor, |raw| unsafe {
-        sys::cudnnSetTensorNdDescriptor(
+    Owned::new(api::cudnnCreateTensorDescriptor, api::cudnnDestroyTensorDescriptor, |raw| unsafe {
+        api::cudnnSetTensorNdDescriptor(
             raw,
             data_type(view.data_type),
             dims.len() as i32,
@@ -79,12 +79,19 @@ pub(crate) struct Classic {
     call: Call,
     from: Owned<sys::cudnnTensorStruct>,
     to: Owned<sys::cudnnTensorStruct>,
+    /// Multiplies the result.
+    gain: f32,
     pub(crate) workspace: usize,
 }
 
 impl Classic {
     fn new(call: Call, from: &View, to: &View) -> Result<Self> {
-        Ok(Self { call, from: tensor(from)?, to: tensor(to)?, workspace: 0 })
+        Ok(Self { call, from: tensor(from)?, to: tensor(to)?, gain: 1.0, workspace: 0 })
+    }
+
+    /// The call, with its result multiplied by `gain`.
+    pub(crate) fn times(self, gain: f32) -> Self {
+        Self { gain, ..self }
     }
 
     /// Changes layout and type.
@@ -96,10 +103,10 @@ impl Classic {
     pub(crate) fn multiply(from: &View, to: &View) -> Result<Self> {
         // SAFETY: the descriptor is live.
         let call = Owned::new(
-            sys::cudnnCreateOpTensorDescriptor,
-            sys::cudnnDestroyOpTensorDescriptor,
+            api::cudnnCreateOpTensorDescriptor,
+            api::cudnnDestroyOpTensorDescriptor,
             |raw| unsafe {
-                sys::cudnnSetOpTensorDescriptor(
+                api::cudnnSetOpTensorDescriptor(
                     raw,
                     sys::cudnnOpTensorOp_t::CUDNN_OP_TENSOR_MUL,
                     CUDNN_DATA_FLOAT,
@@ -135,10 +142,10 @@ impl Classic {
         );
         // SAFETY: the descriptor is live.
         let call = Owned::new(
-            sys::cudnnCreateReduceTensorDescriptor,
-            sys::cudnnDestroyReduceTensorDescriptor,
+            api::cudnnCreateReduceTensorDescriptor,
+            api::cudnnDestroyReduceTensorDescriptor,
             |raw| unsafe {
-                sys::cudnnSetReduceTensorDescriptor(
+                api::cudnnSetReduceTensorDescriptor(
                     raw,
                     mode,
                     CUDNN_DATA_FLOAT,
@@ -151,7 +158,7 @@ impl Classic {
         let (raw, mut this) = (call.raw(), Self::new(Call::Reduce(call), from, to)?);
         // SAFETY: the handle and descriptors are live.
         let status = unsafe {
-            sys::cudnnGetReductionWorkspaceSize(
+            api::cudnnGetReductionWorkspaceSize(
                 cudnn.handle.0,
                 raw,
                 this.from.raw(),
@@ -182,10 +189,10 @@ impl Classic {
         let [size, padding, stride] = [size, &window.pre_padding, &window.stride].map(ints);
         // SAFETY: the three lists have the length given, as the graph's validation ensures.
         let call = Owned::new(
-            sys::cudnnCreatePoolingDescriptor,
-            sys::cudnnDestroyPoolingDescriptor,
+            api::cudnnCreatePoolingDescriptor,
+            api::cudnnDestroyPoolingDescriptor,
             |raw| unsafe {
-                sys::cudnnSetPoolingNdDescriptor(
+                api::cudnnSetPoolingNdDescriptor(
                     raw,
                     mode,
                     CUDNN_PROPAGATE_NAN,
@@ -209,33 +216,33 @@ impl Classic {
         workspace: Opaque,
     ) -> Result<()> {
         let (handle, from, to) = (cudnn.handle.0, self.from.raw(), self.to.raw());
-        let [one, zero] =
-            [&1.0f32, &0.0f32].map(|factor| std::ptr::from_ref(factor).cast::<c_void>());
+        let [gain, one, zero] = [&self.gain, &1.0f32, &0.0f32]
+            .map(|factor| std::ptr::from_ref(factor).cast::<c_void>());
         // SAFETY: the caller's promise.
         let (action, status) = unsafe {
             match &self.call {
                 Call::Copy => {
-                    ("copy", sys::cudnnTransformTensor(handle, one, from, x, zero, to, y))
+                    ("copy", api::cudnnTransformTensor(handle, gain, from, x, zero, to, y))
                 }
                 Call::Multiply(op) => (
                     "broadcast",
-                    sys::cudnnOpTensor(handle, op.raw(), one, to, y, one, from, x, zero, to, y),
+                    api::cudnnOpTensor(handle, op.raw(), gain, to, y, one, from, x, zero, to, y),
                 ),
                 Call::Pool(op) => {
-                    ("pool", sys::cudnnPoolingForward(handle, op.raw(), one, from, x, zero, to, y))
+                    ("pool", api::cudnnPoolingForward(handle, op.raw(), gain, from, x, zero, to, y))
                 }
                 Call::Reduce(op) => {
                     let (no_indices, bytes) = (std::ptr::null_mut(), self.workspace);
                     (
                         "reduce",
-                        sys::cudnnReduceTensor(
+                        api::cudnnReduceTensor(
                             handle,
                             op.raw(),
                             no_indices,
                             0,
                             workspace,
                             bytes,
-                            one,
+                            gain,
                             from,
                             x,
                             zero,

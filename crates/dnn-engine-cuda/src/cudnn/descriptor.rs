@@ -9,8 +9,8 @@ use cudarc::cudnn::sys::{
 };
 
 use super::check;
-use crate::Result;
 use crate::device::Pointer;
+use crate::{Result, api};
 
 /// A Rust type that is laid out as one of cuDNN's attribute types.
 pub(super) trait Attribute {
@@ -49,7 +49,7 @@ struct Owned {
 impl Drop for Owned {
     fn drop(&mut self) {
         // SAFETY: this is the descriptor's last use.
-        unsafe { sys::cudnnBackendDestroyDescriptor(self.raw.0) };
+        unsafe { api::cudnnBackendDestroyDescriptor(self.raw.0) };
     }
 }
 
@@ -65,7 +65,7 @@ impl Draft {
         let mut raw = std::ptr::null_mut();
         // SAFETY: `raw` has room for the descriptor.
         check(format_args!("create {kind:?}"), unsafe {
-            sys::cudnnBackendCreateDescriptor(kind, &mut raw)
+            api::cudnnBackendCreateDescriptor(kind, &mut raw)
         })?;
         Ok(Self(Owned { raw: Pointer(raw), children: Vec::new() }, kind))
     }
@@ -98,7 +98,7 @@ impl Draft {
     pub(super) fn finish(self) -> Result<Descriptor> {
         // SAFETY: the descriptor is live.
         check(format_args!("finalise {:?}", self.1), unsafe {
-            sys::cudnnBackendFinalize(self.0.raw.0)
+            api::cudnnBackendFinalize(self.0.raw.0)
         })?;
         Ok(Descriptor(Arc::new(self.0)))
     }
@@ -106,7 +106,7 @@ impl Draft {
     fn store<T>(self, name: Name, kind: Type, values: &[T]) -> Result<Self> {
         // SAFETY: the callers pair `T` with `kind`, and cuDNN copies the values.
         let status = unsafe {
-            sys::cudnnBackendSetAttribute(
+            api::cudnnBackendSetAttribute(
                 self.0.raw.0,
                 name,
                 kind,
@@ -159,7 +159,7 @@ impl Descriptor {
         let mut count = 0;
         // SAFETY: the callers pair `T` with `kind`, and `values` has the capacity given.
         let status = unsafe {
-            sys::cudnnBackendGetAttribute(
+            api::cudnnBackendGetAttribute(
                 self.raw(),
                 name,
                 kind,

@@ -12,8 +12,8 @@ use dnn_plugin::{ConvolutionMode, DataType, EngineError, Pointwise, PointwiseMod
 
 use super::descriptor::{Descriptor, Draft};
 use super::{Cudnn, check, data_type};
-use crate::Result;
 use crate::view::View;
+use crate::{Result, api};
 
 pub(crate) type TensorDescriptor = Descriptor;
 
@@ -38,8 +38,17 @@ pub(crate) struct Algorithm {
     pub(crate) name: String,
     pub(crate) engine: i64,
     pub(crate) uses_tensor_cores: bool,
+    pub(crate) is_deterministic: bool,
     pub(crate) is_compiled_at_run_time: bool,
     config: Descriptor,
+}
+
+/// Which of a convolution's tensors is computed: the result, or the input's or filter's gradient.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Direction {
+    Forward,
+    Data,
+    Filter,
 }
 
 pub(crate) struct Compiled {
@@ -64,6 +73,7 @@ impl OperationGraph {
 
     pub(crate) fn convolution(
         &mut self,
+        direction: Direction,
         [x, w, y]: [&Descriptor; 3],
         window: &Window,
         mode: ConvolutionMode,
@@ -81,15 +91,43 @@ impl OperationGraph {
             .sizes(CUDNN_ATTR_CONVOLUTION_DILATIONS, &window.dilation)?
             .sizes(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, &window.stride)?
             .finish()?;
-        self.push(
-            Draft::new(CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR)?
-                .link(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X, x)?
-                .link(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W, w)?
-                .link(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y, y)?
-                .link(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_CONV_DESC, &parameters)?
-                .set(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA, 1.0f32)?
-                .set(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA, 0.0f32)?,
-        )
+        let (kind, [input, filter, output, settings, alpha, beta]) = match direction {
+            Direction::Forward => (
+                CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR,
+                [
+                    CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X,
+                    CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W,
+                    CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y,
+                    CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_CONV_DESC,
+                    CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA,
+                    CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA,
+                ],
+            ),
+            Direction::Data => (
+                CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_DATA_DESCRIPTOR,
+                [
+                    CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DX,
+                    CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_W,
+                    CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DY,
+                    CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_CONV_DESC,
+                    CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_ALPHA,
+                    CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_BETA,
+                ],
+            ),
+            Direction::Filter => (
+                CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_FILTER_DESCRIPTOR,
+                [
+                    CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_X,
+                    CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DW,
+                    CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DY,
+                    CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_CONV_DESC,
+                    CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_ALPHA,
+                    CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_BETA,
+                ],
+            ),
+        };
+        let operation = Draft::new(kind)?.link(input, x)?.link(filter, w)?.link(output, y)?;
+        self.push(operation.link(settings, &parameters)?.set(alpha, 1.0f32)?.set(beta, 0.0f32)?)
     }
 
     pub(crate) fn pointwise(
@@ -268,6 +306,8 @@ impl Algorithm {
                 name: format!("e{engine}{knobs}"),
                 engine,
                 uses_tensor_cores: notes.contains(&(Note::CUDNN_NUMERICAL_NOTE_TENSOR_CORE as u32)),
+                is_deterministic: !notes
+                    .contains(&(Note::CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC as u32)),
                 is_compiled_at_run_time: behaviors
                     .contains(&(Behavior::CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION as u32)),
                 config,
@@ -303,7 +343,7 @@ impl Compiled {
             .finish()?;
         // SAFETY: the caller's promise.
         check("execute", unsafe {
-            sys::cudnnBackendExecute(cudnn.handle.0, self.plan.raw(), pack.raw())
+            api::cudnnBackendExecute(cudnn.handle.0, self.plan.raw(), pack.raw())
         })
     }
 }

@@ -11,10 +11,10 @@ use dnn_plugin::abi::Opaque;
 use dnn_plugin::{DataType, EngineError};
 
 pub(crate) use classic::Classic;
-pub(crate) use graph::{Algorithm, Compiled, OperationGraph, TensorDescriptor};
+pub(crate) use graph::{Algorithm, Compiled, Direction, OperationGraph, TensorDescriptor};
 
-use crate::Result;
-use crate::device::{Pointer, missing};
+use crate::device::Pointer;
+use crate::{Result, api};
 
 const OLDEST_VERSION: usize = 90_000;
 
@@ -25,21 +25,22 @@ pub(crate) struct Cudnn {
 
 impl Cudnn {
     pub(crate) fn new() -> Result<Self> {
-        let mut handle = std::ptr::null_mut();
-        // SAFETY: the library is called only once it has been found, with a place for the handle.
-        unsafe {
-            if !sys::is_culib_present() || sys::cudnnGetVersion() < OLDEST_VERSION {
-                return Err(missing("cuDNN 9 (libcudnn.so.9)"));
-            }
-            check("start", sys::cudnnCreate(&mut handle))?;
+        api::load_cudnn()?;
+        // SAFETY: it takes nothing.
+        let version = unsafe { api::cudnnGetVersion() };
+        if version < OLDEST_VERSION {
+            return Err(EngineError::Unsupported(format!("cuDNN {version} is older than cuDNN 9")));
         }
+        let mut handle = std::ptr::null_mut();
+        // SAFETY: there is a place for the handle.
+        check("start", unsafe { api::cudnnCreate(&mut handle) })?;
         Ok(Self { handle: Pointer(handle), stream: Pointer(std::ptr::null_mut()) })
     }
 
     pub(crate) fn set_stream(&mut self, stream: Opaque) -> Result<()> {
         if self.stream.0 != stream {
             // SAFETY: the handle is live, and so is the host's stream.
-            check("take a stream", unsafe { sys::cudnnSetStream(self.handle.0, stream.cast()) })?;
+            check("take a stream", unsafe { api::cudnnSetStream(self.handle.0, stream.cast()) })?;
             self.stream = Pointer(stream);
         }
         Ok(())
@@ -49,7 +50,7 @@ impl Cudnn {
 impl Drop for Cudnn {
     fn drop(&mut self) {
         // SAFETY: this is the handle's last use.
-        unsafe { sys::cudnnDestroy(self.handle.0) };
+        unsafe { api::cudnnDestroy(self.handle.0) };
     }
 }
 
@@ -59,7 +60,7 @@ fn check(action: impl std::fmt::Display, status: cudnnStatus_t) -> Result<()> {
     }
     let mut detail = [0u8; 512];
     // SAFETY: the buffer has the size given.
-    unsafe { sys::cudnnGetLastErrorString(detail.as_mut_ptr().cast(), detail.len() - 1) };
+    unsafe { api::cudnnGetLastErrorString(detail.as_mut_ptr().cast(), detail.len() - 1) };
     let detail = CStr::from_bytes_until_nul(&detail).unwrap_or_default().to_string_lossy();
     let message = format!("cuDNN could not {action}: {status:?} {detail}");
     let is_refusal =
@@ -73,6 +74,7 @@ fn data_type(data_type: DataType) -> cudnnDataType_t {
         DataType::Bf16 => cudnnDataType_t::CUDNN_DATA_BFLOAT16,
         // cuDNN's own booleans are packed into bits.
         DataType::Bool => cudnnDataType_t::CUDNN_DATA_INT8,
+        DataType::I32 => cudnnDataType_t::CUDNN_DATA_INT32,
         _ => cudnnDataType_t::CUDNN_DATA_FLOAT,
     }
 }

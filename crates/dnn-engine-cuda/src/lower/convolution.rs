@@ -8,7 +8,7 @@ use dnn_plugin::{
 
 use super::{Lowering, operation_graph, signature};
 use crate::Result;
-use crate::cudnn::Algorithm;
+use crate::cudnn::{Algorithm, Direction};
 use crate::device::Device;
 use crate::view::{View, channels_last, row_major};
 
@@ -255,11 +255,16 @@ impl Problem {
                     unreachable!("there are three or more")
                 };
                 let Some(activation) = activation else {
-                    return graph.convolution([x, w, y], &self.window, self.mode);
+                    return graph.convolution(
+                        Direction::Forward,
+                        [x, w, y],
+                        &self.window,
+                        self.mode,
+                    );
                 };
                 let shape = &arguments[arguments.len() - 1];
                 let mut sum = graph.intermediate(shape)?;
-                graph.convolution([x, w, &sum], &self.window, self.mode)?;
+                graph.convolution(Direction::Forward, [x, w, &sum], &self.window, self.mode)?;
                 for addend in addends {
                     let previous = std::mem::replace(&mut sum, graph.intermediate(shape)?);
                     graph.pointwise(

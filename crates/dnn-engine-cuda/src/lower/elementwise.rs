@@ -4,6 +4,7 @@
 //! second operand. The batch is always 1 here: cuDNN 9.19 accepts an operand that is broadcast along
 //! it, but then reads past that operand's end.
 
+use dnn_plugin::schema::Rope;
 use dnn_plugin::{DataType, Node, Op, PointwiseMode, Uid};
 
 use super::Lowering;
@@ -13,6 +14,9 @@ use crate::view::View;
 
 /// A launch grid's limit on columns, in tiles of 16 or more.
 const MOST_COLUMNS: usize = 16 * 65_535;
+
+/// After this many instructions, the rest of a chain starts another kernel.
+const LONG_PROGRAM: usize = 32;
 
 /// An instruction's input, as the kernel has it.
 #[derive(Clone, Copy, Debug)]
@@ -27,7 +31,13 @@ impl Lowering<'_> {
         use PointwiseMode::{Add, Mul, Rsqrt, Sub};
         let mut program = Program::default();
         let mut previous = head.map(|(uid, view)| (uid, Term::Operand(view)));
+        let out = self.view(nodes[nodes.len() - 1].output);
         for node in nodes {
+            if let Some((_, term)) = previous.as_mut().filter(|_| program.0.len() > LONG_PROGRAM) {
+                let so_far = self.temporary(DataType::F32, &out.dims, &out.order())?;
+                self.elementwise(std::mem::take(&mut program), &so_far)?;
+                *term = so_far.into();
+            }
             let mut terms =
                 Vec::from_iter(node.op.inputs().into_iter().map(|uid| match &previous {
                     Some((link, term)) if *link == uid => term.clone(),
@@ -58,7 +68,7 @@ impl Lowering<'_> {
             };
             previous = Some((node.output, result));
         }
-        self.elementwise(program, &self.view(nodes[nodes.len() - 1].output))
+        self.elementwise(program, &out)
     }
 
     /// Each element's position along `axis`.
@@ -68,6 +78,65 @@ impl Lowering<'_> {
         let positions = self.table(&dims, (0..).map(|position: usize| position as f32))?;
         let full = self.expand(&positions, &out.dims, &out.order())?;
         self.deliver(&full, out)
+    }
+
+    /// The last result of the program that `build` writes, in a row-major f32 temporary.
+    pub(super) fn compute<T>(
+        &mut self,
+        dims: &[usize],
+        build: impl FnOnce(&mut Program) -> T,
+    ) -> Result<View> {
+        let result = self.floats(dims)?;
+        self.compute_into(&result, build).map(|()| result)
+    }
+
+    pub(super) fn compute_into<T>(
+        &mut self,
+        out: &View,
+        build: impl FnOnce(&mut Program) -> T,
+    ) -> Result<()> {
+        let mut program = Program::default();
+        build(&mut program);
+        self.elementwise(program, out)
+    }
+
+    /// Computes a further result of these dims, if the node has a tensor for it.
+    pub(super) fn save<T>(
+        &mut self,
+        uid: Option<Uid>,
+        dims: &[usize],
+        build: impl FnOnce(&mut Program) -> T,
+    ) -> Result<()> {
+        uid.map_or(Ok(()), |uid| self.compute_into(&self.view(uid).with_ones(dims), build))
+    }
+
+    pub(super) fn rope(&mut self, op: &Rope, out: &View) -> Result<()> {
+        use PointwiseMode::{Add, Mul, Sub};
+        let (x, freqs) = (self.view(op.x), self.view(op.freqs));
+        let (axis, features) = (x.dims.len() - 1, x.dims[x.dims.len() - 1]);
+        let segment = op.segment(features);
+        for (start, len) in [(0, segment.start), (segment.end, features - segment.end)] {
+            if len > 0 {
+                let [from, to] = [&x, out].map(|view| view.narrowed(axis, start, len));
+                self.compute_into(&to, |program| {
+                    program.push(Mul, [from.into(), op.output_scale.into()])
+                })?;
+            }
+        }
+        let half = segment.len() / 2;
+        for (own, other, combine) in [(0, half, Sub), (half, 0, Add)] {
+            let angles = freqs.narrowed(freqs.dims.len() - 1, own, half);
+            let sines = self.compute(&angles.dims, |program| program.sine((&angles).into()))?;
+            let cosines = self.compute(&angles.dims, |program| program.cosine((&angles).into()))?;
+            let part = |view: &View, start| view.narrowed(axis, segment.start + start, half);
+            self.compute_into(&part(out, own), |program| {
+                let along = program.push(Mul, [part(&x, own).into(), cosines.into()]);
+                let across = program.push(Mul, [part(&x, other).into(), sines.into()]);
+                let turned = program.push(combine, [along, across]);
+                program.push(Mul, [turned, op.output_scale.into()])
+            })?;
+        }
+        Ok(())
     }
 
     pub(super) fn elementwise(&mut self, program: Program, out: &View) -> Result<()> {

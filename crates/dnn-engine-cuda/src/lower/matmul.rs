@@ -1,7 +1,7 @@
 //! Batched matrix products.
 
-use dnn_plugin::DataType;
 use dnn_plugin::abi::GPU_ALIGNMENT;
+use dnn_plugin::{DataType, PointwiseMode, ReductionMode};
 
 use super::Lowering;
 use crate::Result;
@@ -10,6 +10,12 @@ use crate::view::{Axis, View, merged, row_major};
 
 /// The workspace that cuBLASLt's documentation recommends for Hopper.
 const MOST_SCRATCH: usize = 32 << 20;
+
+/// cuBLASLt may add all of an f32 dot product's terms to one sum. Longer ones are taken in slabs.
+const LONGEST_SUM: usize = 8192;
+const SHORTEST_SLAB: usize = 256;
+/// The most elements that the slabs' results may have, which lengthens the slabs of large products.
+const MOST_PARTIALS: usize = 1 << 24;
 
 /// The distance between a view's columns, if each column is contiguous.
 fn column_pitch(view: &View) -> Option<usize> {
@@ -20,11 +26,49 @@ fn column_pitch(view: &View) -> Option<usize> {
 
 fn is_usable(view: &View, data_type: DataType) -> bool {
     let has_pitch = column_pitch(view).or_else(|| column_pitch(&view.transposed())).is_some();
-    has_pitch && view.data_type == data_type && !view.is_number()
+    has_pitch && view.data_type == data_type && view.is_aligned()
 }
 
 impl Lowering<'_> {
     pub(super) fn matmul(&mut self, a: &View, b: &View, out: &View) -> Result<()> {
+        let rank = out.dims.len();
+        let [a, b] = [a, b].map(|view| view.raised(0, rank));
+        // A batch that is shared in runs becomes one axis that both have and one that is broadcast.
+        let least = |axis: usize| a.dims[axis].min(b.dims[axis]);
+        if let Some(axis) =
+            (0..rank - 2).find(|&axis| least(axis) > 1 && least(axis) < out.dims[axis])
+        {
+            let [a, b, out] = [&a, &b, out].map(|view| view.split(axis, least(axis)));
+            return self.matmul(&a, &b, &out);
+        }
+        let depth = a.dims[rank - 1];
+        let most_slabs = (MOST_PARTIALS / out.elements()).max(1);
+        let slab = depth.div_ceil(most_slabs).next_multiple_of(SHORTEST_SLAB);
+        let (slabs, rest) = (depth / slab, depth % slab);
+        if depth <= LONGEST_SUM || slabs < 2 || out.data_type != DataType::F32 || self.choices.tf32
+        {
+            return self.product(&a, &b, out);
+        }
+
+        let [left, right] = [(&a, rank - 1), (&b, rank - 2)].map(|(view, axis)| {
+            view.narrowed(axis, 0, slabs * slab).split(axis, slabs).led_by(axis)
+        });
+        let partials = self.floats(&[&[slabs], &out.dims[..]].concat())?;
+        self.product(&left, &right, &partials)?;
+        if rest == 0 {
+            return self.reduce_plainly(ReductionMode::Sum, &partials, &out.split(0, 1));
+        }
+        let sums = self.reduced(ReductionMode::Sum, &partials, &out.split(0, 1).dims)?;
+        let [left, right] = [(&a, rank - 1), (&b, rank - 2)]
+            .map(|(view, axis)| view.narrowed(axis, depth - rest, rest));
+        let last = self.floats(&out.dims)?;
+        self.product(&left, &right, &last)?;
+        self.compute_into(out, |program| {
+            program.push(PointwiseMode::Add, [sums.reshaped(&out.dims).into(), last.into()])
+        })
+    }
+
+    fn product(&mut self, a: &View, b: &View, out: &View) -> Result<()> {
         let (rank, order) = (out.dims.len(), row_major(out.dims.len()));
         let data_type = if a.data_type == b.data_type { a.float_type() } else { DataType::F32 };
         let [a, b] =

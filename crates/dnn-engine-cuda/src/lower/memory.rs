@@ -1,14 +1,13 @@
 //! Temporaries, and copies that change type, layout or extent.
 
-use cudarc::driver::sys;
 use dnn_plugin::{DataType, EngineError, PointwiseMode, Window, strides_in_order};
 
 use super::Lowering;
 use super::program::Program;
-use crate::Result;
 use crate::cudnn::Classic;
 use crate::device::driver_error;
 use crate::view::{MOST_ELEMENTS, Number, Place, View, merged, row_major};
+use crate::{Result, api};
 
 impl Lowering<'_> {
     pub(super) fn temporary(
@@ -27,6 +26,11 @@ impl Lowering<'_> {
         Ok(View { place, data_type, dims: dims.into(), strides: strides_in_order(dims, order) })
     }
 
+    /// A row-major f32 temporary.
+    pub(super) fn floats(&mut self, dims: &[usize]) -> Result<View> {
+        self.temporary(DataType::F32, dims, &row_major(dims.len()))
+    }
+
     /// `view` without gaps, in this type and order of axes.
     pub(super) fn dense(
         &mut self,
@@ -37,7 +41,7 @@ impl Lowering<'_> {
         view.as_dense(data_type, order).map_or_else(
             || {
                 let copy = self.temporary(data_type, &view.dims, order)?;
-                self.copy(view, &copy, 0).map(|()| copy)
+                self.copy(view, &copy).map(|()| copy)
             },
             Ok,
         )
@@ -59,17 +63,21 @@ impl Lowering<'_> {
             return Ok(());
         }
         if out.data_type != DataType::Bool {
-            return self.copy(result, out, 0);
+            return self.copy(result, out);
         }
         let (truths, mut program) =
             (self.temporary(DataType::F32, &out.dims, &result.order())?, Program::default());
         program.push(PointwiseMode::NotEqual, [result.into(), 0.0.into()]);
         self.elementwise(program, &truths)?;
-        self.copy(&truths, out, 0)
+        self.copy(&truths, out)
     }
 
-    /// Copies between views of one shape, to `offset` elements past the start of `to`.
-    fn copy(&mut self, from: &View, to: &View, offset: usize) -> Result<()> {
+    fn copy(&mut self, from: &View, to: &View) -> Result<()> {
+        self.copy_scaled(from, to, 1.0)
+    }
+
+    /// Copies between views of one shape, multiplying by `gain`.
+    pub(super) fn copy_scaled(&mut self, from: &View, to: &View, gain: f32) -> Result<()> {
         let dims = from
             .dims
             .iter()
@@ -91,12 +99,7 @@ impl Lowering<'_> {
                 .unzip();
             View { dims, strides, ..view.clone() }
         };
-        self.classic(
-            Classic::copy(&side(from, 0), &side(to, 1))?,
-            from,
-            to,
-            offset * to.data_type.size(),
-        );
+        self.classic(Classic::copy(&side(from, 0), &side(to, 1))?.times(gain), from, to);
         Ok(())
     }
 
@@ -126,7 +129,7 @@ impl Lowering<'_> {
                 &current.reshaped(&[outer, 1, inner, 1]),
                 &next.reshaped(&[outer, copies, inner, 1]),
             )?;
-            self.classic(call, &current, &next, 0);
+            self.classic(call, &current, &next);
             current = next;
         }
         Ok(current)
@@ -140,20 +143,25 @@ impl Lowering<'_> {
         value: f32,
         order: &[usize],
     ) -> Result<View> {
+        let (padded, inside) = self.with_padding(x, window, order)?;
+        self.fill(&padded, Number::Literal(value));
+        self.copy(x, &inside).map(|()| padded)
+    }
+
+    /// A dense f32 temporary with room for `x` and the padding of `window`, and `x`'s part of it.
+    pub(super) fn with_padding(
+        &mut self,
+        x: &View,
+        window: &Window,
+        order: &[usize],
+    ) -> Result<(View, View)> {
         let mut dims = x.dims.clone();
         for (axis, dim) in dims[2..].iter_mut().enumerate() {
             *dim += window.pre_padding[axis] + window.post_padding[axis];
         }
         let padded = self.temporary(DataType::F32, &dims, order)?;
-        self.fill(&padded, Number::Literal(value));
-        let corner = window
-            .pre_padding
-            .iter()
-            .zip(&padded.strides[2..])
-            .map(|(before, stride)| before * stride)
-            .sum();
-        self.copy(x, &View { dims: x.dims.clone(), ..padded.clone() }, corner)?;
-        Ok(padded)
+        let narrow = |view: View, (&before, axis)| view.narrowed(axis, before, x.dims[axis]);
+        Ok((padded.clone(), window.pre_padding.iter().zip(2..).fold(padded, narrow)))
     }
 
     /// A row-major tensor of values known when planning.
@@ -168,7 +176,7 @@ impl Lowering<'_> {
             let (to, stream) = (run.address(place)? as u64, run.execution.stream().cast());
             // SAFETY: the temporary holds this many values (see `Run`), and they live as long as the plan.
             let status = unsafe {
-                sys::cuMemcpyHtoDAsync_v2(
+                api::cuMemcpyHtoDAsync_v2(
                     to,
                     values.as_ptr().cast(),
                     size_of_val(&values[..]),
@@ -187,17 +195,17 @@ impl Lowering<'_> {
             let (to, stream) = (run.address(place)? as u64, run.execution.stream().cast());
             // SAFETY: the temporary holds this many words (see `Run`).
             let status = unsafe {
-                sys::cuMemsetD32Async(to, run.value(number)?.to_bits(), elements, stream)
+                api::cuMemsetD32Async(to, run.value(number)?.to_bits(), elements, stream)
             };
             status.result().map_err(driver_error)
         });
     }
 
-    /// Runs a call that was made for these views, writing `offset` bytes into `to`.
-    pub(super) fn classic(&mut self, call: Classic, from: &View, to: &View, offset: usize) {
+    /// Runs a call that was made for these views.
+    pub(super) fn classic(&mut self, call: Classic, from: &View, to: &View) {
         let (from, to) = (from.place, to.place);
         self.step(call.workspace, move |run| {
-            let (x, y) = (run.address(from)?, run.address(to)?.wrapping_byte_add(offset));
+            let (x, y) = (run.address(from)?, run.address(to)?);
             // SAFETY: these are the views that the call was made for (see `Run`).
             unsafe { call.launch(&run.device.cudnn, x, y, run.scratch) }
         });

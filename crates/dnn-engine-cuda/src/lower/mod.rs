@@ -6,16 +6,23 @@
 mod attention;
 mod convolution;
 mod elementwise;
+mod gradients;
 mod matmul;
 mod memory;
+mod norm;
+mod pooling;
 mod program;
-mod statistics;
+mod reduction;
+mod scores;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use dnn_plugin::abi::Opaque;
-use dnn_plugin::{Arena, EngineError, Execution, Graph, Op, Storage, Uid, normalized_axes};
+use dnn_plugin::schema::Attributes;
+use dnn_plugin::{Arena, EngineError, Execution, Graph, Node, Op, Storage, Uid, normalized_axes};
 
+use self::gradients::NormGradient;
 use crate::cudnn::{Compiled, OperationGraph, TensorDescriptor};
 use crate::device::Device;
 use crate::view::{Number, Place, View};
@@ -52,7 +59,9 @@ impl Plan {
 impl Run<'_> {
     fn address(&self, place: Place) -> Result<Opaque> {
         match place {
-            Place::Buffer(uid) => self.execution.address(uid),
+            Place::Buffer { uid, offset, .. } => {
+                Ok(self.execution.address(uid)?.wrapping_byte_add(offset))
+            }
             Place::Workspace(offset) => {
                 Ok(self.execution.workspace_address().wrapping_byte_add(offset))
             }
@@ -85,16 +94,28 @@ pub(crate) struct Lowering<'a> {
     steps: Vec<Step>,
     arena: Arena,
     scratch: usize,
+    /// Temporaries for a node's results that are virtual, and so have no buffer.
+    unused: BTreeMap<Uid, View>,
 }
 
 impl<'a> Lowering<'a> {
     pub(crate) fn new(device: &'a mut Device, graph: &'a Graph, choices: Choices) -> Self {
-        Self { device, graph, choices, steps: Vec::new(), arena: Arena::default(), scratch: 0 }
+        Self {
+            device,
+            graph,
+            choices,
+            steps: Vec::new(),
+            arena: Arena::default(),
+            scratch: 0,
+            unused: BTreeMap::new(),
+        }
     }
 
     /// The values of the algorithm knob.
     pub(crate) fn algorithms(mut self) -> Result<Vec<String>> {
-        match self.graph.nodes()[0].op {
+        let head = &self.graph.nodes()[0];
+        match head.op {
+            _ if self.graph.vacuous_value(head, head.output).is_some() => Ok(Vec::new()),
             Op::Convolution { .. } => self.convolution_algorithms(),
             Op::Matmul { .. } => {
                 Ok((1..cublaslt::ALGORITHMS).map(|rank| format!("rank{rank}")).collect())
@@ -105,53 +126,90 @@ impl<'a> Lowering<'a> {
 
     pub(crate) fn plan(mut self) -> Result<Plan> {
         let (head, chain) = self.graph.nodes().split_first().expect("a graph has nodes");
-        if head.op.is_elementwise() {
+        for tensor in head.outputs().iter().map(|&uid| &self.graph[uid]) {
+            if tensor.storage == Storage::Virtual && self.graph.readers(tensor.uid).is_empty() {
+                let unused = self.floats(&tensor.dims)?;
+                self.unused.insert(tensor.uid, unused);
+            }
+        }
+        let vacuous = self.graph.vacuous_value(head, head.output);
+        if head.outputs().iter().all(|&uid| self.graph[uid].is_empty()) {
+            // Nor has the chain any elements.
+        } else if head.op.is_elementwise() {
             self.chain(self.graph.nodes(), None)?;
-        } else if matches!(head.op, Op::Convolution { .. }) {
+        } else if matches!(head.op, Op::Convolution { .. }) && vacuous.is_none() {
             self.convolution()?;
         } else if chain.is_empty() {
-            self.operation(&head.op, &self.view(head.output))?;
+            self.operation(head, &self.view(head.output))?;
         } else {
             let declared = self.view(head.output);
             let result =
                 self.temporary(declared.float_type(), &declared.dims, &declared.order())?;
-            self.operation(&head.op, &result)?;
+            self.operation(head, &result)?;
             self.chain(chain, Some((head.output, result)))?;
         }
         Ok(Plan { steps: self.steps, temporaries: self.arena.size(), scratch: self.scratch })
     }
 
-    fn operation(&mut self, op: &Op, out: &View) -> Result<()> {
-        match *op {
-            Op::Matmul { a, b } => self.matmul(&self.view(a), &self.view(b), out),
-            Op::Layernorm { x, scale, bias, epsilon, axes } => {
-                self.norm(true, [x, scale, epsilon], Some(bias), axes, out)
-            }
-            Op::RmsNorm { x, scale, bias, epsilon } => self.norm(
-                false,
-                [x, scale, epsilon],
-                bias,
-                normalized_axes(&self.graph[x], &self.graph[scale]),
-                out,
-            ),
-            Op::Reduction { x, mode } => self.reduce(mode, &self.view(x), out),
-            Op::Pooling { x, ref size, ref window, mode, padding } => {
-                self.pool(&self.view(x), size, window, (mode, padding), out)
-            }
-            Op::Attention { q, k, v, mask, scale, options } => {
-                self.attention([q, k, v], mask, scale, options, out)
-            }
-            Op::Pointwise { function, .. } => self.index(function.axis.unwrap_or_default(), out),
-            _ => Err(EngineError::Unsupported(format!("{} is not supported", op.name()))),
+    fn operation(&mut self, node: &Node, out: &View) -> Result<()> {
+        if self.graph.vacuous_value(node, node.output).is_some() {
+            return self.fill_results(node, out);
         }
+        let graph = self.graph;
+        let rms_axes = |x: Uid, scale: Uid| normalized_axes(&graph[x], &graph[scale]);
+        match node.attributes() {
+            Attributes::Matmul(op) => self.matmul(&self.view(op.a), &self.view(op.b), out),
+            Attributes::Layernorm(op) => {
+                let saved = [op.mean, op.inv_variance];
+                self.norm(true, [op.x, op.scale, op.epsilon], Some(op.bias), op.axes, saved, out)
+            }
+            Attributes::RmsNorm(op) => {
+                let (axes, saved) = (rms_axes(op.x, op.scale), [None, op.inv_rms]);
+                self.norm(false, [op.x, op.scale, op.epsilon], op.bias, axes, saved, out)
+            }
+            Attributes::BatchnormTraining(op) => self.batchnorm_training(op, out),
+            Attributes::Reduction(op) => self.reduce(op.mode, &self.view(op.x), out),
+            Attributes::Pooling(op) => {
+                self.pool(&self.view(op.x), &op.window, &op.movement(), (op.mode, op.padding), out)
+            }
+            Attributes::Sdpa(op) => self.attention(op, out),
+            Attributes::Softmax(op) => self.softmax_with_stats(op, out),
+            Attributes::Rope(op) => self.rope(op, out),
+            Attributes::Pointwise(op) => self.index(op.axis.unwrap_or_default() as usize, out),
+            Attributes::ConvolutionDataGradient(op) => self.data_gradient(op, out),
+            Attributes::ConvolutionFilterGradient(op) => self.filter_gradient(op, out),
+            Attributes::PoolingBackward(op) => self.mean_pooling_backward(op, out),
+            Attributes::SdpaBackward(op) => self.attention_backward(op, out),
+            other => match NormGradient::of(other, graph) {
+                Some(gradient) => self.norm_backward(&gradient, out),
+                None => Err(EngineError::Unsupported(format!("{node} is not supported"))),
+            },
+        }
+    }
+
+    /// Fills the results of a node that has an empty tensor. The main one goes to `out`.
+    fn fill_results(&mut self, node: &Node, out: &View) -> Result<()> {
+        for &uid in node.outputs().iter().filter(|&&uid| !self.graph[uid].is_empty()) {
+            let out = if uid == node.output { out.clone() } else { self.view(uid) };
+            let value = self.graph.vacuous_value(node, uid).unwrap_or_default();
+            let filled = self.expand(&View::literal(value), &out.dims, &out.order())?;
+            self.deliver(&filled, &out)?;
+        }
+        Ok(())
     }
 
     fn view(&self, uid: Uid) -> View {
         let tensor = &self.graph[uid];
+        if let Some(unused) = self.unused.get(&uid) {
+            return unused.clone();
+        }
         let (dims, strides) = (tensor.dims.clone(), tensor.strides.clone());
         match tensor.storage {
             Storage::Constant(_) | Storage::Scalar => View::number(Number::Of(uid)).reshaped(&dims),
-            _ => View { place: Place::Buffer(uid), data_type: tensor.data_type, dims, strides },
+            _ => {
+                let place = Place::Buffer { uid, offset: 0, alignment: tensor.alignment };
+                View { place, data_type: tensor.data_type, dims, strides }
+            }
         }
     }
 

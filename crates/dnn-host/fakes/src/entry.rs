@@ -188,6 +188,7 @@ export! {
         _handle: Opaque, config: &Data, graph: &Data, context: &mut *mut Context
     ) -> Status {
         let config = EngineConfig::from_wire(config.bytes().unwrap()).unwrap();
+        _ = std::fs::write(FILE.with_extension("graph"), graph.bytes().unwrap());
         let graph = Graph::from_wire(graph.bytes().unwrap()).unwrap();
         let is_wrong = |knob: &Knob| config.settings.get(&knob.id).is_some_and(|value| knob.check(value).is_err());
         if config.engine_id == -10 && knobs(-10).iter().any(is_wrong) {

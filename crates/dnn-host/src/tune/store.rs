@@ -77,6 +77,11 @@ impl Store {
 
     /// A file that is damaged, or of another version, counts as no result.
     pub(crate) fn load(&self, graph: &Graph, fixed: &Settings) -> Option<Record> {
+        let implied = || self.load_exactly(&graph.with_implied_scales()?, fixed);
+        self.load_exactly(graph, fixed).or_else(implied)
+    }
+
+    fn load_exactly(&self, graph: &Graph, fixed: &Settings) -> Option<Record> {
         let name = self.file_name(graph, fixed);
         let read = || {
             let path = self.directory.as_ref()?.join(&name);

@@ -6,8 +6,8 @@ use dnn_plugin::abi::DeviceBuffer;
 use dnn_plugin::{Graph, Storage, Tensor};
 use offload::{Buffer, Queue};
 
-use crate::Result;
 use crate::handle::{Context, Turn};
+use crate::{Error, Result};
 
 /// How often a candidate runs, after one run to warm up.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -98,7 +98,7 @@ impl Bench {
         let argument = |tensor: &Tensor| -> Result<_> {
             if tensor.storage == Storage::Scalar {
                 let mut one = 0u64;
-                tensor.data_type.write(1.0, bytemuck::bytes_of_mut(&mut one));
+                tensor.passed_type().write(1.0, bytemuck::bytes_of_mut(&mut one));
                 return Ok((tensor.uid.0, Memory::Scalar(one)));
             }
             Ok((tensor.uid.0, Memory::Device(noise(queue, tensor)?)))
@@ -132,12 +132,18 @@ fn noise(queue: &Queue, tensor: &Tensor) -> Result<Buffer<u8>> {
     const PATTERN: usize = 4099;
     let (size, mut random) =
         (tensor.data_type.size(), fastrand::Rng::with_seed(tensor.uid.0 as u64));
-    let mut pattern = vec![0; tensor.extent().min(PATTERN) * size];
+    let mut pattern = vec![0; tensor.bytes().min(PATTERN * size)];
     pattern
         .chunks_mut(size)
         .for_each(|element| tensor.data_type.write(0.25 + 0.75 * random.f64(), element));
 
-    let (mut buffer, mut filled) = (queue.alloc(tensor.bytes())?, pattern.len());
+    if tensor.alignment > offload::ALIGNMENT {
+        let cause = format!("tuning aligns its buffers to only {} bytes", offload::ALIGNMENT);
+        return Err(Error::Argument { argument: tensor.to_string(), cause });
+    }
+    // Engines take a null address for a missing buffer, so an empty tensor gets a byte.
+    pattern.resize(pattern.len().max(1), 0);
+    let (mut buffer, mut filled) = (queue.alloc(tensor.bytes().max(1))?, pattern.len());
     queue.write(buffer.slice_mut(..filled)?, &pattern)?;
     while filled < buffer.len() {
         let (done, mut rest) = buffer.as_slice_mut().split_at(filled)?;

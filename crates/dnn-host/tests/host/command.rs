@@ -21,7 +21,7 @@ pub(crate) fn command(folder: &Path, line: &str) -> Command {
 }
 
 /// Its standard output, or on failure its standard error.
-fn outcome(command: &mut Command) -> Result<String, String> {
+pub(crate) fn outcome(command: &mut Command) -> Result<String, String> {
     let output = command.output().unwrap();
     let [out, error] =
         [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
@@ -29,7 +29,7 @@ fn outcome(command: &mut Command) -> Result<String, String> {
     if output.status.success() { Ok(out) } else { Err(out + &error) }
 }
 
-fn npy(descr: &str, fortran_order: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+pub(crate) fn npy(descr: &str, fortran_order: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     let header =
         format!("{{'descr': '{descr}', 'fortran_order': {fortran_order}, 'shape': {shape}, }}");
     [b"\x93NUMPY\x01\x00\x76\x00", format!("{header:117}\n").as_bytes(), data].concat()

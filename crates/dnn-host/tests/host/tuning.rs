@@ -224,3 +224,38 @@ fn a_killed_tuner_leaves_earlier_results_whole() {
         assert!(replayed(&fakes.session(), &negation()).is_some());
     }
 }
+
+#[test]
+fn results_saved_by_the_first_release_are_still_found() {
+    let everything = include_str!("../../../dnn-plugin/tests/plugin/graph-v1.json");
+    let mut builder = GraphBuilder::new("attention with the default scale", DataType::F32);
+    let [q, k, v] = [1, 4, 4].map(|len| builder.input("", &[1, 1, len, 4]));
+    let mask = builder.input("", &[1, 1, 1, 4]);
+    builder.set_data_type(mask, DataType::Bool);
+    let options = dnn_host::Attention::default();
+    let op = dnn_host::Op::Attention { q, k, v, mask: Some(mask), scale: None, options };
+    let y = builder.push(op).unwrap();
+    builder.output("", y);
+
+    // The keys are those that version 0.1.0 gave these graphs.
+    for (graph, tile, key) in [
+        (Graph::from_json(everything).unwrap(), Some(64), "9976886f05b5d132"),
+        (builder.build().unwrap(), None, "14836912dda54110"),
+    ] {
+        let (folder, mut host, mut options) =
+            (Fakes::new(&[]), dnn_host::Host::new(), TuneOptions::default());
+        host.set_tuning_dir(Some(folder.path().into()));
+        options.plan.knobs.extend(tile.map(|tile: i64| ("tune.tile".into(), tile.into())));
+        options.strategy = Strategy::Fixed(1);
+        host.session(&cpu()).tune(&graph, &options).unwrap();
+
+        let saved = folder.path().read_dir().unwrap().next().unwrap().unwrap();
+        let name = saved.file_name().into_string().unwrap();
+        let device = name.split('-').next().unwrap();
+        std::fs::rename(saved.path(), folder.path().join(format!("{device}-{key}.json"))).unwrap();
+        assert!(
+            host.session(&cpu()).plan(&graph, &options.plan).unwrap().parts()[0].tuned,
+            "{key}"
+        );
+    }
+}

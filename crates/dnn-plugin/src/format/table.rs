@@ -1,6 +1,7 @@
 //! FlatBuffers tables by slot number, with each field verified as it is read.
 
 use std::cell::Cell;
+use std::marker::PhantomData;
 
 use flatbuffers::{
     FlatBufferBuilder, Follow, ForwardsUOffset, InvalidFlatbuffer, Push, UnionWIPOffset, Vector,
@@ -64,7 +65,7 @@ impl<'a> Reader<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Table<'a> {
+pub(crate) struct Table<'a> {
     reader: &'a Reader<'a>,
     position: usize,
 }
@@ -90,6 +91,25 @@ impl Verifiable for Position {
     }
 }
 
+struct Inline<const N: usize>;
+
+impl<const N: usize> Follow<'_> for Inline<N> {
+    type Inner = [u8; N];
+
+    unsafe fn follow(bytes: &[u8], position: usize) -> [u8; N] {
+        std::array::from_fn(|index| bytes[position + index])
+    }
+}
+
+impl<const N: usize> Verifiable for Inline<N> {
+    fn run_verifier(
+        verifier: &mut Verifier,
+        at: usize,
+    ) -> std::result::Result<(), InvalidFlatbuffer> {
+        verifier.range_in_buffer(at, N)
+    }
+}
+
 impl<'a> Table<'a> {
     pub(super) fn get<T: Follow<'a> + Verifiable + 'a>(
         self,
@@ -111,6 +131,21 @@ impl<'a> Table<'a> {
         Ok(self.get::<T>(slot)?.unwrap_or_default())
     }
 
+    /// A struct of `N` bytes that lies in the table itself.
+    pub(super) fn inline<const N: usize>(self, slot: u16) -> Result<Option<[u8; N]>> {
+        self.get::<Inline<N>>(slot)
+    }
+
+    /// The first slot from `first` on that holds anything.
+    pub(super) fn first_slot_from(self, first: u16) -> Result<Option<u16>> {
+        let Reader { bytes, options, .. } = self.reader;
+        Verifier::new(options, bytes).visit_table(self.position)?;
+        // SAFETY: the table, with its list of slots, has just been verified.
+        let slots = unsafe { flatbuffers::Table::new(bytes, self.position) }.vtable();
+        let count = slots.num_bytes().saturating_sub(4) / 2;
+        Ok((first..count as u16).find(|&slot| slots.get(field_index_to_field_offset(slot)) != 0))
+    }
+
     /// Any byte but zero is true; reading it as a `bool` would trust it to be 0 or 1.
     pub(super) fn flag(self, slot: u16) -> Result<bool> {
         Ok(self.scalar::<u8>(slot)? != 0)
@@ -130,10 +165,6 @@ impl<'a> Table<'a> {
         self.reader.copy(self.get::<ForwardsUOffset<&str>>(slot)?.unwrap_or_default())
     }
 
-    pub(super) fn ints(self, slot: u16) -> Result<Vec<i64>> {
-        Ok(self.vector::<i64>(slot)?.collect())
-    }
-
     pub(super) fn strings(self, slot: u16) -> Result<Vec<String>> {
         self.vector::<ForwardsUOffset<&str>>(slot)?.map(|text| self.reader.copy(text)).collect()
     }
@@ -142,7 +173,10 @@ impl<'a> Table<'a> {
         Ok(self.vector::<ForwardsUOffset<Position>>(slot)?.map(|at| self.reader.table(at)))
     }
 
-    fn vector<T: Follow<'a> + 'a>(self, slot: u16) -> Result<impl Iterator<Item = T::Inner>>
+    pub(super) fn vector<T: Follow<'a> + 'a>(
+        self,
+        slot: u16,
+    ) -> Result<impl Iterator<Item = T::Inner>>
     where
         Vector<'a, T>: Verifiable,
     {
@@ -153,11 +187,11 @@ impl<'a> Table<'a> {
 }
 
 /// Something already written, which a table can point to.
-pub(super) type Offset = WIPOffset<UnionWIPOffset>;
+pub(crate) type Offset = WIPOffset<UnionWIPOffset>;
 
 /// The content of one slot of a table that is being written.
 #[derive(Clone, Copy)]
-pub(super) enum Slot {
+pub(crate) enum Slot {
     Absent,
     Byte(u8),
     Int(i32),
@@ -165,21 +199,23 @@ pub(super) enum Slot {
     Float(f32),
     Double(f64),
     Version([u32; 3]),
+    Uuid([u8; 16]),
     Pointer(Offset),
 }
 
-struct InlineVersion([u32; 3]);
+/// A struct's bytes, which have the size and alignment of `T`.
+struct Struct<'a, T>(&'a [u8], PhantomData<T>);
 
-impl Push for InlineVersion {
-    type Output = [u32; 3];
+impl<T> Push for Struct<'_, T> {
+    type Output = T;
 
     unsafe fn push(&self, destination: &mut [u8], _written: usize) {
-        destination[..12].copy_from_slice(self.0.map(u32::to_le_bytes).as_flattened());
+        destination[..size_of::<T>()].copy_from_slice(self.0);
     }
 }
 
 #[derive(Default)]
-pub(super) struct Writer(FlatBufferBuilder<'static>);
+pub(crate) struct Writer(FlatBufferBuilder<'static>);
 
 impl Writer {
     pub(super) fn string(&mut self, text: &str) -> Offset {
@@ -195,9 +231,10 @@ impl Writer {
         Slot::Pointer(self.0.push(value).as_union_value())
     }
 
-    pub(super) fn table(&mut self, slots: &[Slot]) -> Offset {
+    pub(super) fn table(&mut self, slots: &[(u16, Slot)]) -> Offset {
         let start = self.0.start_table();
-        for (field, &slot) in (0..).map(field_index_to_field_offset).zip(slots) {
+        for &(number, slot) in slots {
+            let field = field_index_to_field_offset(number);
             match slot {
                 Slot::Absent => {}
                 Slot::Byte(value) => self.0.push_slot_always(field, value),
@@ -205,14 +242,21 @@ impl Writer {
                 Slot::Long(value) => self.0.push_slot_always(field, value),
                 Slot::Float(value) => self.0.push_slot_always(field, value),
                 Slot::Double(value) => self.0.push_slot_always(field, value),
-                Slot::Version(value) => self.0.push_slot_always(field, InlineVersion(value)),
+                Slot::Version(value) => {
+                    let bytes = value.map(u32::to_le_bytes);
+                    let value = Struct::<[u32; 3]>(bytes.as_flattened(), PhantomData);
+                    self.0.push_slot_always(field, value)
+                }
+                Slot::Uuid(bytes) => {
+                    self.0.push_slot_always(field, Struct::<[u8; 16]>(&bytes, PhantomData))
+                }
                 Slot::Pointer(value) => self.0.push_slot_always(field, value),
             }
         }
         self.0.end_table(start).as_union_value()
     }
 
-    pub(super) fn finish(mut self, root: &[Slot]) -> Vec<u8> {
+    pub(super) fn finish(mut self, root: &[(u16, Slot)]) -> Vec<u8> {
         let root = self.table(root);
         self.0.finish_minimal(root);
         self.0.finished_data().to_vec()

@@ -1,15 +1,16 @@
 //! Graphs as FlatBuffers.
+//!
+//! Saved tuning results are found by a hash of these bytes, so the order in which parts are written
+//! is itself a stored format.
 
-use super::schema::{
-    DefaultTypes, Record, TensorRecord, Unsupported, VALUE_TYPES, Value, value_type,
-};
+use super::field::{Result, Value};
+use super::slots::{constant, graph, node, tensor};
 use super::table::{Offset, Reader, Slot, Table, Writer};
+use super::tensor::{Constant, DefaultTypes, Number, Record};
 use crate::abi::{GPU_ALIGNMENT, Version};
-use crate::graph::{Coded, Header};
+use crate::graph::Header;
+use crate::schema::Attributes;
 use crate::{DataType, Graph, GraphError, Node, Storage, Tensor, Uid};
-
-/// Either damage or a refusal, to which the caller adds the place.
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 impl Graph {
     /// The graph as a plugin receives it.
@@ -17,18 +18,20 @@ impl Graph {
         let mut writer = Writer::default();
         let tensors = Vec::from_iter(self.tensors().map(|each| write_tensor(&mut writer, each)));
         let nodes = Vec::from_iter(self.nodes().iter().map(|each| write_node(&mut writer, each)));
-        let [compute, intermediate, io] = DefaultTypes::describing(self).map(|each| code(&each));
+        let [compute, intermediate, io] =
+            DefaultTypes::describing(self).map(|each| each.to_slot(&mut writer));
         let Version(major, minor, patch) = self.required_api();
         let root = [
-            Slot::Pointer(writer.string(self.name())),
-            compute,
-            intermediate,
-            io,
-            writer.vector(&tensors),
-            writer.vector(&nodes),
-            self.preferred_engine().map_or(Slot::Absent, Slot::Long),
-            Slot::Byte(self.is_overridable().into()),
-            Slot::Version([major, minor, patch]),
+            (graph::NAME, Slot::Pointer(writer.string(self.name()))),
+            (graph::COMPUTE_TYPE, compute),
+            (graph::INTERMEDIATE_TYPE, intermediate),
+            (graph::IO_TYPE, io),
+            (graph::TENSORS, writer.vector(&tensors)),
+            (graph::NODES, writer.vector(&nodes)),
+            (graph::PREFERRED_ENGINE, self.preferred_engine().to_slot(&mut writer)),
+            (graph::IS_OVERRIDABLE, self.is_overridable().to_slot(&mut writer)),
+            (graph::REQUIRED_API, Slot::Version([major, minor, patch])),
+            (graph::ID, self.header.id.map_or(Slot::Absent, Slot::Uuid)),
         ];
         writer.finish(&root)
     }
@@ -38,22 +41,14 @@ impl Graph {
     pub fn from_wire(bytes: &[u8]) -> std::result::Result<Self, GraphError> {
         let reader = Reader::new(bytes);
         let root = reader.root()?;
-        let header = Header {
-            name: root.string(0)?,
-            preferred_engine: root.get::<i64>(6)?,
-            overridable: root.flag(7)?,
-        };
-        let default =
-            |slot| read_type(root, slot).map_err(|cause| GraphError::at("the graph", cause));
-        let types =
-            DefaultTypes { compute: default(1)?, intermediate: default(2)?, io: default(3)? };
+        let (header, types) = read_header(root).map_err(|why| GraphError::at("the graph", why))?;
         let (mut tensors, mut nodes) = (Vec::new(), Vec::new());
-        for table in root.tables(4)? {
-            let uid = Uid(table.scalar(0)?);
+        for table in root.tables(graph::TENSORS)? {
+            let uid = Uid(table.scalar(tensor::UID)?);
             let at_tensor = |cause| GraphError::at(format!("tensor {}", uid.0), cause);
             tensors.push(read_tensor(table, uid, &types).map_err(at_tensor)?);
         }
-        for table in root.tables(5)? {
+        for table in root.tables(graph::NODES)? {
             let at_node = |cause| GraphError::at(format!("node {}", nodes.len()), cause);
             nodes.push(read_node(table, &types).map_err(at_node)?);
         }
@@ -61,141 +56,124 @@ impl Graph {
     }
 }
 
-fn code(value: &dyn Coded) -> Slot {
-    Slot::Byte(value.code() as u8)
-}
-
-fn write_sizes(writer: &mut Writer, sizes: &[usize]) -> Slot {
-    writer.vector(&Vec::from_iter(sizes.iter().map(|&size| size as i64)))
-}
-
-fn write_tensor(writer: &mut Writer, tensor: &Tensor) -> Offset {
-    let (mut tag, mut value) = (Slot::Absent, Slot::Absent);
-    if let Storage::Constant(constant) = tensor.storage {
-        let kind = value_type(tensor.data_type);
-        tag = Slot::Byte(kind as u8 + 1);
-        value = match VALUE_TYPES[kind].1 {
-            DataType::F64 => writer.boxed(constant),
-            DataType::I64 => writer.boxed(constant as i64),
-            DataType::I32 => writer.boxed(constant as i32),
-            DataType::U8 | DataType::Bool => writer.boxed(constant as u8),
-            _ => writer.boxed(constant as f32),
+fn write_tensor(writer: &mut Writer, each: &Tensor) -> Offset {
+    let (tag, value) = Constant::of(each).map_or((Slot::Absent, Slot::Absent), |(kind, number)| {
+        let value = match (number, kind.held) {
+            (Number::Real(value), DataType::F64) => writer.boxed(value),
+            (Number::Real(value), _) => writer.boxed(value as f32),
+            (Number::Integer(value), DataType::I64) => writer.boxed(value),
+            (Number::Integer(value), _) => writer.boxed(value as i32),
+            (Number::Byte(value), _) => writer.boxed(value),
         };
-    }
-    let slots = [
-        Slot::Long(tensor.uid.0),
-        Slot::Pointer(writer.string(&tensor.name)),
-        code(&tensor.data_type),
-        write_sizes(writer, &tensor.strides),
-        write_sizes(writer, &tensor.dims),
-        Slot::Byte((tensor.storage == Storage::Virtual).into()),
-        tag,
-        value,
-        Slot::Byte((tensor.storage == Storage::Scalar).into()),
-    ];
-    writer.table(&slots)
-}
-
-fn write_node(writer: &mut Writer, node: &Node) -> Offset {
-    let mut record = Record::new(node.op.clone(), node.output);
-    let size = |size: usize| Slot::Long(size.try_into().unwrap_or(i64::MAX));
-    let slots = record.fields().into_iter().map(|(_, _, value)| match value {
-        Value::Uid(uid) => Slot::Long(uid.0),
-        Value::OptionalUid(uid) | Value::OmittedUid(uid) => {
-            uid.map_or(Slot::Absent, |uid| Slot::Long(uid.0))
-        }
-        Value::Size(value) => size(*value),
-        Value::OptionalSize(value) => value.map_or(Slot::Absent, size),
-        Value::Sizes(sizes) => write_sizes(writer, sizes),
-        Value::OptionalFloat(value) => value.map_or(Slot::Absent, Slot::Float),
-        Value::Flag(flag) => Slot::Byte((*flag).into()),
-        Value::Enum(value) => code(value),
-        Value::Refused(_) | Value::Hint(0, _) => Slot::Absent,
-        Value::Hint(byte, _) => Slot::Byte(byte as u8),
+        (Slot::Byte(kind.tag), value)
     });
-    let slots = Vec::from_iter(slots);
+    let alignment = Some(each.alignment).filter(|&alignment| alignment != GPU_ALIGNMENT);
+    let multiplier = each.ragged.map(|ragged| ragged.multiplier).filter(|&factor| factor != 1);
     let slots = [
-        Slot::Pointer(writer.string(&node.name)),
-        code(&node.compute_type),
-        Slot::Byte(record.tag()),
-        Slot::Pointer(writer.table(&slots)),
+        (tensor::UID, each.uid.to_slot(writer)),
+        (tensor::NAME, each.name.to_slot(writer)),
+        (tensor::DATA_TYPE, Some(each.data_type).to_slot(writer)),
+        (tensor::STRIDES, each.strides.to_slot(writer)),
+        (tensor::DIMS, each.dims.to_slot(writer)),
+        (tensor::IS_VIRTUAL, (each.storage == Storage::Virtual).to_slot(writer)),
+        (tensor::VALUE_TAG, tag),
+        (tensor::VALUE, value),
+        (tensor::IS_SCALAR, (each.storage == Storage::Scalar).to_slot(writer)),
+        (tensor::RAGGED_OFFSETS, each.ragged.map(|ragged| ragged.offsets).to_slot(writer)),
+        (tensor::ALIGNMENT, alignment.to_slot(writer)),
+        (tensor::RAGGED_MULTIPLIER, multiplier.to_slot(writer)),
     ];
     writer.table(&slots)
 }
 
-fn read_type(table: Table, slot: u16) -> Result<Option<DataType>> {
-    let mut data_type = DataType::F32;
-    match table.scalar::<i8>(slot)? {
-        0 => Ok(None),
-        code if data_type.select(&|each, _| each == code) => Ok(Some(data_type)),
-        code => Err(format!("data type {code} is not supported").into()),
-    }
+fn write_node(writer: &mut Writer, each: &Node) -> Offset {
+    let mut attributes = each.attributes().clone();
+    let fields = attributes.fields().into_iter().filter(|field| !field.is_default);
+    let slots = Vec::from_iter(fields.map(|field| (field.slot, field.value.to_slot(writer))));
+    let slots = [
+        (node::NAME, each.name.to_slot(writer)),
+        (node::COMPUTE_TYPE, Some(each.compute_type).to_slot(writer)),
+        (node::ATTRIBUTES_TAG, Slot::Byte(attributes.kind().tag)),
+        (node::ATTRIBUTES, Slot::Pointer(writer.table(&slots))),
+    ];
+    writer.table(&slots)
 }
 
-fn read_sizes(table: Table, slot: u16) -> Result<Vec<usize>> {
-    let size = |value: i64| value.try_into().map_err(|_| format!("{value} is negative").into());
-    table.ints(slot)?.into_iter().map(size).collect()
+/// What a slot holds, or the type's default.
+fn read<T: Value + Default>(table: Table, slot: u16) -> Result<T> {
+    let mut value = T::default();
+    value.read_slot(table, slot).map(|_| value)
+}
+
+fn read_header(root: Table) -> Result<(Header, DefaultTypes)> {
+    let version = root.inline::<12>(graph::REQUIRED_API)?.map(|bytes| {
+        let [major, minor, patch] = bytemuck::cast(bytes);
+        let [major, minor, patch] = [major, minor, patch].map(u32::from_le_bytes);
+        Version(major, minor, patch)
+    });
+    let header = Header {
+        name: read(root, graph::NAME)?,
+        preferred_engine: read(root, graph::PREFERRED_ENGINE)?,
+        overridable: read(root, graph::IS_OVERRIDABLE)?,
+        least_api: version,
+        id: root.inline(graph::ID)?,
+    };
+    let types = DefaultTypes {
+        compute: read(root, graph::COMPUTE_TYPE)?,
+        intermediate: read(root, graph::INTERMEDIATE_TYPE)?,
+        io: read(root, graph::IO_TYPE)?,
+    };
+    Ok((header, types))
+}
+
+fn read_constant(table: Table) -> Result<Option<Number>> {
+    let (tag, slot) = (table.scalar::<u8>(tensor::VALUE_TAG)?, tensor::VALUE);
+    Ok(Some(match Constant::find(|kind| kind.tag == tag).map(|kind| kind.held) {
+        None if tag == constant::NONE => return Ok(None),
+        None => return Err(format!("its kind of value, {tag}, is not known").into()),
+        Some(DataType::F64) => Number::Real(table.member::<f64>(slot)?),
+        Some(DataType::I64) => Number::Integer(table.member::<i64>(slot)?),
+        Some(DataType::I32) => Number::Integer(table.member::<i32>(slot)?.into()),
+        Some(DataType::U8 | DataType::Bool) => Number::Byte(table.member::<u8>(slot)?),
+        Some(_) => Number::Real(table.member::<f32>(slot)?.into()),
+    }))
 }
 
 fn read_tensor(table: Table, uid: Uid, types: &DefaultTypes) -> Result<Tensor> {
-    let value = match table.scalar::<u8>(6)? {
-        0 => None,
-        tag => {
-            Some(match VALUE_TYPES.get(usize::from(tag) - 1).ok_or("unknown kind of value")?.1 {
-                DataType::F64 => table.member::<f64>(7)?,
-                DataType::I64 => table.member::<i64>(7)? as f64,
-                DataType::I32 => table.member::<i32>(7)?.into(),
-                DataType::U8 | DataType::Bool => table.member::<u8>(7)?.into(),
-                _ => table.member::<f32>(7)?.into(),
-            })
-        }
-    };
-    let record = TensorRecord {
+    let record = Record {
         uid,
-        name: table.string(1)?,
-        data_type: read_type(table, 2)?,
-        strides: read_sizes(table, 3)?,
-        dims: read_sizes(table, 4)?,
-        is_virtual: table.flag(5)?,
-        value,
-        by_value: table.flag(8)?,
-        ragged: table.get::<i64>(9)?.is_some(),
-        alignment: table.get::<i64>(10)?.unwrap_or(GPU_ALIGNMENT as i64),
+        name: read(table, tensor::NAME)?,
+        data_type: read(table, tensor::DATA_TYPE).map_err(|why| format!("its data type: {why}"))?,
+        strides: read(table, tensor::STRIDES)?,
+        dims: read(table, tensor::DIMS)?,
+        is_virtual: read(table, tensor::IS_VIRTUAL)?,
+        value: read_constant(table)?,
+        is_scalar: read(table, tensor::IS_SCALAR)?,
+        ragged_offsets: read(table, tensor::RAGGED_OFFSETS)?,
+        ragged_multiplier: read(table, tensor::RAGGED_MULTIPLIER)?,
+        alignment: read(table, tensor::ALIGNMENT)?,
     };
     Ok(record.finish(types)?)
 }
 
-fn read_node(node: Table, types: &DefaultTypes) -> Result<Node> {
-    let mut record = Record::blank(node.scalar(2)?)?;
-    let table = node.table(3)?;
-    for (slot, (_, key, value)) in (0..).zip(record.fields()) {
-        let mut supported = true;
-        match value {
-            Value::Uid(uid) => *uid = Uid(table.scalar(slot)?),
-            Value::OptionalUid(uid) | Value::OmittedUid(uid) => {
-                *uid = table.get::<i64>(slot)?.map(Uid)
-            }
-            Value::Size(size) => *size = table.scalar::<i64>(slot)?.try_into()?,
-            Value::OptionalSize(size) => {
-                *size = table.get::<i64>(slot)?.and_then(|size| size.try_into().ok());
-            }
-            Value::Sizes(sizes) => *sizes = read_sizes(table, slot)?,
-            Value::OptionalFloat(value) => *value = table.get::<f32>(slot)?,
-            Value::Flag(flag) => *flag = table.flag(slot)?,
-            Value::Enum(value) => {
-                let code = table.scalar::<i8>(slot)?;
-                supported = value.select(&|each, _| each == code);
-            }
-            Value::Refused(Unsupported::Flag) => supported = !table.flag(slot)?,
-            Value::Refused(Unsupported::Float) => supported = table.scalar::<f32>(slot)? == 0.0,
-            Value::Refused(_) => supported = table.get::<i64>(slot)?.is_none(),
-            Value::Hint(..) => {}
-        }
-        if !supported {
-            return Err(format!("its `{key}` is not supported").into());
-        }
+fn read_node(table: Table, types: &DefaultTypes) -> Result<Node> {
+    let tag = table.scalar::<u8>(node::ATTRIBUTES_TAG)?;
+    let kind = Attributes::KINDS.iter().find(|kind| kind.tag == tag);
+    let kind = kind.ok_or_else(|| format!("the operation with tag {tag} is not known"))?;
+    let (mut attributes, content) = ((kind.blank)(), table.table(node::ATTRIBUTES)?);
+    let fields = attributes.fields();
+    if let Some(slot) = content.first_slot_from(fields.len() as u16)? {
+        return Err(format!("its {} has a field {slot}, which is not known", kind.json).into());
     }
-    let (op, output) = record.finish();
-    let compute_type = read_type(node, 1)?.or(types.compute).unwrap_or(DataType::F32);
-    Ok(Node { name: node.string(0)?, compute_type, op, output })
+    for field in fields {
+        let outcome = field.value.read_slot(content, field.slot);
+        outcome.map_err(|why| format!("its `{}`: {why}", field.key))?;
+    }
+    if attributes.lacks_scale() {
+        return Err("its attention has no scale, which some hosts take for 1 and others for \
+                    1 / √features"
+            .into());
+    }
+    let compute_type = read::<Option<DataType>>(table, node::COMPUTE_TYPE)?.or(types.compute);
+    Ok(Node::new(read(table, node::NAME)?, compute_type.unwrap_or(DataType::F32), attributes)?)
 }

@@ -1,12 +1,16 @@
 //! The operation graph. A [`Graph`] is always valid: every way to make one checks it.
 
+mod attention;
 mod builder;
 mod derive;
 mod infer;
 mod modes;
+mod node;
+mod numbers;
 mod op;
 mod tensor;
 mod validate;
+mod view;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -15,13 +19,16 @@ use std::ops::Index;
 pub use builder::GraphBuilder;
 pub(crate) use modes::Coded;
 pub use modes::{
-    ConvolutionMode, DataType, Diagonal, Padding, PointwiseMode, PoolingMode, ReductionMode,
+    AttentionForm, ConvolutionMode, DataType, Diagonal, GateDomain, NormPhase, Padding,
+    PointwiseMode, PoolingMode, ReductionMode, Routing,
 };
+pub use node::Node;
 pub use op::{Attention, Op, Pointwise, Window, normalized_axes};
-pub use tensor::{Override, Storage, Tensor, Uid, packed_strides, strides_in_order};
+pub use tensor::{Override, Ragged, Storage, Tensor, Uid, packed_strides, strides_in_order};
 
 use crate::WireError;
-use crate::abi::Version;
+use crate::abi::{GPU_ALIGNMENT, Version};
+use crate::schema::Attributes;
 
 /// Why a graph could not be built or read.
 #[derive(Debug, thiserror::Error)]
@@ -50,35 +57,15 @@ impl GraphError {
     }
 }
 
-/// One operation in a graph.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Node {
-    /// What people call it; may be empty.
-    pub name: String,
-    /// The least precision in which it is computed.
-    pub compute_type: DataType,
-    /// What it does, and to which tensors.
-    pub op: Op,
-    /// The tensor that it writes.
-    pub output: Uid,
-}
-
-impl fmt::Display for Node {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.name.as_str() {
-            "" => write!(f, "the {} node that writes uid {}", self.op.name(), self.output.0),
-            name => write!(f, "node `{name}` ({})", self.op.name()),
-        }
-    }
-}
-
 /// What a graph holds besides its tensors and nodes.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Header {
     pub(crate) name: String,
     pub(crate) preferred_engine: Option<i64>,
     pub(crate) overridable: bool,
+    /// The plugin API that it asks for, if that is later than its contents need.
+    pub(crate) least_api: Option<Version>,
+    pub(crate) id: Option<[u8; 16]>,
 }
 
 /// Operations on tensors, in an order in which they can run. Index it by [`Uid`] for a tensor.
@@ -147,15 +134,57 @@ impl Graph {
         let Some([previous, node]) = pair else { return false };
         let link = &self[previous.output];
         node.op.is_elementwise()
+            && previous.outputs().len() == 1
             && link.storage == Storage::Virtual
             && self.readers(link.uid) == [position]
             && link.dims == self[node.output].dims
     }
 
+    /// What fills one of a node's results if any of its tensors is empty, which leaves nothing to
+    /// compute.
+    pub fn vacuous_value(&self, node: &Node, result: Uid) -> Option<f32> {
+        let mut tensors = node.op.inputs().into_iter().chain(node.outputs().iter().copied());
+        tensors.any(|uid| self[uid].is_empty()).then(|| match node.attributes() {
+            Attributes::Reduction(op) => match op.mode {
+                ReductionMode::Product | ReductionMode::NonzeroProduct => 1.0,
+                ReductionMode::Min => f32::INFINITY,
+                ReductionMode::Max => f32::NEG_INFINITY,
+                ReductionMode::Mean => f32::NAN,
+                _ => 0.0,
+            },
+            Attributes::Pooling(op)
+                if op.mode == PoolingMode::Max && op.padding == Padding::NegativeInfinity =>
+            {
+                f32::NEG_INFINITY
+            }
+            Attributes::Sdpa(op) if [op.stats, op.max].contains(&Some(result)) => f32::NEG_INFINITY,
+            Attributes::Softmax(_) => f32::NEG_INFINITY,
+            Attributes::Layernorm(_) | Attributes::RmsNorm(_) => f32::NAN,
+            _ => 0.0,
+        })
+    }
+
+    /// Whether a tensor is read as attention's mask, and whether it is read as anything else.
+    #[doc(hidden)]
+    pub fn mask_uses(&self, uid: Uid) -> (bool, bool) {
+        let is_mask = |&node: &usize| match self.nodes[node].attributes() {
+            Attributes::Sdpa(attention) => attention.attn_mask == Some(uid),
+            Attributes::SdpaBackward(attention) => attention.attn_mask == Some(uid),
+            _ => false,
+        };
+        (self.readers(uid).iter().any(is_mask), !self.readers(uid).iter().all(is_mask))
+    }
+
     /// The oldest plugin API that can run it.
     #[doc(hidden)]
     pub fn required_api(&self) -> Version {
-        if self.tensors().any(|tensor| tensor.storage == Storage::Scalar) {
+        let is_unusual =
+            |tensor: &Tensor| tensor.ragged.is_some() || tensor.alignment != GPU_ALIGNMENT;
+        if let Some(version) = self.header.least_api {
+            version
+        } else if self.tensors().any(is_unusual) {
+            Version::ANY_LAYOUT
+        } else if self.tensors().any(|tensor| tensor.storage == Storage::Scalar) {
             Version::RUNTIME_SCALARS
         } else if self.is_overridable() {
             Version::OVERRIDES

@@ -3,11 +3,10 @@
 use std::fmt;
 
 /// An enumeration as the formats see it.
-pub(crate) trait Coded {
+pub(crate) trait Coded: Copy + 'static {
+    const VARIANTS: &[Self];
     fn code(&self) -> i8;
     fn name(&self) -> &'static str;
-    /// Becomes the first variant whose code and name satisfy `wanted`, if any does.
-    fn select(&mut self, wanted: &dyn Fn(i8, &str) -> bool) -> bool;
 }
 
 macro_rules! coded {
@@ -27,6 +26,8 @@ macro_rules! coded {
         }
 
         impl Coded for $type {
+            const VARIANTS: &[Self] = Self::ALL;
+
             fn code(&self) -> i8 {
                 *self as i8
             }
@@ -35,11 +36,6 @@ macro_rules! coded {
                 match self {
                     $(Self::$variant => $name,)*
                 }
-            }
-
-            fn select(&mut self, wanted: &dyn Fn(i8, &str) -> bool) -> bool {
-                let found = Self::ALL.iter().find(|each| wanted(each.code(), each.name()));
-                found.map(|found| *self = *found).is_some()
             }
         }
 
@@ -61,8 +57,17 @@ coded! {
         U8 = 5 "uint8": "8-bit unsigned integer.",
         I32 = 6 "int32": "32-bit integer.",
         I8 = 7 "int8": "8-bit integer.",
+        F8E4M3 = 8 "fp8_e4m3": "8-bit float with 4 bits of exponent, and no infinity.",
+        F8E5M2 = 9 "fp8_e5m2": "8-bit float with 5 bits of exponent.",
+        F8E8M0 = 10 "fp8_e8m0": "A power of two, as a block's scale.",
+        F4E2M1 = 11 "fp4_e2m1": "4-bit float, packed.",
+        F6E2M3 = 12 "fp6_e2m3": "6-bit float with 2 bits of exponent, packed.",
+        F6E3M2 = 13 "fp6_e3m2": "6-bit float with 3 bits of exponent, packed.",
+        I4 = 14 "int4": "4-bit integer, packed.",
         I64 = 15 "int64": "64-bit integer.",
         Bool = 16 "boolean": "One byte, 0 or 1.",
+        F8E4M3Fnuz = 17 "fp8_e4m3_fnuz": "AMD's form of `F8E4M3`, with no negative zero.",
+        F8E5M2Fnuz = 18 "fp8_e5m2_fnuz": "AMD's form of `F8E5M2`, with no negative zero or infinity.",
     }
 
     /// A function of the elements `a`, `b` and `c` of up to three tensors. Truth is 1 or 0, and
@@ -155,17 +160,32 @@ coded! {
         TopLeft = 0 "TOP_LEFT": "The first query meets the first key.",
         BottomRight = 1 "BOTTOM_RIGHT": "The last query meets the last key.",
     }
-}
 
-impl DataType {
-    /// The bytes in one element.
-    pub fn size(self) -> usize {
-        match self {
-            Self::U8 | Self::I8 | Self::Bool => 1,
-            Self::F16 | Self::Bf16 => 2,
-            Self::F32 | Self::I32 => 4,
-            Self::F64 | Self::I64 => 8,
-        }
+    /// What a norm is run for.
+    NormPhase {
+        Unset = 0 "NOT_SET": "Training if it has statistics to save, and otherwise inference.",
+        Inference = 1 "INFERENCE": "Inference.",
+        Training = 2 "TRAINING": "Training.",
+    }
+
+    /// How an engine is asked to compute attention.
+    AttentionForm {
+        Auto = 0 "AUTO": "As it likes.",
+        Composite = 1 "COMPOSITE": "From products and a softmax.",
+        Unified = 2 "UNIFIED": "As one operation.",
+    }
+
+    /// How tokens reach the experts of a grouped matmul.
+    Routing {
+        None = 0 "none": "They are already in order of expert.",
+        Gather = 1 "gather": "Inputs are read through an index.",
+        Scatter = 2 "scatter": "Results are written through an index.",
+    }
+
+    /// What the gate of linear attention holds.
+    GateDomain {
+        Log = 0 "log": "The logarithm of the decay.",
+        Linear = 1 "linear": "The decay.",
     }
 }
 

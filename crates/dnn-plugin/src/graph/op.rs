@@ -6,12 +6,13 @@ use super::{
     ConvolutionMode, Diagonal, Padding, PointwiseMode, PoolingMode, ReductionMode, Tensor, Uid,
 };
 
-/// An operation and its operands.
+/// An operation and its operands, in short form: each of these has one result.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's formula defines its fields")]
 pub enum Op {
-    /// `a[…, M, K] · b[…, K, N]`, broadcasting the leading dimensions.
+    /// `a[…, M, K] · b[…, K, N]`, broadcasting the leading dimensions, or sharing them
+    /// where one size divides the other.
     Matmul { a: Uid, b: Uid },
     /// `x[N, C, …]` filtered by `w[K, C / groups, …]`, in one to three dimensions.
     Convolution { x: Uid, w: Uid, window: Window, mode: ConvolutionMode },
@@ -30,18 +31,19 @@ pub enum Op {
     /// Each window of `size` in `x[N, C, …]` combined, in one to three dimensions.
     Pooling { x: Uid, size: Vec<usize>, window: Window, mode: PoolingMode, padding: Padding },
     /// `softmax(q kᵀ · scale + mask) v` on `[batch, heads, sequence, features]`. Query heads may
-    /// share key and value heads. A query that sees no key gives zeros.
+    /// share key and value heads. A boolean mask is true where a key is seen. A query that sees no
+    /// key gives zeros.
     Attention { q: Uid, k: Uid, v: Uid, mask: Option<Uid>, scale: Option<Uid>, options: Attention },
+    /// Any other operation, or one of these with further tensors or options.
+    /// [`Node::attributes`](crate::Node::attributes) has it in full.
+    #[non_exhaustive]
+    Other { name: &'static str, inputs: Vec<Uid> },
 }
 
 impl Op {
     /// The tensors that it reads.
     pub fn inputs(&self) -> Vec<Uid> {
-        self.clone().inputs_mut().into_iter().map(|uid| *uid).collect()
-    }
-
-    pub(super) fn inputs_mut(&mut self) -> Vec<&mut Uid> {
-        let (required, optional) = match self {
+        let (required, optional) = match *self {
             Self::Matmul { a, b } => (vec![a, b], vec![]),
             Self::Convolution { x, w, .. } => (vec![x, w], vec![]),
             Self::Pointwise { a, b, c, .. } => (vec![a], vec![b, c]),
@@ -57,6 +59,7 @@ impl Op {
             Self::RmsNorm { x, scale, bias, epsilon } => (vec![x, scale, epsilon], vec![bias]),
             Self::Reduction { x, .. } | Self::Pooling { x, .. } => (vec![x], vec![]),
             Self::Attention { q, k, v, mask, scale, .. } => (vec![q, k, v], vec![mask, scale]),
+            Self::Other { ref inputs, .. } => (inputs.clone(), vec![]),
         };
         required.into_iter().chain(optional.into_iter().flatten()).collect()
     }
@@ -73,6 +76,7 @@ impl Op {
             Self::Reduction { .. } => "reduction",
             Self::Pooling { .. } => "pooling",
             Self::Attention { .. } => "attention",
+            Self::Other { name, .. } => name,
         }
     }
 
@@ -87,7 +91,7 @@ impl Op {
 
 /// How many trailing dimensions RMSNorm spans: those in which `scale` matches `x`, save the batch.
 pub fn normalized_axes(x: &Tensor, scale: &Tensor) -> usize {
-    let pairs = x.dims[1..].iter().rev().zip(scale.dims.iter().rev());
+    let pairs = x.dims.iter().skip(1).rev().zip(scale.dims.iter().rev());
     pairs.take_while(|(x, scale)| x == scale).count()
 }
 

@@ -3,9 +3,8 @@
 use std::cmp::Reverse;
 use std::fmt;
 
-use half::{bf16, f16};
-
 use super::DataType;
+use crate::abi::GPU_ALIGNMENT;
 
 /// The most dimensions that a tensor may have.
 const MAX_RANK: usize = 8;
@@ -48,6 +47,22 @@ pub struct Tensor {
     pub strides: Vec<usize>,
     /// Where its elements come from.
     pub storage: Storage,
+    /// Its address is a multiple of this many bytes, which is a power of two. On the CPU the default,
+    /// 16, promises only its elements' alignment.
+    pub alignment: usize,
+    /// Where each batch starts, if not a stride after the last.
+    pub ragged: Option<Ragged>,
+    /// The digits of an `I64` constant that its `f64` lacks.
+    pub(crate) exact_constant: Option<i64>,
+}
+
+/// The starts of a ragged tensor's batches. Its dims are upper bounds, and its buffer must hold them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Ragged {
+    /// The tensor of offsets.
+    pub offsets: Uid,
+    /// The elements in one unit of offset.
+    pub multiplier: usize,
 }
 
 /// A tensor's shape and layout for one execution, in place of those declared.
@@ -72,7 +87,7 @@ pub fn strides_in_order(dims: &[usize], order: &[usize]) -> Vec<usize> {
     let mut stride = 1usize;
     for &axis in order.iter().rev() {
         strides[axis] = stride;
-        stride = stride.saturating_mul(dims[axis]);
+        stride = stride.saturating_mul(dims[axis].max(1));
     }
     strides
 }
@@ -81,7 +96,17 @@ impl Tensor {
     /// A row-major buffer.
     pub fn new(uid: Uid, name: &str, data_type: DataType, dims: &[usize]) -> Self {
         let (name, strides) = (name.into(), packed_strides(dims));
-        Self { uid, name, data_type, dims: dims.into(), strides, storage: Storage::Buffer }
+        Self {
+            uid,
+            name,
+            data_type,
+            dims: dims.into(),
+            strides,
+            storage: Storage::Buffer,
+            alignment: GPU_ALIGNMENT,
+            ragged: None,
+            exact_constant: None,
+        }
     }
 
     /// The number of elements.
@@ -91,12 +116,29 @@ impl Tensor {
 
     /// The number of elements that its buffer must hold, gaps included.
     pub fn extent(&self) -> usize {
+        if self.is_empty() {
+            return 0;
+        }
         1 + self.dims.iter().zip(&self.strides).map(|(dim, step)| (dim - 1) * step).sum::<usize>()
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.dims.contains(&0)
+    }
+
+    /// The type in which a host passes it. That is its own, except that a 16-bit scalar is passed as
+    /// a float, as a 16-bit constant is held: an epsilon would otherwise round to zero.
+    pub fn passed_type(&self) -> DataType {
+        match (self.storage, self.data_type) {
+            (Storage::Scalar, DataType::F16 | DataType::Bf16) => DataType::F32,
+            (_, own) => own,
+        }
     }
 
     /// The number of bytes that its buffer must hold.
     pub fn bytes(&self) -> usize {
-        self.extent() * self.data_type.size()
+        (self.extent() * self.data_type.bits()).div_ceil(8)
     }
 
     /// Its axes from the outermost in memory to the innermost.
@@ -139,18 +181,19 @@ impl Tensor {
         if !(1..=MAX_RANK).contains(&dims.len()) {
             return Err(format!("it has {} dimensions, not 1 to {MAX_RANK}", dims.len()));
         }
+        if !self.alignment.is_power_of_two() {
+            return Err(format!("its alignment, {}, is not a power of two", self.alignment));
+        }
         if strides.len() != dims.len() {
             return Err(format!("dims {dims:?} and strides {strides:?} differ in length"));
         }
-        if dims.contains(&0) {
-            return Err(format!("dims {dims:?} must be positive"));
-        }
-        let elements = dims.iter().fold(1usize, |product, &dim| product.saturating_mul(dim));
-        let too_far = |(dim, step): (&usize, &usize)| dim.saturating_mul(*step) > MAX_ELEMENTS;
+        let elements = dims.iter().fold(1usize, |product, &dim| product.saturating_mul(dim.max(1)));
+        let too_far =
+            |(dim, step): (&usize, &usize)| step.saturating_mul(*dim.max(&1)) > MAX_ELEMENTS;
         if elements > MAX_ELEMENTS || dims.iter().zip(strides).any(too_far) {
             return Err(format!("dims {dims:?} with strides {strides:?} span over 2^48 elements"));
         }
-        if matches!(self.storage, Storage::Constant(_) | Storage::Scalar) && elements != 1 {
+        if matches!(self.storage, Storage::Constant(_) | Storage::Scalar) && self.elements() != 1 {
             return Err(format!("a value has one element, not dims {dims:?}"));
         }
         Ok(())
@@ -159,11 +202,12 @@ impl Tensor {
     /// Whether each axis steps over all those inside it, so that no two elements share an address.
     pub(super) fn is_writable(&self) -> bool {
         let mut inner = 1;
-        self.axis_order().into_iter().rev().filter(|&axis| self.dims[axis] > 1).all(|axis| {
-            let clear = self.strides[axis] >= inner;
-            inner += (self.dims[axis] - 1) * self.strides[axis];
-            clear
-        })
+        self.is_empty()
+            || self.axis_order().into_iter().rev().filter(|&axis| self.dims[axis] > 1).all(|axis| {
+                let clear = self.strides[axis] >= inner;
+                inner += (self.dims[axis] - 1) * self.strides[axis];
+                clear
+            })
     }
 }
 
@@ -172,41 +216,6 @@ impl fmt::Display for Tensor {
         match self.name.as_str() {
             "" => write!(f, "tensor {}", self.uid.0),
             name => write!(f, "tensor `{name}` (uid {})", self.uid.0),
-        }
-    }
-}
-
-impl DataType {
-    /// Writes `value`, rounded to this type, to the first [`size`](Self::size) bytes of `bytes`.
-    pub fn write(self, value: f64, bytes: &mut [u8]) {
-        let mut put = |source: &[u8]| bytes[..source.len()].copy_from_slice(source);
-        match self {
-            Self::F32 => put(&(value as f32).to_ne_bytes()),
-            Self::F16 => put(&f16::from_f64(value).to_ne_bytes()),
-            Self::Bf16 => put(&bf16::from_f64(value).to_ne_bytes()),
-            Self::F64 => put(&value.to_ne_bytes()),
-            Self::U8 => put(&[value as u8]),
-            Self::I32 => put(&(value as i32).to_ne_bytes()),
-            Self::I8 => put(&(value as i8).to_ne_bytes()),
-            Self::I64 => put(&(value as i64).to_ne_bytes()),
-            Self::Bool => put(&[u8::from(value != 0.0)]),
-        }
-    }
-
-    /// Reads an element of this type from the first [`size`](Self::size) bytes of `bytes`.
-    pub fn read(self, bytes: &[u8]) -> f64 {
-        use bytemuck::pod_read_unaligned as read;
-        let bytes = &bytes[..self.size()];
-        match self {
-            Self::F32 => read::<f32>(bytes).into(),
-            Self::F16 => read::<f16>(bytes).into(),
-            Self::Bf16 => read::<bf16>(bytes).into(),
-            Self::F64 => read(bytes),
-            Self::U8 => bytes[0].into(),
-            Self::I32 => read::<i32>(bytes).into(),
-            Self::I8 => read::<i8>(bytes).into(),
-            Self::I64 => read::<i64>(bytes) as f64,
-            Self::Bool => (bytes[0] != 0).into(),
         }
     }
 }

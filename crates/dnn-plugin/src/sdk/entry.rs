@@ -122,7 +122,7 @@ entry_points! {
     }
 
     fn api_version(out: *mut *const c_char) -> Status {
-        answer(out, || Ok(c"1.2.0".as_ptr()))
+        answer(out, || Ok(E::API_VERSION.as_ptr()))
     }
 
     fn plugin_type(out: *mut c_int) -> Status {

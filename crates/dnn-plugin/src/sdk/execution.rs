@@ -51,7 +51,11 @@ impl<'a> Execution<'a> {
 
     /// Where a buffer starts.
     pub fn address(&self, uid: Uid) -> Result<Opaque> {
-        let found = self.buffers.iter().find(|buffer| buffer.uid == uid.0 && !buffer.ptr.is_null());
+        // Our host lists buffers in order of uid, and others may not.
+        let sorted = self.buffers.binary_search_by_key(&uid.0, |buffer| buffer.uid).ok();
+        let candidates = sorted.map(|position| &self.buffers[position]).into_iter();
+        let found = (candidates.chain(self.buffers))
+            .find(|buffer| buffer.uid == uid.0 && !buffer.ptr.is_null());
         let missing = || EngineError::Invalid(format!("no buffer was passed for uid {}", uid.0));
         found.map(|buffer| buffer.ptr).ok_or_else(missing)
     }

@@ -59,6 +59,9 @@ pub trait Engine: Sized + Send + 'static {
     const VERSION: &'static CStr;
     /// Where its buffers live.
     const DEVICE: DeviceKind;
+    /// The plugin API that it implements. From `1.3.0` on, it is also offered tensors that are
+    /// [ragged](crate::Tensor::ragged) or have another [alignment](crate::Tensor::alignment).
+    const API_VERSION: &'static CStr = c"1.2.0";
 
     /// What [`plan`](Self::plan) prepares for [`execute`](Self::execute).
     type Plan: Send;

@@ -57,9 +57,18 @@ fn everything() -> Result<Graph, GraphError> {
     })?;
     x = builder.pool(x, PoolingMode::PaddedMean, &[2, 2], Window::new(&[2, 2], &[0, 0]))?;
     x = builder.reduce(x, ReductionMode::Norm2, &[3])?;
-    for (&data_type, value) in
-        DataType::ALL.iter().zip([f64::NEG_INFINITY, 0.5, -2.0, 0.1, 200.0, -7.0, -3.0, 9e9, 1.0])
-    {
+    use DataType::*;
+    for (data_type, value) in [F32, F16, Bf16, F64, U8, I32, I8, I64, Bool].into_iter().zip([
+        f64::NEG_INFINITY,
+        0.5,
+        -2.0,
+        0.1,
+        200.0,
+        -7.0,
+        -3.0,
+        9e9,
+        1.0,
+    ]) {
         let mut constant = Tensor::new(Uid(-(data_type as i64)), "", data_type, &[1]);
         constant.storage = Storage::Constant(value);
         let constant = builder.declare(constant);
@@ -151,9 +160,9 @@ fn json_has_hipdnns_keys() {
 #[test]
 fn a_foreign_graph_is_sorted_and_completed() {
     let graph = read(|_| {}).unwrap();
-    assert!(
-        matches!(graph.nodes()[0].op, Op::Attention { options, .. } if options == Attention::causal())
-    );
+    let mut causal = Attention::causal();
+    causal.scale = Some(8f64.sqrt().recip() as f32);
+    assert!(matches!(graph.nodes()[0].op, Op::Attention { options, .. } if options == causal));
     assert_eq!([0, 1].map(|uid| graph[Uid(uid)].data_type), [DataType::F16, DataType::F32]);
     assert_eq!(graph[Uid(1)].strides, [16, 16, 8, 1]);
 }
@@ -161,30 +170,23 @@ fn a_foreign_graph_is_sorted_and_completed() {
 #[test]
 fn what_is_wrong_or_unsupported_is_refused_by_name() {
     for (pointer, key, value, expected) in [
-        (
-            "/nodes/1",
-            "type",
-            json!("RopeAttributes"),
-            "node `attend`: the operation `RopeAttributes` is not supported",
-        ),
         ("", "format_version", json!(2), "`format_version` is 2, but only 1 is known"),
-        ("/nodes/1", "type", json!("Typo"), "the operation `Typo` is not supported"),
-        ("/nodes/1/inputs", "seed_tensor_uid", json!(0), "`seed_tensor_uid` of 0 is not supported"),
-        ("/nodes/1/attributes", "dropout_probability", json!(0.5), "`dropout_probability` of 0.5"),
+        ("/nodes/1", "type", json!("Typo"), "node `attend`: the operation `Typo` is not known"),
         ("/nodes/1/inputs", "k_tensor_uid", json!(9), "no tensor has uid 9"),
         ("/nodes/1/inputs", "k_tensor_uid", json!(2), "depends on a cycle"),
         ("/nodes/1/outputs", "o_tensor_uid", json!(2), "writes the same tensor"),
-        ("/nodes/0", "mode", json!("median"), r#"node at position 0: `mode` of "median""#),
+        ("/nodes/0", "mode", json!("median"), "node at position 0: `mode` must be one of add,"),
         ("/nodes/0", "mode", json!(null), "`mode` is missing"),
-        (
-            "/tensors/0",
-            "data_type",
-            json!("fp8_e4m3"),
-            "tensor `q`: the data type `fp8_e4m3` is not supported",
-        ),
+        ("/tensors/0", "data_type", json!("fp7"), "tensor `q`: `data_type` must be one of float,"),
+        ("/tensors/0", "alignment", json!(12), "its alignment, 12, is not a power of two"),
         ("/tensors/0", "dims", json!([1, -1]), "`dims` must be a list of sizes"),
         ("/tensors/0", "virtual", json!(true), "it is virtual, but no node writes it"),
-        ("/tensors/0", "ragged_offset_tensor_uid", json!(1), "ragged tensors"),
+        (
+            "/tensors/0",
+            "ragged_offset_tensor_uid",
+            json!(1),
+            "its offsets, uid 1, are no plain input",
+        ),
         ("/tensors/0", "value", json!(1), "a value has one element"),
         ("/tensors/1", "uid", json!(0), "another tensor has the same uid"),
         ("/tensors/2", "dims", json!([1, 1, 1, 4]), "it gives dims [1, 1, 1, 8]"),

@@ -54,7 +54,7 @@ fn a_mistake_names_the_node_and_the_cause() {
         (&[&[3], &[3, 1]], MATMUL, "two or more dimensions"),
         (&[&[2, 3], &[4]], ADD, "[2, 3] and [4] do not broadcast"),
         (&[&[2]], ADD, "it takes 2 operands, not 1"),
-        (&[&[2, 0], &[1]], ADD, "tensor 1: dims [2, 0] must be positive"),
+        (&[&[2, 0], &[2]], ADD, "[2, 0] and [2] do not broadcast"),
         (&[&[1; 9], &[1]], ADD, "it has 9 dimensions"),
         (&[&[1 << 40, 1], &[1 << 40]], ADD, "span over 2^48 elements"),
         (

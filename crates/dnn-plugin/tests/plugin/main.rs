@@ -2,6 +2,7 @@
 
 mod formats;
 mod graphs;
+mod schema;
 
 use dnn_plugin::abi::{Version, engine_id};
 

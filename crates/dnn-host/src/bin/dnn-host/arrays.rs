@@ -4,27 +4,37 @@ use std::borrow::Cow;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use dnn_host::{DataType, Tensor, Uid, strides_in_order};
+use anyhow::{Context, Result, anyhow, bail};
+use dnn_host::{DataType, Tensor};
 use npyz::{DType, Order, WriteOptions, WriterBuilder};
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
 
+use crate::convert::{Array, Destination, Element};
+
 /// NumPy's and safetensors' names for each type. NumPy has no bfloat16.
-const TYPES: [(DataType, Option<&str>, Dtype); 9] = [
-    (DataType::F32, Some("f4"), Dtype::F32),
-    (DataType::F16, Some("f2"), Dtype::F16),
-    (DataType::Bf16, None, Dtype::BF16),
-    (DataType::F64, Some("f8"), Dtype::F64),
-    (DataType::U8, Some("u1"), Dtype::U8),
-    (DataType::I32, Some("i4"), Dtype::I32),
-    (DataType::I8, Some("i1"), Dtype::I8),
-    (DataType::I64, Some("i8"), Dtype::I64),
-    (DataType::Bool, Some("b1"), Dtype::BOOL),
+const TYPES: [(Element, Option<&str>, Dtype); 13] = [
+    (Element::Tensor(DataType::F32), Some("f4"), Dtype::F32),
+    (Element::Tensor(DataType::F16), Some("f2"), Dtype::F16),
+    (Element::Tensor(DataType::Bf16), None, Dtype::BF16),
+    (Element::Tensor(DataType::F64), Some("f8"), Dtype::F64),
+    (Element::Tensor(DataType::U8), Some("u1"), Dtype::U8),
+    (Element::Unsigned(2), Some("u2"), Dtype::U16),
+    (Element::Unsigned(4), Some("u4"), Dtype::U32),
+    (Element::Unsigned(8), Some("u8"), Dtype::U64),
+    (Element::Tensor(DataType::I8), Some("i1"), Dtype::I8),
+    (Element::I16, Some("i2"), Dtype::I16),
+    (Element::Tensor(DataType::I32), Some("i4"), Dtype::I32),
+    (Element::Tensor(DataType::I64), Some("i8"), Dtype::I64),
+    (Element::Tensor(DataType::Bool), Some("b1"), Dtype::BOOL),
 ];
 
-/// The contents of `tensor`'s buffer, from a .npy file, which an output may be about to replace.
-pub(crate) fn read_npy(path: &Path, tensor: &Tensor, is_replaced: bool) -> Result<Vec<u8>> {
+/// The contents of a tensor's buffer, from a .npy file, which an output may be about to replace.
+pub(crate) fn read_npy(
+    path: &Path,
+    destination: Destination<'_>,
+    is_replaced: bool,
+) -> Result<Vec<u8>> {
     let read = || {
         let file = std::fs::read(path)?;
         let mut rest = &file[..];
@@ -32,47 +42,37 @@ pub(crate) fn read_npy(path: &Path, tensor: &Tensor, is_replaced: bool) -> Resul
         let DType::Plain(name) = header.dtype() else { bail!("it holds records, not numbers") };
         let name = name.to_string();
         let known = TYPES.iter().find(|(_, known, _)| *known == name.get(1..));
-        let data_type = known.ok_or_else(|| anyhow!("its type, {name}, is not supported"))?.0;
+        let element = known.ok_or_else(|| anyhow!("its type, {name}, is not supported"))?.0;
 
-        let mut source = source(
-            data_type,
-            &Vec::from_iter(header.shape().iter().map(|&dim| dim as usize)),
-            tensor,
-        )?;
-        if header.order() == Order::Fortran {
-            source.strides =
-                strides_in_order(&source.dims, &Vec::from_iter((0..source.dims.len()).rev()));
-        }
-        let needed = source.bytes();
-        let mut bytes =
-            Cow::from(rest.get(..needed).ok_or_else(|| {
-                anyhow!("it is cut short: it has {} of {needed} bytes", rest.len())
-            })?);
-        readers::npy::check_surplus(path, (rest.len() - needed) as u64, is_replaced)?;
+        let mut bytes = Cow::from(rest);
         if name.starts_with('>') {
-            bytes.to_mut().chunks_mut(data_type.size()).for_each(<[u8]>::reverse);
+            bytes.to_mut().chunks_mut(element.size()).for_each(<[u8]>::reverse);
         }
-        convert(&bytes, &source, tensor)
+        let shape = Vec::from_iter(header.shape().iter().map(|&dim| dim as usize));
+        let is_column_major = header.order() == Order::Fortran;
+        let contents =
+            destination.fill(&Array { bytes: &bytes, element, shape, is_column_major })?;
+        let extra = bytes.len() - destination.tensor.elements() * element.size();
+        readers::npy::check_surplus(path, extra as u64, is_replaced)?;
+        Ok(contents)
     };
     read().with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// The contents of `tensor`'s buffer, from an entry of a safetensors file.
-pub(crate) fn read_entry(entry: &TensorView<'_>, tensor: &Tensor) -> Result<Vec<u8>> {
-    let known = TYPES.iter().find(|(_, _, known)| *known == entry.dtype());
-    let data_type = known
-        .ok_or_else(|| {
-            anyhow!("the type of `{}`, {}, is not supported", tensor.name, entry.dtype())
-        })?
-        .0;
-    convert(entry.data(), &source(data_type, entry.shape(), tensor)?, tensor)
+/// The contents of a tensor's buffer, from an entry of a safetensors file.
+pub(crate) fn read_entry(entry: &TensorView<'_>, destination: Destination<'_>) -> Result<Vec<u8>> {
+    let (name, dtype) = (&destination.tensor.name, entry.dtype());
+    let known = TYPES.iter().find(|(_, _, known)| *known == dtype);
+    let element =
+        known.ok_or_else(|| anyhow!("the type of `{name}`, {dtype}, is not supported"))?.0;
+    let (bytes, shape) = (entry.data(), entry.shape().into());
+    destination.fill(&Array { bytes, element, shape, is_column_major: false })
 }
 
 /// Writes a buffer's tensor in C order. bfloat16 is widened to float32.
 pub(crate) fn write_npy(file: &mut dyn Write, bytes: &[u8], tensor: &Tensor) -> Result<()> {
-    let named = TYPES.iter().find_map(|&(data_type, name, _)| {
-        Some((data_type, name?)).filter(|_| data_type == tensor.data_type)
-    });
+    let own = TYPES.iter().find(|(element, ..)| *element == Element::Tensor(tensor.data_type));
+    let named = own.and_then(|&(_, name, _)| Some((tensor.data_type, name?)));
     let (data_type, name) = named.unwrap_or((DataType::F32, "f4"));
     let name = format!("{}{name}", if data_type.size() == 1 { '|' } else { '<' });
     let shape = Vec::from_iter(tensor.dims.iter().map(|&dim| dim as u64));
@@ -82,34 +82,14 @@ pub(crate) fn write_npy(file: &mut dyn Write, bytes: &[u8], tensor: &Tensor) -> 
         .shape(&shape)
         .writer(&mut writer)
         .write_header_only()?;
-    writer.write_all(&convert(
-        bytes,
-        tensor,
-        &Tensor::new(tensor.uid, "", data_type, &tensor.dims),
-    )?)?;
+    let (size, mut widened) = (tensor.data_type.size(), [0; size_of::<f32>()]);
+    if data_type == tensor.data_type && tensor.is_packed() {
+        writer.write_all(bytes)?;
+    } else {
+        for element in tensor.offsets().map(|offset| &bytes[offset * size..][..size]) {
+            DataType::F32.write(tensor.data_type.read(element), &mut widened);
+            writer.write_all(if data_type == tensor.data_type { element } else { &widened })?;
+        }
+    }
     Ok(writer.flush()?)
-}
-
-/// Describes a stored array, whose shape may differ from the tensor's only in dimensions of 1.
-fn source(data_type: DataType, shape: &[usize], tensor: &Tensor) -> Result<Tensor> {
-    let squeezed = |dims: &[usize]| Vec::from_iter(dims.iter().copied().filter(|&dim| dim != 1));
-    ensure!(
-        squeezed(shape) == squeezed(&tensor.dims),
-        "it has shape {shape:?}, but {tensor} has dims {:?}",
-        tensor.dims
-    );
-    Ok(Tensor::new(Uid(0), "", data_type, &tensor.dims))
-}
-
-fn convert(bytes: &[u8], from: &Tensor, to: &Tensor) -> Result<Vec<u8>> {
-    if from.data_type == to.data_type && from.is_packed() && to.is_packed() {
-        return Ok(bytes.into());
-    }
-    let mut converted = bytemuck::try_zeroed_vec(to.bytes())
-        .map_err(|()| anyhow!("there is no memory for the {} bytes of {to}", to.bytes()))?;
-    for (source, target) in from.offsets().zip(to.offsets()) {
-        let value = from.data_type.read(&bytes[source * from.data_type.size()..]);
-        to.data_type.write(value, &mut converted[target * to.data_type.size()..]);
-    }
-    Ok(converted)
 }

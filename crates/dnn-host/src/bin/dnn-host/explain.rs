@@ -19,8 +19,8 @@ pub(crate) struct Explain {
 
 impl Explain {
     pub(crate) fn run(self, host: &Host) -> Result<()> {
-        let (graph, session, options) =
-            (read_graph(&self.graph)?, self.target.session(host)?, self.target.options(host)?);
+        let (graph, options) = (read_graph(&self.graph)?, self.target.options(host)?);
+        let session = self.target.session(host, &graph)?;
         let mut arguments = table(&["uid", "name", "role", "type", "dims", "strides"]);
         for tensor in graph.arguments() {
             let role = match graph.writer(tensor.uid) {
@@ -43,6 +43,11 @@ impl Explain {
             arguments.trim_fmt(),
             session.queue().device()
         ))?;
+        if graph.nodes().iter().any(|node| node.attributes().is_view()) {
+            print(
+                "  It has views, which the host resolves, so engines are given the parts between them.",
+            )?;
+        }
         for verdict in session.verdicts(&graph, &options) {
             print(format_args!(
                 "  {}: {}",

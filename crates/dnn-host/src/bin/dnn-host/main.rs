@@ -2,6 +2,7 @@
 
 mod arrays;
 mod check;
+mod convert;
 mod explain;
 mod options;
 mod plugins;

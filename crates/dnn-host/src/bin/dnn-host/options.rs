@@ -53,7 +53,7 @@ impl HostOptions {
 
 #[derive(Args)]
 pub(crate) struct Target {
-    /// auto, cpu, cuda:N, hip:N, or a device's UID
+    /// cpu, cuda:N, hip:N, a device's UID, or auto: the first that can run the graph, GPUs first
     #[arg(long, default_value = "auto")]
     device: String,
     /// An engine to consider, by name or ID; repeat it to give an order
@@ -68,8 +68,20 @@ pub(crate) struct Target {
 }
 
 impl Target {
-    pub(crate) fn session(&self, host: &Host) -> Result<Session> {
-        Ok(host.session(&Device::open(&self.device)?.queue()?))
+    pub(crate) fn session(&self, host: &Host, graph: &Graph) -> Result<Session> {
+        let open = |device: &Device| anyhow::Ok(host.session(&device.queue()?));
+        if !self.device.eq_ignore_ascii_case("auto") {
+            return open(&Device::open(&self.device)?);
+        }
+        // The session keeps the plan that shows its device to be fit, so that is made only once.
+        let (options, mut fit) = (self.options(host)?, None);
+        let device = Device::best_for(|gpu| {
+            let session = open(gpu)?;
+            session.plan(graph, &options)?;
+            fit = Some(session);
+            anyhow::Ok(())
+        })?;
+        fit.map_or_else(|| open(&device), Ok)
     }
 
     pub(crate) fn options(&self, host: &Host) -> Result<PlanOptions> {

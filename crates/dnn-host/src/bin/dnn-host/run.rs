@@ -1,6 +1,6 @@
 //! `dnn-host run`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::PathBuf;
 
@@ -12,6 +12,7 @@ use output_file::Output;
 use safetensors::SafeTensors;
 
 use crate::arrays;
+use crate::convert::Destination;
 use crate::options::{Target, pair, read_graph};
 
 #[derive(Args)]
@@ -24,6 +25,10 @@ pub(crate) struct Run {
     /// A safetensors file that supplies the other inputs, by name
     #[arg(long, value_name = "FILE")]
     weights: Vec<PathBuf>,
+    /// An input whose array has its last two axes swapped, as PyTorch stores a Linear weight; `*`
+    /// in the name matches any text
+    #[arg(long, value_name = "NAME")]
+    transpose: Vec<String>,
     /// The value of a scalar that is passed at execution
     #[arg(long, value_name = "NAME=NUMBER", value_parser = pair)]
     scalar: Vec<(String, String)>,
@@ -44,7 +49,7 @@ impl Run {
         let tensors = self.output.iter().map(|(name, _)| find(&graph, name, true));
         let tensors: Vec<_> = tensors.collect::<Result<_>>()?;
         let inputs = self.inputs(&graph, &outputs)?;
-        let session = self.target.session(host)?;
+        let session = self.target.session(host, &graph)?;
         let plan = session.plan(&graph, &self.target.options(host)?)?;
         plan.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
         let results = execute(&plan, session.queue(), &inputs, &[])?;
@@ -55,8 +60,28 @@ impl Run {
         })?)
     }
 
+    /// The inputs that --transpose names.
+    fn transposed(&self, graph: &Graph) -> Result<BTreeSet<Uid>> {
+        let mut uids = BTreeSet::new();
+        for name in &self.transpose {
+            if !name.contains('*') {
+                uids.insert(find(graph, name, false)?.uid);
+                continue;
+            }
+            let pattern = Vec::from_iter(name.split('*').map(regex_lite::escape)).join(".*");
+            let pattern = regex_lite::Regex::new(&format!("^{pattern}$"))?;
+            let inputs = graph.arguments().filter(|tensor| graph.writer(tensor.uid).is_none());
+            let mut matches = inputs.filter(|tensor| pattern.is_match(&tensor.name)).peekable();
+            ensure!(matches.peek().is_some(), "no input's name matches `{name}`");
+            uids.extend(matches.map(|tensor| tensor.uid));
+        }
+        Ok(uids)
+    }
+
     fn inputs(&self, graph: &Graph, outputs: &[Output]) -> Result<Contents> {
-        let mut contents = Contents::new();
+        let (mut contents, transposed) = (Contents::new(), self.transposed(graph)?);
+        let destination =
+            |tensor| Destination { graph, tensor, is_transposed: transposed.contains(&tensor.uid) };
         let mut give = |tensor: &Tensor, bytes| {
             ensure!(contents.insert(tensor.uid, bytes).is_none(), "{tensor} is given twice");
             Ok(())
@@ -64,7 +89,7 @@ impl Run {
         for (name, path) in &self.input {
             let tensor = find(graph, name, false)?;
             let is_replaced = outputs.iter().any(|output| output.replaces(path.as_ref()));
-            give(tensor, arrays::read_npy(path.as_ref(), tensor, is_replaced)?)?;
+            give(tensor, arrays::read_npy(path.as_ref(), destination(tensor), is_replaced)?)?;
         }
         for (name, text) in &self.scalar {
             let tensor = find(graph, name, false)?;
@@ -73,12 +98,7 @@ impl Run {
                 "{tensor} has dims {:?}, so it needs --input",
                 tensor.dims
             );
-            let mut bytes = vec![0; tensor.bytes()];
-            tensor.data_type.write(
-                text.parse().map_err(|_| anyhow!("`{text}`, for {tensor}, is not a number"))?,
-                &mut bytes,
-            );
-            give(tensor, bytes)?;
+            give(tensor, scalar(text, tensor)?)?;
         }
 
         let missing = |contents: &Contents| {
@@ -93,7 +113,15 @@ impl Run {
                     .map_err(|error| anyhow!("it is not a safetensors file: {error}"))?;
                 for tensor in missing(&contents) {
                     if let Ok(entry) = entries.tensor(&tensor.name) {
-                        contents.insert(tensor.uid, arrays::read_entry(&entry, tensor)?);
+                        contents
+                            .insert(tensor.uid, arrays::read_entry(&entry, destination(tensor))?);
+                        if looks_transposed(tensor) && !transposed.contains(&tensor.uid) {
+                            eprintln!(
+                                "warning: {tensor} is square and column-major, and is read as \
+                                 stored; for a PyTorch Linear's x @ W.T, add --transpose {}",
+                                tensor.name
+                            );
+                        }
                     }
                 }
                 Ok(())
@@ -111,6 +139,28 @@ impl Run {
             ),
         }
     }
+}
+
+/// The bytes of a one-element tensor, unless its type would make the number quite another.
+fn scalar(text: &str, tensor: &Tensor) -> Result<Vec<u8>> {
+    let value: f64 =
+        text.parse().map_err(|_| anyhow!("`{text}`, for {tensor}, is not a number"))?;
+    let data_type = tensor.passed_type();
+    let mut bytes = vec![0; data_type.size()];
+    data_type.write(value, &mut bytes);
+    let held = data_type.read(&bytes);
+    let fits = match data_type.is_integer() {
+        true => held == value,
+        false => (held == 0.0) == (value == 0.0) && held.is_finite() == value.is_finite(),
+    };
+    ensure!(fits, "{tensor} is {data_type}, in which {text} becomes {held}");
+    Ok(bytes)
+}
+
+/// Whether its strides suggest a transposed matrix, whose shape could not show that it is one.
+fn looks_transposed(tensor: &Tensor) -> bool {
+    let matrix = tensor.dims.last_chunk().zip(tensor.strides.last_chunk());
+    matches!(matrix, Some((&[rows, columns], &[1, pitch])) if rows == columns && rows == pitch && rows > 1)
 }
 
 /// The input or output with this name, or else with this uid.
@@ -139,7 +189,7 @@ pub(crate) fn execute(
     for tensor in graph.arguments() {
         match contents.get(&tensor.uid) {
             Some(bytes) if tensor.storage == Storage::Scalar => {
-                arguments.push(Argument::scalar(tensor.uid, tensor.data_type.read(bytes)))
+                arguments.push(Argument::scalar(tensor.uid, tensor.passed_type().read(bytes)))
             }
             Some(bytes) => buffers.push((tensor.uid, queue.upload(bytes)?)),
             None => buffers.push((tensor.uid, queue.alloc(tensor.bytes())?)),

@@ -48,11 +48,14 @@ impl Tune {
             options.priming_failure = PrimingFailure::BenchmarkUnprimed;
         }
         let bar = ProgressBar::new(1);
-        let parts =
-            self.target.session(host)?.tune_with_progress(&graph, &options, |done, total| {
+        let parts = self.target.session(host, &graph)?.tune_with_progress(
+            &graph,
+            &options,
+            |done, total| {
                 bar.set_length(total as u64);
                 bar.set_position(done as u64);
-            });
+            },
+        );
         bar.finish_and_clear();
         let parts = parts?;
 

@@ -5,22 +5,10 @@ use dnn_host::{
     Padding, Pointwise, PointwiseMode, PoolingMode, ReductionMode, Uid, Window, strides_in_order,
 };
 
-type Result<T> = std::result::Result<T, GraphError>;
-
-/// A value for an input, whose name says what kind it should be.
-pub(super) fn draw(name: &str, random: &mut fastrand::Rng) -> f64 {
-    match name {
-        "positive" => 0.25 + 1.25 * random.f64(),
-        "tiny" => 1e-3 * random.f64(),
-        "ties" => random.i8(-1..=1).into(),
-        "factor" => [0.0, -1.0, 0.9, 1.1, 1.0][random.usize(..5)],
-        "mask" if random.u8(..4) == 0 => f64::NEG_INFINITY,
-        _ => 2.6 * random.f64() - 1.3,
-    }
-}
+pub(super) type Result<T> = std::result::Result<T, GraphError>;
 
 #[derive(Clone, Copy, Debug)]
-enum Layout {
+pub(super) enum Layout {
     Packed,
     ChannelsLast,
     /// Axes in reverse order, with gaps along each.
@@ -30,33 +18,56 @@ enum Layout {
 use Layout::*;
 
 /// One graph being built, whose buffers all take one layout.
-struct Case {
-    builder: GraphBuilder,
+pub(super) struct Case {
+    pub(super) builder: GraphBuilder,
+    data_type: DataType,
     layout: Layout,
 }
 
 impl Case {
-    fn input(&mut self, kind: &str, dims: &[usize]) -> Uid {
+    pub(super) fn input(&mut self, kind: &str, dims: &[usize]) -> Uid {
         let uid = self.builder.input(kind, dims);
         self.lay_out(uid);
         uid
     }
 
-    fn any(&mut self, dims: &[usize]) -> Uid {
+    pub(super) fn typed(&mut self, kind: &str, data_type: DataType, dims: &[usize]) -> Uid {
+        let uid = self.input(kind, dims);
+        self.builder.set_data_type(uid, data_type);
+        uid
+    }
+
+    pub(super) fn result(&mut self, dims: &[usize]) -> Uid {
+        self.builder.result(self.data_type, dims)
+    }
+
+    pub(super) fn statistics(&mut self) -> Uid {
+        self.builder.result(DataType::F32, &[])
+    }
+
+    pub(super) fn dims(&self, uid: Uid) -> Vec<usize> {
+        self.builder.tensor(uid).map(|tensor| tensor.dims.clone()).unwrap_or_default()
+    }
+
+    pub(super) fn any(&mut self, dims: &[usize]) -> Uid {
         self.input("any", dims)
     }
 
-    fn apply(&mut self, function: impl Into<Pointwise>, operands: &[Uid]) -> Result<Uid> {
+    pub(super) fn apply(
+        &mut self,
+        function: impl Into<Pointwise>,
+        operands: &[Uid],
+    ) -> Result<Uid> {
         self.builder.pointwise(function, operands)
     }
 
-    fn output(&mut self, uid: Uid) {
+    pub(super) fn output(&mut self, uid: Uid) {
         self.builder.output("result", uid);
         self.lay_out(uid);
     }
 
     fn lay_out(&mut self, uid: Uid) {
-        let dims = self.builder.tensor(uid).map(|tensor| tensor.dims.clone()).unwrap_or_default();
+        let dims = self.dims(uid);
         let mut order = Vec::from_iter(0..dims.len());
         let strides = match self.layout {
             Packed => strides_in_order(&dims, &order),
@@ -74,13 +85,13 @@ impl Case {
     }
 }
 
-struct Cases {
-    data_type: DataType,
+pub(super) struct Cases {
+    pub(super) data_type: DataType,
     graphs: Vec<Graph>,
 }
 
 impl Cases {
-    fn add(
+    pub(super) fn add(
         &mut self,
         name: &str,
         layouts: &[Layout],
@@ -88,7 +99,8 @@ impl Cases {
     ) -> Result<()> {
         for &layout in layouts {
             let name = format!("{}/{name} ({layout:?})", self.data_type);
-            let mut case = Case { builder: GraphBuilder::new(&name, self.data_type), layout };
+            let builder = GraphBuilder::new(&name, self.data_type);
+            let mut case = Case { builder, data_type: self.data_type, layout };
             let result = build(&mut case)?;
             case.output(result);
             self.graphs.push(case.builder.build()?);
@@ -111,6 +123,9 @@ pub(super) fn all(data_type: DataType) -> Result<Vec<Graph>> {
         pooling,
         attention,
         smaller_batches,
+        super::extremes::all,
+        super::models::all,
+        super::training::all,
     ] {
         group(&mut cases)?;
     }
@@ -232,7 +247,7 @@ fn matmul(cases: &mut Cases) -> Result<()> {
 }
 
 /// From `[stride, dilation, padding before, padding after]` for each dimension.
-fn window(axes: &[[usize; 4]]) -> Window {
+pub(super) fn window(axes: &[[usize; 4]]) -> Window {
     let mut window = Window::default();
     [window.stride, window.dilation, window.pre_padding, window.post_padding] =
         [0, 1, 2, 3].map(|field| axes.iter().map(|axis| axis[field]).collect());
@@ -412,7 +427,7 @@ fn attention(cases: &mut Cases) -> Result<()> {
 }
 
 /// The leading dimension that marks a tensor as a batch, in a graph that enables overrides.
-const DECLARED_BATCH: usize = 7;
+pub(super) const DECLARED_BATCH: usize = 7;
 
 /// The shapes that a case executes at, where they are not those that it declares.
 pub(super) fn overrides(graph: &Graph) -> Vec<Override> {

@@ -1,14 +1,20 @@
 //! `dnn-host check`.
 
 mod cases;
+mod draw;
+mod extremes;
+mod models;
 mod reference;
+mod training;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use dnn_host::{DataType, Graph, Host, PlanOptions, Session, Storage, Tensor};
+use dnn_host::{
+    DataType, Error, Graph, GraphBuilder, Host, Node, Op, PlanOptions, Session, Storage, Tensor,
+};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 
@@ -23,31 +29,31 @@ const POISON: u8 = 0xff;
 pub(crate) struct Check {
     #[command(flatten)]
     target: Target,
-    /// Only the cases whose names contain this
+    /// Only the cases whose names contain this; repeat it for more
     #[arg(long, default_value = "")]
-    filter: String,
+    filter: Vec<String>,
 }
 
 impl Check {
     pub(crate) fn run(self, host: &Host) -> Result<()> {
         let options = self.target.options(host)?;
-        self.target.session(host)?;
+        let device = self.target.session(host, &probe()?)?.queue().device().clone();
         let mut cases = Vec::new();
         for data_type in [DataType::F32, DataType::F16, DataType::Bf16] {
             let graphs = cases::all(data_type)?.into_iter();
             cases.extend(
                 graphs
-                    .filter(|graph| graph.name().contains(&self.filter))
+                    .filter(|graph| self.filter.iter().any(|text| graph.name().contains(text)))
                     .map(|graph| (graph, data_type)),
             );
         }
-        ensure!(!cases.is_empty(), "no case has `{}` in its name", self.filter);
+        ensure!(!cases.is_empty(), "no case has `{}` in its name", self.filter.join("` or `"));
 
         // A GPU engine compiles a kernel for most cases, so each thread has a session. Failures are
         // printed as they happen, so that a run that is cut short still shows them.
         let (bar, next) = (ProgressBar::new(cases.len() as u64), AtomicUsize::new(0));
         let work = |_| -> Result<Vec<_>> {
-            let (session, mut outcomes) = (self.target.session(host)?, Vec::new());
+            let (session, mut outcomes) = (host.session(&device.queue()?), Vec::new());
             while let Some((graph, data_type)) = cases.get(next.fetch_add(1, Ordering::Relaxed)) {
                 let outcome = error(&session, graph, &options).and_then(|error| {
                     let most = tolerance(*data_type);
@@ -57,7 +63,7 @@ impl Check {
                 if let Err(cause) = &outcome {
                     bar.suspend(|| print(format_args!("{}: {cause:#}", graph.name())))?;
                 }
-                outcomes.push((graph.name(), outcome.ok()));
+                outcomes.push((graph.name(), outcome.map_err(|cause| is_optional(graph, &cause))));
                 bar.inc(1);
             }
             Ok(outcomes)
@@ -66,29 +72,55 @@ impl Check {
         let outcomes: Vec<_> = threads.into_par_iter().map(work).collect::<Result<_>>()?;
         bar.finish_and_clear();
 
-        let (mut groups, mut failures) = (BTreeMap::<_, (usize, usize, f64)>::new(), 0);
-        for (name, error) in outcomes.into_iter().flatten() {
-            let group = name.rsplit_once('/').map_or("", |(group, _)| group);
-            let (count, passed, worst) = groups.entry(group).or_default();
-            *count += 1;
-            match error {
-                Some(error) => (*passed, *worst) = (*passed + 1, worst.max(error)),
-                None => failures += 1,
+        let (mut groups, mut failures) = (BTreeMap::<_, Tally>::new(), 0);
+        for (name, outcome) in outcomes.into_iter().flatten() {
+            let tally =
+                groups.entry(name.rsplit_once('/').map_or("", |(group, _)| group)).or_default();
+            tally.cases += 1;
+            match outcome {
+                Ok(error) => {
+                    (tally.passed, tally.worst) = (tally.passed + 1, tally.worst.max(error))
+                }
+                Err(true) => tally.declined += 1,
+                Err(false) => failures += 1,
             }
         }
-        let mut summary = table(&["group", "cases", "passed", "worst error"]);
-        for (group, (count, passed, worst)) in groups {
-            summary.add_row([
-                group,
-                &count.to_string(),
-                &passed.to_string(),
-                &format!("{worst:.1e}"),
-            ]);
+        let mut summary = table(&["group", "cases", "passed", "declined", "worst error"]);
+        for (group, &Tally { cases, passed, declined, worst }) in &groups {
+            let counts = [cases, passed, declined].map(|count| count.to_string());
+            summary
+                .add_row([&[group.to_string()][..], &counts, &[format!("{worst:.1e}")]].concat());
         }
         print(summary.trim_fmt())?;
         ensure!(failures == 0, "{failures} of {} cases failed", cases.len());
+        ensure!(groups.values().any(|tally| tally.passed > 0), "every case was declined");
         Ok(())
     }
+}
+
+#[derive(Default)]
+struct Tally {
+    cases: usize,
+    passed: usize,
+    declined: usize,
+    worst: f64,
+}
+
+/// Whether a case was declined, and has an operation that not every engine is expected to have.
+fn is_optional(graph: &Graph, cause: &anyhow::Error) -> bool {
+    let is_basic =
+        |node: &Node| !matches!(node.op, Op::Other { .. }) || node.attributes().is_view();
+    matches!(cause.downcast_ref(), Some(Error::NoEngine { .. }))
+        && !graph.nodes().iter().all(is_basic)
+}
+
+/// A graph that any engine worth checking takes.
+fn probe() -> Result<Graph> {
+    let mut builder = GraphBuilder::new("probe", DataType::F32);
+    let x = builder.input("x", &[16, 16]);
+    let y = builder.matmul(x, x)?;
+    builder.output("y", y);
+    Ok(builder.build()?)
 }
 
 /// A few roundings in each 16-bit type; in f32, well below TF32's error.
@@ -107,17 +139,18 @@ fn error(session: &Session, declared: &Graph, options: &PlanOptions) -> Result<f
         declared.is_overridable().then(|| declared.with_overrides(&overrides)).transpose()?;
     let graph = shaped.as_ref().unwrap_or(declared);
     let mut random = fastrand::Rng::with_seed(7);
-    let mut contents = Contents::new();
+    let (passed, mut contents) = (graph.as_passed(), Contents::new());
     for tensor in graph.arguments() {
+        let tensor = &passed[tensor.uid];
         let bytes = contents.entry(tensor.uid).or_insert(vec![POISON; tensor.bytes()]);
-        for offset in tensor.offsets().filter(|_| graph.writer(tensor.uid).is_none()) {
-            tensor.data_type.write(
-                cases::draw(&tensor.name, &mut random),
-                &mut bytes[offset * tensor.data_type.size()..],
-            );
+        for (index, offset) in tensor.offsets().enumerate() {
+            if graph.writer(tensor.uid).is_none() {
+                let value = draw::draw(tensor, index, &mut random);
+                tensor.data_type.write(value, &mut bytes[offset * tensor.data_type.size()..]);
+            }
         }
     }
-    let expected = reference::evaluate(graph, |tensor| match tensor.storage {
+    let expected = reference::evaluate(&passed, |tensor| match tensor.storage {
         Storage::Constant(value) => vec![value],
         _ => values(tensor, &contents[&tensor.uid]),
     });
@@ -126,16 +159,19 @@ fn error(session: &Session, declared: &Graph, options: &PlanOptions) -> Result<f
     for (uid, mut bytes) in execute(&plan, session.queue(), &contents, &overrides)? {
         let (tensor, expected) = (&graph[uid], &expected[&uid]);
         let squares = expected.iter().filter(|value| value.is_finite()).map(|value| value * value);
-        let typical = (squares.sum::<f64>() / expected.len() as f64).sqrt();
+        let typical = match floor(graph) {
+            Some(floor) => floor,
+            None => (squares.sum::<f64>() / expected.len() as f64).sqrt(),
+        };
         for (index, (actual, &expected)) in
             values(tensor, &bytes).into_iter().zip(expected).enumerate()
         {
-            let error = if actual == expected {
+            let error = if actual == expected || (actual.is_nan() && expected.is_nan()) {
                 0.0
             } else {
                 (actual - expected).abs() / (expected.abs() + typical)
             };
-            ensure!(error < 0.1, "element {index} of {tensor} is {actual}, not {expected}");
+            ensure!(error < 0.1, "element {index} of {tensor} is {actual:e}, not {expected:e}");
             worst = worst.max(error);
         }
         let size = tensor.data_type.size();
@@ -143,6 +179,13 @@ fn error(session: &Session, declared: &Graph, options: &PlanOptions) -> Result<f
         ensure!(bytes.iter().all(|&byte| byte == POISON), "the gaps in {tensor} were written to");
     }
     Ok(worst)
+}
+
+/// What stands for the typical size in a case that spans f32's range. It is next to nothing, except
+/// where a function's tail is the difference of two numbers near 1.
+fn floor(graph: &Graph) -> Option<f64> {
+    let (_, mode) = graph.name().split_once("range/")?;
+    Some(if mode.contains("gelu") || mode.contains("_bwd") { 0.1 } else { 1e-30 })
 }
 
 fn values(tensor: &Tensor, bytes: &[u8]) -> Vec<f64> {

@@ -1,11 +1,15 @@
 //! Every operation straight from its definition, one element at a time, in f64.
 
+mod attention;
+mod gradients;
+mod models;
+
 use std::collections::BTreeMap;
 use std::f64::consts::{PI, SQRT_2};
 
 use dnn_host::{
-    ConvolutionMode, Diagonal, Graph, Op, Padding, Pointwise, PointwiseMode, PoolingMode,
-    ReductionMode, Tensor, Uid, Window,
+    ConvolutionMode, Graph, Op, Padding, Pointwise, PointwiseMode, PoolingMode, ReductionMode,
+    Tensor, Uid, Window,
 };
 
 /// Each tensor's elements, in row-major order.
@@ -14,10 +18,15 @@ type Values = BTreeMap<Uid, Vec<f64>>;
 pub(super) fn evaluate(graph: &Graph, input: impl Fn(&Tensor) -> Vec<f64>) -> Values {
     let inputs = graph.tensors().filter(|tensor| graph.writer(tensor.uid).is_none());
     let mut values = Values::from_iter(inputs.map(|tensor| (tensor.uid, input(tensor))));
-    for node in graph.nodes() {
-        let (known, dims) = (Known { graph, values: &values }, &graph[node.output].dims);
-        let result = indices(dims).map(|at| known.element(&node.op, &at, dims)).collect();
-        values.insert(node.output, result);
+    for (position, node) in graph.nodes().iter().enumerate() {
+        let results = gradients::evaluate(graph, position, &values).unwrap_or_else(|| {
+            let known = Known { graph, values: &values };
+            let all = |uid: Uid| {
+                indices(&graph[uid].dims).map(|at| known.result(node, uid, &at)).collect()
+            };
+            node.outputs().iter().map(|&uid| (uid, all(uid))).collect()
+        });
+        values.extend(results);
     }
     values
 }
@@ -52,6 +61,18 @@ impl Known<'_> {
         tap: &[usize],
         window: &Window,
     ) -> Option<f64> {
+        self.source(x, channel, at, tap, window).map(|source| self.get(x, &source))
+    }
+
+    /// Where it finds that.
+    fn source(
+        &self,
+        x: Uid,
+        channel: usize,
+        at: &[usize],
+        tap: &[usize],
+        window: &Window,
+    ) -> Option<Vec<usize>> {
         let mut source = vec![at[0], channel];
         for axis in 0..tap.len() {
             let padded = at[axis + 2] * window.stride[axis] + tap[axis] * window.dilation[axis];
@@ -61,7 +82,7 @@ impl Known<'_> {
                     .filter(|&at| at < self.graph[x].dims[axis + 2])?,
             );
         }
-        Some(self.get(x, &source))
+        Some(source)
     }
 
     /// The elements of `x` that differ from `at` only along the axes that `varies` picks.
@@ -82,10 +103,14 @@ impl Known<'_> {
             (|uid| self.get(uid, at), |uid: Uid| &self.graph[uid].dims, at.len());
         match *op {
             Op::Matmul { a, b } => {
-                let term = |k| {
-                    self.get(a, &[&at[..rank - 1], &[k]].concat())
-                        * self.get(b, &[&at[..rank - 2], &[k, at[rank - 1]]].concat())
+                let element = |uid: Uid, matrix: [usize; 2]| {
+                    let own = dims(uid).len();
+                    let batch = (0..own - 2).map(|axis| {
+                        at[axis + rank - own] * dims(uid)[axis] / out[axis + rank - own]
+                    });
+                    self.get(uid, &Vec::from_iter(batch.chain(matrix)))
                 };
+                let term = |k| element(a, [at[rank - 2], k]) * element(b, [k, at[rank - 1]]);
                 (0..dims(a)[dims(a).len() - 1]).map(term).sum()
             }
             Op::Convolution { x, w, ref window, mode } => {
@@ -123,18 +148,6 @@ impl Known<'_> {
                 (get(x) - get(mean)) / (get(variance) + get(epsilon)).sqrt() * get(scale)
                     + get(bias)
             }
-            Op::Layernorm { x, scale, bias, epsilon, axes } => {
-                let row = self.group(x, at, |axis| axis >= rank - axes);
-                let centre = mean(row.iter().copied());
-                let variance = mean(row.iter().map(|x| (x - centre).powi(2)));
-                (get(x) - centre) / (variance + get(epsilon)).sqrt() * get(scale) + get(bias)
-            }
-            Op::RmsNorm { x, scale, bias, epsilon } => {
-                let axes = dims(scale).iter().skip_while(|&&dim| dim == 1).count();
-                let squares =
-                    self.group(x, at, |axis| axis >= rank - axes).into_iter().map(|x| x * x);
-                get(x) / (mean(squares) + get(epsilon)).sqrt() * get(scale) + bias.map_or(0.0, get)
-            }
             Op::Reduction { x, mode } => {
                 reduce(mode, self.group(x, at, |axis| out[axis] == 1).into_iter())
             }
@@ -147,43 +160,13 @@ impl Known<'_> {
                     _ => reduce(ReductionMode::Max, taps.map(Option::unwrap_or_default)),
                 }
             }
-            Op::Attention { q, k, v, mask, scale, options } => {
-                let (batch, head, query, features, keys) =
-                    (at[0], at[1], at[2], dims(q)[3], dims(k)[2]);
-                let shared = |uid: Uid| head * dims(uid)[1] / dims(q)[1];
-                let scale = scale
-                    .map(get)
-                    .or(options.scale.map(f64::from))
-                    .unwrap_or((features as f64).powf(-0.5));
-                let (query_end, key_end) = if options.diagonal == Diagonal::BottomRight {
-                    (dims(q)[2], keys)
-                } else {
-                    (0, 0)
-                };
-                let is_seen = |key: &usize| {
-                    let (key, diagonal) = (key + query_end, query + key_end);
-                    options.left_bound.is_none_or(|left| key + left >= diagonal)
-                        && options.right_bound.is_none_or(|right| key <= diagonal + right)
-                };
-                let (total, weighted) =
-                    (0..keys).filter(is_seen).fold((0.0, 0.0), |(total, weighted), key| {
-                        let term = |d| {
-                            self.get(q, &[batch, head, query, d])
-                                * self.get(k, &[batch, shared(k), key, d])
-                        };
-                        let bias =
-                            mask.map_or(0.0, |mask| self.get(mask, &[batch, head, query, key]));
-                        let weight = ((0..features).map(term).sum::<f64>() * scale + bias).exp();
-                        (
-                            total + weight,
-                            weighted + weight * self.get(v, &[batch, shared(v), key, at[3]]),
-                        )
-                    });
-                if total == 0.0 { 0.0 } else { weighted / total }
-            }
             _ => unreachable!("{} has no case", op.name()),
         }
     }
+}
+
+fn max(a: f64, b: f64) -> f64 {
+    if a.is_nan() || b.is_nan() { f64::NAN } else { a.max(b) }
 }
 
 fn mean(values: impl Iterator<Item = f64>) -> f64 {
@@ -195,8 +178,8 @@ fn reduce(mode: ReductionMode, values: impl Iterator<Item = f64>) -> f64 {
     match mode {
         ReductionMode::Sum => values.sum(),
         ReductionMode::Product => values.product(),
-        ReductionMode::Min => values.fold(f64::INFINITY, f64::min),
-        ReductionMode::Max => values.fold(f64::NEG_INFINITY, f64::max),
+        ReductionMode::Min => -values.map(|value| -value).fold(f64::NEG_INFINITY, max),
+        ReductionMode::Max => values.fold(f64::NEG_INFINITY, max),
         ReductionMode::AbsMax => values.map(f64::abs).fold(0.0, f64::max),
         ReductionMode::Mean => mean(values),
         ReductionMode::Norm1 => values.map(f64::abs).sum(),
@@ -212,10 +195,12 @@ fn pointwise(function: Pointwise, a: f64, b: f64, c: f64) -> f64 {
     // Gradients come from differences of the activation, so that no formula is shared with engines.
     // They are taken just below `b`, since at a bend hipDNN takes the slope on the left.
     let gradient = |mode| {
-        const STEP: f64 = 1e-7;
         let mut activation = function;
         activation.mode = mode;
-        a * (pointwise(activation, b, 0.0, 0.0) - pointwise(activation, b - STEP, 0.0, 0.0)) / STEP
+        // Just above a bend, the step must not reach back over it.
+        let is_bent = matches!(mode, Relu | Elu) && b > 0.0;
+        let step = 1e-7 * if is_bent { b } else { b.abs().max(1.0) };
+        a * (pointwise(activation, b, 0.0, 0.0) - pointwise(activation, b - step, 0.0, 0.0)) / step
     };
     match function.mode {
         Abs => a.abs(),
@@ -241,8 +226,8 @@ fn pointwise(function: Pointwise, a: f64, b: f64, c: f64) -> f64 {
         And => (a != 0.0 && b != 0.0).into(),
         Not => (a == 0.0).into(),
         Or => (a != 0.0 || b != 0.0).into(),
-        Max => a.max(b),
-        Min => a.min(b),
+        Max => max(a, b),
+        Min => -max(-a, -b),
         Mul => a * b,
         Neg => -a,
         Reciprocal => 1.0 / a,
@@ -257,8 +242,8 @@ fn pointwise(function: Pointwise, a: f64, b: f64, c: f64) -> f64 {
         Sigmoid => 1.0 / (1.0 + (-a).exp()),
         Sin => a.sin(),
         Softplus => {
-            (coefficient(function.softplus_beta, 1.0) * a).exp().ln_1p()
-                / coefficient(function.softplus_beta, 1.0)
+            let beta = coefficient(function.softplus_beta, 1.0);
+            if beta * a > 700.0 { a } else { (beta * a).exp().ln_1p() / beta }
         }
         Sqrt => a.sqrt(),
         Sub => a - b,

@@ -4,17 +4,23 @@
 //! unfolds a few channels at a time into a matrix that stays in cache, and multiplies the filters,
 //! as they lie in memory, by it.
 
+mod gradients;
+
 use std::cell::RefCell;
 use std::ops::Range;
 
 use dnn_plugin::{ConvolutionMode, Window};
 use rayon::prelude::*;
 
+pub(crate) use gradients::{data_gradient, filter_gradient};
+
 use crate::layout::Operand;
 use crate::matmul::{Block, Matrix};
 
 /// Roughly how many rows of the unfolded input go into one product.
 const DEPTH: usize = 288;
+/// How many such products are added in f32; the sums of these runs are added in f64.
+const LONGEST_RUN: usize = 32;
 /// The f32 lanes of the widest vector; `gemm` is fastest on rows of whole vectors.
 const LANES: usize = 16;
 /// The fewest filters for which unfolding a tile once more is worth another task.
@@ -144,7 +150,15 @@ impl<'a> Convolution<'a> {
                 let own =
                     filters.start.max(group * per_group)..filters.end.min((group + 1) * per_group);
                 let sums = aligned(sums, own.len() * width);
-                for first in (0..self.depth).step_by(batch) {
+                let mut totals = Vec::new();
+                for (step, first) in (0..self.depth).step_by(batch).enumerate() {
+                    if step > 0 && step % LONGEST_RUN == 0 {
+                        totals.resize(sums.len(), 0.0);
+                        totals
+                            .iter_mut()
+                            .zip(&*sums)
+                            .for_each(|(total, &sum)| *total += f64::from(sum));
+                    }
                     let channels = first..self.depth.min(first + batch);
                     let rows = channels.len() * taps.len();
                     for (channel, rows) in channels.zip(unfolded.chunks_mut(taps.len() * width)) {
@@ -156,7 +170,13 @@ impl<'a> Convolution<'a> {
                     let weights = &self.w[own.start * filter_len + first * taps.len()..];
                     let weights = Matrix::new(weights, [own.len(), rows], [filter_len, 1]);
                     let unfolded = Matrix::new(unfolded, [rows, width], [width, 1]);
-                    Block::new(sums, width).multiply(weights, unfolded, 1.0, first > 0);
+                    match step % LONGEST_RUN {
+                        0 => Block::new(sums, width).set_product(weights, unfolded),
+                        _ => Block::new(sums, width).multiply(weights, unfolded, true),
+                    }
+                }
+                for (sum, total) in sums.iter_mut().zip(totals) {
+                    *sum = (total + f64::from(*sum)) as f32;
                 }
                 own.zip(sums.chunks(width)).for_each(|(filter, sums)| emit(filter, sums));
             }

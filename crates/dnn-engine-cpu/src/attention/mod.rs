@@ -1,0 +1,203 @@
+//! Attention: finds each head's queries, keys and values, through lengths and page tables.
+
+mod backward;
+mod head;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use dnn_plugin::schema::Sdpa;
+use dnn_plugin::{Attention, DataType, EngineError, Graph, Uid};
+use rayon::prelude::*;
+
+pub(crate) use backward::backward;
+use head::Head;
+
+use crate::Result;
+use crate::layout::Operand;
+use crate::matmul::Matrix;
+use crate::operands::{Further, Operands};
+
+/// Where one sequence's queries lie, and how many keys it has.
+struct Sequence {
+    batch: usize,
+    queries: Range<usize>,
+    keys: usize,
+}
+
+/// What forward and backward attention share.
+struct Problem<'a> {
+    operands: [&'a Operand<'a>; 3],
+    /// For the keys and for the values, each sequence's pages.
+    tables: [Option<&'a [i32]>; 2],
+    mask: Option<(&'a Operand<'a>, bool)>,
+    scale: f64,
+    band: Attention,
+    sequences: Vec<Sequence>,
+}
+
+/// The tensors of a [`Problem`].
+struct Parts {
+    operands: [Uid; 3],
+    tables: [Option<Uid>; 2],
+    mask: Option<Uid>,
+    scale: Option<Uid>,
+    lengths: [Option<Uid>; 2],
+    band: Attention,
+}
+
+/// Says why the lengths or page tables of `op` are not as [`forward`] reads them.
+pub(crate) fn check_layout(graph: &Graph, op: &Sdpa) -> Option<&'static str> {
+    let batches = graph[op.q].dims[0];
+    let (sequences, is_paged) = match (op.seq_len_q, op.seq_len_kv) {
+        (Some(q), Some(kv)) if graph[q].elements() == graph[kv].elements() => {
+            (graph[q].elements(), [op.page_table_k, op.page_table_v] != [None; 2])
+        }
+        (None, None) if op.page_table_k.or(op.page_table_v).is_none() && !op.padding_mask => {
+            return None;
+        }
+        _ => return Some("it needs a length of queries and one of keys for each sequence"),
+    };
+    if sequences != batches && !(batches == 1 && is_paged && op.attn_mask.is_none()) {
+        return Some("its lengths are not one for each batch");
+    }
+    let mut capacities =
+        [(op.k, op.page_table_k), (op.v, op.page_table_v)].into_iter().map(|(x, table)| {
+            let dims = &graph[x].dims;
+            match table.map(|table| &graph[table]) {
+                Some(table) => (table.dims[0] == sequences)
+                    .then(|| table.elements() / sequences.max(1) * dims[2]),
+                None => (dims[0] == sequences).then_some(dims[2]),
+            }
+        });
+    let Some(keys) = capacities.try_fold(usize::MAX, |least, each| Some(least.min(each?))) else {
+        return Some("its keys, values and page tables do not have a row for each sequence");
+    };
+    let keys = op.max_seq_len_kv.map_or(keys, |most| keys.min(most as usize));
+    let scores = [batches, graph[op.q].dims[1], graph[op.q].dims[2]];
+    let fits = |mask: Uid| match graph[mask].dims.split_last() {
+        Some((&last, rest)) if rest.len() <= 3 => {
+            (last == 1 || last >= keys)
+                && rest.iter().rev().zip(scores.iter().rev()).all(|(&a, &b)| a == 1 || a == b)
+        }
+        _ => false,
+    };
+    op.attn_mask.filter(|&mask| !fits(mask)).map(|_| "its mask does not broadcast to the scores")
+}
+
+impl<'a> Problem<'a> {
+    fn new(all: &'a Operands<'a>, parts: Parts) -> Result<Self> {
+        let operands = parts.operands.map(|uid| &all[uid]);
+        let tables = parts.tables.map(|table| table.map(|uid| all[uid].integers()));
+        let is_boolean = |uid| all.graph[uid].data_type == DataType::Bool;
+        let mask = parts.mask.map(|uid| (&all[uid], is_boolean(uid)));
+        let scale = parts.scale.map(|uid| all.number(uid)).or(parts.band.scale.map(f64::from));
+        let (scale, band) = (scale.expect("a graph gives attention a scale"), parts.band);
+        let mut problem = Self { operands, tables, mask, scale, band, sequences: Vec::new() };
+        problem.sequences = match parts.lengths {
+            [Some(queries), Some(keys)] => {
+                problem.sequences(all[queries].integers(), all[keys].integers())?
+            }
+            _ => {
+                let [q, k, _] = operands.map(|each| each.dims);
+                (0..q[0]).map(|batch| Sequence { batch, queries: 0..q[2], keys: k[2] }).collect()
+            }
+        };
+        Ok(problem)
+    }
+
+    /// Checks the lengths, and the pages that they reach.
+    fn sequences(&self, queries: &[i32], keys: &[i32]) -> Result<Vec<Sequence>> {
+        let [q, k, v] = self.operands.map(|each| each.dims);
+        let within = |what: &str, value: i32, most: usize| {
+            let cause = || EngineError::Invalid(format!("{what} is {value}, not 0 to {most}"));
+            usize::try_from(value).ok().filter(|&value| value <= most).ok_or_else(cause)
+        };
+        let (count, mut sequences, mut end) = (queries.len(), Vec::new(), 0);
+        let mask_keys = self.mask.map(|(mask, _)| mask.dims[mask.dims.len() - 1]);
+        let sides = || [k, v].into_iter().zip(self.tables);
+        let capacities =
+            sides().map(|(x, table)| x[2] * table.map_or(1, |table| table.len() / count));
+        let capacity = capacities.chain(mask_keys.filter(|&keys| keys != 1)).min().unwrap_or(0);
+        for (index, (&queries, &keys)) in queries.iter().zip(keys).enumerate() {
+            let (batch, start) = if q[0] == count { (index, 0) } else { (0, end) };
+            end = start + within("a sequence's count of queries", queries, q[2] - start)?;
+            let keys = within("a sequence's count of keys", keys, capacity)?;
+            for (x, table) in sides().filter_map(|(x, table)| Some((x, table?))) {
+                for &page in &table[index * (table.len() / count)..][..keys.div_ceil(x[2])] {
+                    within("a page", page, x[0] - 1)?;
+                }
+            }
+            sequences.push(Sequence { batch, queries: start..end, keys });
+        }
+        Ok(sequences)
+    }
+
+    /// Calls `body` with one head of the sequence at `index`.
+    fn with_head<T>(&self, index: usize, head: usize, body: impl FnOnce(Head<'_>) -> T) -> T {
+        let (Sequence { batch, queries, keys }, q) = (&self.sequences[index], self.operands[0]);
+        let shared = |x: &Operand| head / (q.dims[1] / x.dims[1]);
+        let sides = [0, 1].map(|side| {
+            let (x, table) = (self.operands[side + 1], self.tables[side]);
+            let Some(table) = table else {
+                let strides = x.broadcast_strides(4);
+                let data = &x.data[index * strides[0] + shared(x) * strides[1]..];
+                return (Cow::from(data), [*keys, x.dims[3]], [strides[2], strides[3]]);
+            };
+            let pages = &table[index * (table.len() / self.sequences.len())..];
+            let rows = (0..*keys).flat_map(|key| {
+                let page =
+                    x.matrix(pages[key / x.dims[2]] as usize, shared(x), [x.dims[2], x.dims[3]]);
+                (0..x.dims[3]).map(move |feature| page.get(key % x.dims[2], feature))
+            });
+            (Cow::from(Vec::from_iter(rows)), [*keys, x.dims[3]], [x.dims[3], 1])
+        });
+        let [k, v] =
+            sides.each_ref().map(|(data, shape, strides)| Matrix::new(data, *shape, *strides));
+        body(Head {
+            q: q.matrix(*batch, head, [q.dims[2], q.dims[3]]).slice(0, queries.clone()),
+            k,
+            v,
+            mask: self.mask.map(|(mask, _)| mask.matrix(*batch, head, [queries.len(), *keys])),
+            mask_is_boolean: self.mask.is_some_and(|(_, is_boolean)| is_boolean),
+            scale: self.scale,
+            band: self.band,
+        })
+    }
+}
+
+pub(crate) fn forward(op: &Sdpa, all: &Operands<'_>, out: &mut [f32]) -> Result<Further> {
+    let parts = Parts {
+        operands: [op.q, op.k, op.v],
+        tables: [op.page_table_k, op.page_table_v],
+        mask: op.attn_mask,
+        scale: op.scale,
+        lengths: [op.seq_len_q, op.seq_len_kv],
+        band: op.options(),
+    };
+    let problem = Problem::new(all, parts)?;
+    let (q, width) = (all[op.q].dims, all[op.v].dims[3]);
+    let mut sums = vec![head::UNSEEING; out.len() / width];
+    let heads = out.par_chunks_mut(q[2] * width).zip(sums.par_chunks_mut(q[2]));
+    heads.enumerate().for_each(|(position, (out, sums))| {
+        let (batch, head) = (position / q[1], position % q[1]);
+        let own = if q[0] == problem.sequences.len() {
+            batch..batch + 1
+        } else {
+            0..problem.sequences.len()
+        };
+        let mut end = 0;
+        for index in own.filter(|&index| !problem.sequences[index].queries.is_empty()) {
+            let rows = problem.sequences[index].queries.clone();
+            let out = &mut out[rows.start * width..rows.end * width];
+            end = rows.end;
+            problem.with_head(index, head, |head| head.attend(out, &mut sums[rows]));
+        }
+        out[end * width..].fill(0.0);
+    });
+    let mut further = Further::default();
+    further.add(op.stats, || sums.iter().map(|&(peak, sum)| peak + sum.ln()));
+    further.add(op.max, || sums.iter().map(|&(peak, _)| peak));
+    further.add(op.sum_exp, || sums.iter().map(|&(_, sum)| sum));
+    Ok(further)
+}
