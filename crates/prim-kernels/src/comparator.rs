@@ -17,6 +17,20 @@ pub trait Comparator: Copy + Send + Sync + 'static {
 
     /// Whether `a` belongs before `b`. Equal items give `false` both ways.
     fn less(self, a: Self::Item, b: Self::Item) -> bool;
+
+    /// A form of `item` that is quicker to compare many times, by [`less_encoded`](Self::less_encoded).
+    #[doc(hidden)]
+    #[inline(always)]
+    fn encode(self, item: Self::Item) -> Self::Item {
+        item
+    }
+
+    /// [`less`](Self::less) of [encoded](Self::encode) items.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn less_encoded(self, a: Self::Item, b: Self::Item) -> bool {
+        self.less(a, b)
+    }
 }
 
 /// The order of the radix sort as a comparator, for any encoding, direction and bit range.
@@ -88,5 +102,15 @@ impl<B: Bits, const FLOATS: bool> Comparator for NumberOrder<B, FLOATS> {
     #[inline(always)]
     fn less(self, a: B, b: B) -> bool {
         self.key(a) < self.key(b)
+    }
+
+    #[inline(always)]
+    fn encode(self, item: B) -> B {
+        self.key(item)
+    }
+
+    #[inline(always)]
+    fn less_encoded(self, a: B, b: B) -> bool {
+        a < b
     }
 }

@@ -32,6 +32,8 @@ pub mod device;
 pub mod function;
 #[doc(hidden)]
 pub mod instance;
+#[doc(hidden)]
+pub mod number;
 pub mod operator;
 #[doc(hidden)]
 pub mod order;

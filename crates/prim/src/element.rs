@@ -1,5 +1,6 @@
 //! The built-in item types, and the kernel types that stand for each.
 
+use crate::Levels;
 use bytemuck::Pod;
 use half::{bf16, f16};
 use prim_kernels::binning::{EvenBins, IntegerBins, RealBins};
@@ -13,7 +14,6 @@ use prim_kernels::instance::{
 use prim_kernels::operator::{ArgFirst, Extreme, RealSum, WideRealSum, WideSum, WrappingSum};
 use prim_kernels::order::{FloatOrder, IntegerOrder};
 use std::fmt::Debug;
-use std::ops::Range;
 
 /// A type that the built-in algorithms know: `u8` to `u64`, `i8` to `i64`, [`f16`](struct@f16),
 /// [`bf16`], `f32` or `f64`.
@@ -86,7 +86,7 @@ pub trait Kernels<Level> {
     fn extreme(greatest: bool) -> Self::Extreme;
     fn arg(greatest: bool) -> Self::Arg;
     /// `Ok(None)` if no sample can be in range. The error is the rule that the range breaks.
-    fn binning(range: Range<Level>, bins: u32) -> Result<Option<Self::Binning>, &'static str>;
+    fn binning(levels: Levels<Level>, bins: u32) -> Result<Option<Self::Binning>, &'static str>;
 }
 
 macro_rules! integers {
@@ -120,12 +120,12 @@ macro_rules! integers {
             fn arg(greatest: bool) -> Self::Arg {
                 ArgFirst(Self::order(greatest))
             }
-            fn binning(range: Range<i128>, bins: u32) -> Result<Option<Self::Binning>, &'static str> {
+            fn binning(levels: Levels<i128>, bins: u32) -> Result<Option<Self::Binning>, &'static str> {
                 let limit = Self::Binning::LEVEL_LIMIT;
-                if range.start < -limit || range.end > limit {
+                if levels.low < -limit || levels.high > limit {
                     return Err("integer levels must lie between -2^90 and 2^90");
                 }
-                Ok(IntegerBins::new(Self::ENCODING, range.start, range.end, bins))
+                Ok(IntegerBins::new(Self::ENCODING, levels.low, levels.high, levels.is_closed, bins))
             }
         }
     )*};
@@ -172,8 +172,8 @@ macro_rules! floats {
             fn arg(greatest: bool) -> Self::Arg {
                 ArgFirst(FloatOrder::nan_first($type::INFINITY.to_bits(), greatest))
             }
-            fn binning(range: Range<f64>, bins: u32) -> Result<Option<Self::Binning>, &'static str> {
-                let binning = RealBins::new(range.start, range.end, bins);
+            fn binning(levels: Levels<f64>, bins: u32) -> Result<Option<Self::Binning>, &'static str> {
+                let binning = RealBins::new(levels.low, levels.high, levels.is_closed, bins);
                 binning.map(Some).ok_or("a bin's width must be finite, and large enough for f64 to tell its edges apart")
             }
         }

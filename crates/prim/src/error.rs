@@ -96,6 +96,18 @@ pub enum Error {
         row_len: usize,
     },
 
+    /// An argument does not divide into the [rows](crate::Tables::rows) of a search.
+    #[error("`{argument}` has {len} items, which are not {rows} equal rows")]
+    #[non_exhaustive]
+    UnequalRows {
+        /// The parameter's name.
+        argument: &'static str,
+        /// Its length.
+        len: usize,
+        /// The number of rows.
+        rows: usize,
+    },
+
     /// Segment offsets decrease, or pass the end. A GPU finds this later, and reports it at the next
     /// synchronisation.
     #[error(
@@ -197,6 +209,17 @@ pub enum Error {
         item_bytes: usize,
     },
 
+    /// A number of copies is negative. A GPU finds this later, and reports it at the next
+    /// synchronisation.
+    #[error("a count must not be negative, but number {position} is {count}")]
+    #[non_exhaustive]
+    NegativeCount {
+        /// The first such count's place.
+        position: usize,
+        /// Its value.
+        count: i64,
+    },
+
     /// The index type cannot number the items.
     #[error("{len} items need wider indices: the greatest that fits is {max}")]
     #[non_exhaustive]
@@ -205,6 +228,18 @@ pub enum Error {
         len: usize,
         /// The greatest index of the type.
         max: u64,
+    },
+
+    /// An argument has more items than the call can take.
+    #[error("`{argument}` has {len} items, but may have at most {max}")]
+    #[non_exhaustive]
+    TooLong {
+        /// The parameter's name.
+        argument: &'static str,
+        /// Its length.
+        len: usize,
+        /// The most that it may have.
+        max: usize,
     },
 
     /// A rank or a count reaches past the keys.

@@ -21,7 +21,7 @@
 //! | Min, max | NaN propagates. Arg forms give the first extreme, or the first NaN |
 //! | Sums | integers wrap; `f16` and `bf16` accumulate in `f32` |
 //! | Float sums | the same bits on every run for one device, kernel pack and length |
-//! | Histogram | bins are `[low, high)`; samples outside and NaN are dropped |
+//! | Histogram | bins are `[low, high)`, but `..=` closes the last; samples outside and NaN are dropped |
 //! | Empty input | succeeds |
 //!
 //! Types and operators of your own work in the same calls: see [`prim_kernels::instances!`].
@@ -61,6 +61,7 @@
 //! # }
 //! ```
 
+mod accumulate;
 mod batched_copy;
 mod binary;
 mod bounds;
@@ -70,6 +71,7 @@ mod cpu;
 mod element;
 mod equivalence;
 mod error;
+mod expand;
 mod find;
 mod gather;
 mod gpu;
@@ -88,19 +90,22 @@ mod scan;
 mod scratch;
 mod segmented;
 mod select;
+mod sets;
 mod sort;
 mod sort_order;
 mod strided;
 mod transform;
 
+pub use accumulate::{First, ScatterOperator, scatter_with};
 pub use batched_copy::batched_copy;
 pub use binary::{Arithmetic, Binary, Bitwise};
-pub use bounds::{binary_search, lower_bound, upper_bound};
+pub use bounds::{Tables, binary_search, lower_bound, upper_bound};
 pub use call::{Call, scratch_bytes};
 pub use condition::{Compare, Condition};
 pub use element::{Element, Index};
 pub use equivalence::{Equal, Equivalence};
 pub use error::{Error, Result};
+pub use expand::{expand, repeat};
 pub use find::{adjacent_find, find_end, find_first_of, find_if, search, search_n};
 pub use gather::{gather, scatter};
 pub use gpu::best_device;
@@ -109,7 +114,9 @@ pub use gpu::kernels_loaded;
 #[doc(hidden)]
 pub use gpu::with_kernels;
 pub use half::{bf16, f16};
-pub use histogram::{Channel, Pixels, histogram_channels, histogram_even, histogram_range};
+pub use histogram::{
+    Channel, Edges, Levels, Pixels, Totals, histogram_channels, histogram_even, histogram_range,
+};
 pub use input::{
     Column, Input, Mapped, Output, Zipped, bits, constant, copy, counting, gathered, map,
     per_segment, strided, zip2, zip3, zip4,
@@ -132,6 +139,7 @@ pub use select::{
     Selector, partition_by_key, partition_if, partition_three_way, positions_if, select_by_key,
     select_flagged, select_if, select_if_in_place,
 };
+pub use sets::{set_difference, set_intersection, set_symmetric_difference, set_union};
 pub use sort::{Order, argsort, sort, sort_into, sort_pairs, sort_pairs_into, sort_with};
 pub use sort_order::SortOrder;
 pub use strided::{Strided, copy_strided};

@@ -42,13 +42,18 @@ impl Layout {
         self.bytes
     }
 
+    /// What a caller's scratch must hold, which may have any alignment.
+    pub(crate) fn needed(&self) -> usize {
+        if self.bytes == 0 { 0 } else { self.bytes + ALIGNMENT - 1 }
+    }
+
     /// The memory, or `None` if the call is only being measured.
     pub(crate) fn lease<'a>(
         self,
         queue: &'a Queue,
         supply: Supply<'a>,
     ) -> Result<Option<Lease<'a>>> {
-        let needed = if self.bytes == 0 { 0 } else { self.bytes + ALIGNMENT - 1 };
+        let needed = self.needed();
         let mut memory = match supply {
             Supply::Measure(bytes) => {
                 bytes.set(needed);

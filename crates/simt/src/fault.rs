@@ -20,6 +20,8 @@ pub enum Fault {
     IndexOutOfRange = 5,
     /// A histogram's edges decrease or are NaN.
     UnsortedEdges = 6,
+    /// A number of copies is negative.
+    NegativeCount = 7,
 }
 
 impl Fault {
@@ -38,6 +40,7 @@ impl Fault {
             4 => Some(Self::RangeOutOfBounds),
             5 => Some(Self::IndexOutOfRange),
             6 => Some(Self::UnsortedEdges),
+            7 => Some(Self::NegativeCount),
             _ => None,
         }
     }
@@ -52,6 +55,7 @@ impl core::fmt::Display for Fault {
             Self::RangeOutOfBounds => "a range to copy passes the end of its source or its target",
             Self::IndexOutOfRange => "an index points past the end of its array",
             Self::UnsortedEdges => "a histogram's edges must be in order and not NaN",
+            Self::NegativeCount => "a count must not be negative",
         })
     }
 }

@@ -122,8 +122,30 @@ fn histograms_take_whole_and_fractional_levels() {
     let bars = succeeds(&mut folder.prim("histogram in.npy --bins 3 --range 0 12"));
     assert_eq!(
         bars,
-        format!("[ 0,  4)  6  {}\n[ 4,  8)  3  {}\n[ 8, 12)  0\n", "█".repeat(50), "█".repeat(25))
+        format!("[ 0,  4)  6  {}\n[ 4,  8)  3  {}\n[ 8, 12]  0\n", "█".repeat(50), "█".repeat(25))
     );
+}
+
+/// The counts are those of NumPy 2.4.
+#[test]
+fn histograms_have_numpy_s_edges() {
+    let (folder, large) = (Folder::new(), 1i64 << 60);
+    folder.save("marks.npy", "<i4", &[1i32, 2, 3, 4, 5, 5, 5]);
+    folder.save("tenths.npy", "<f4", &std::array::from_fn::<_, 10, _>(|at| at as f32 / 10.0));
+    folder.save("halves.npy", "<f2", &[0.1, 0.3, 0.7].map(prim::f16::from_f64));
+    folder.save("large.npy", "<i8", &[-1, 0, 1919, 1920, 4096, 4097].map(|at| large + at));
+    let around_large = format!("large.npy --bins 2 --range {large} {}", large + 4096);
+    for (arguments, counts) in [
+        ("marks.npy --bins 4 --range 1 5", &[1, 1, 1, 4][..]),
+        ("marks.npy --edges 1,3,5", &[2, 5]),
+        ("marks.npy --bins 2 --range 5 5", &[0, 3]),
+        ("tenths.npy --bins 10 --range 0 1", &[1; 10]),
+        ("halves.npy --bins 10 --range 0 1", &[0, 1, 0, 1, 0, 0, 0, 1, 0, 0]),
+        (&around_large, &[2, 2]),
+    ] {
+        succeeds(&mut folder.prim(&format!("histogram {arguments} -o out.npy")));
+        assert_eq!(folder.load::<i64>("out.npy", "<i8"), counts, "{arguments}");
+    }
 }
 
 #[test]
@@ -131,7 +153,7 @@ fn histograms_take_edges_from_a_list_or_a_file() {
     let folder = Folder::new();
     folder.save("in.npy", "<i8", &[-3i64, 0, 1, 2, 9, i64::MAX]);
     folder.save("edges.npy", "<f4", &[-0.5f32, 1.5, 9.0]);
-    for (edges, counts) in [("-inf,0,0,2.5,inf", &[1, 0, 3, 2][..]), ("edges.npy", &[2, 1])] {
+    for (edges, counts) in [("-inf,0,0,2.5,inf", &[1, 0, 3, 2][..]), ("edges.npy", &[2, 2])] {
         succeeds(&mut folder.prim(&format!("histogram in.npy --edges {edges} -o out.npy")));
         assert_eq!(folder.load::<i64>("out.npy", "<i8"), counts, "{edges}");
     }
@@ -150,7 +172,7 @@ fn histograms_give_each_channel_a_row() {
         assert!(saved.ends_with(bytemuck::cast_slice(&[2i64, 0, 1, 1])), "{name}");
     }
     let bars = succeeds(&mut folder.prim(&format!("histogram c.npy {options}")));
-    assert!(bars.contains("[1, 2)  0\n\nchannel 1\n[0, 1)  1"), "{bars}");
+    assert!(bars.contains("[1, 2]  0\n\nchannel 1\n[0, 1)  1"), "{bars}");
 }
 
 #[cfg(unix)]

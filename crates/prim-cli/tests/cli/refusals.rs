@@ -62,7 +62,7 @@ fn requests_that_have_no_answer() {
         ("sort ints.npy -o out.npy --bits 8..65", "bits 8..65"),
         ("sort reals.npy -o out.npy --bits 0..8", "integers only"),
         ("reduce empty.npy --op argmin", "empty.npy is empty"),
-        ("histogram empty.npy -o out.npy --bins 4 --range 5 5", "must be below"),
+        ("histogram empty.npy -o out.npy --bins 4 --range 6 5", "6 is above 5"),
         ("histogram reals.npy -o out.npy --bins 4 --range 0 inf", "finite"),
         ("histogram reals.npy -o out.npy --bins 0 --range 0 1", "1..=134217728"),
         ("histogram ints.npy -o out.npy --edges 0,0.7,0.2", "0.2 follows 0.7"),
@@ -71,7 +71,10 @@ fn requests_that_have_no_answer() {
         ("histogram ints.npy -o out.npy --edges empty.npy", "needs 2 edges"),
         ("histogram ints.npy -o out.npy --edges 0,1 --channels 4", "not whole pixels"),
         ("histogram empty.npy -o out.npy --edges 0,1 --channels 2 --active 3", "3 of 2 channels"),
-        ("histogram ints.npy -o out.npy --bins 4 --range 0.5 1e19", "too large to bin exactly"),
+        (
+            "histogram reals.npy -o out.npy --bins 9 --range 1e20 100000000000000016384",
+            "cannot tell",
+        ),
     ] {
         refuses_harmlessly(&folder, arguments, message);
     }

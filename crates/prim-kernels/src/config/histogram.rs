@@ -3,8 +3,8 @@
 use super::{Items, SweepConfig, Tuned, config, lookup, tables};
 
 config! {
-    /// The shape of a histogram, and where it changes strategy. Bins are summed over the channels.
-    /// Seven fields have a counterpart in rocPRIM, which is named in brackets.
+    /// The shape of a histogram, and how much of it is in workgroup memory. Bins are summed over the channels.
+    /// Five fields have a counterpart in rocPRIM, which is named in brackets.
     HistogramConfig {
         /// Threads per block (`bs`).
         threads,
@@ -21,13 +21,38 @@ config! {
         shared_bins,
         /// The most copies of each bin there, up to 32 (`shared_impl_histograms`).
         copies,
-        /// The most bins for which each block gets a table of its own in global memory. More are
-        /// counted in the output directly.
-        private_bins,
-        /// Threads per block with such tables (`global_hist_bs`).
-        private_threads,
-        /// Samples of up to four bytes that each such thread has in flight (`global_hist_ipt`).
-        private_items,
+    }
+}
+
+config! {
+    /// The shape of a histogram that first divides its samples among windows of bins.
+    PartitionConfig {
+        /// Threads per block while dividing. There are fewer windows than this.
+        threads,
+        /// Samples per thread: 8, 16, 24 or 32.
+        items,
+        /// Blocks that must fit a compute unit.
+        min_blocks,
+        /// How many of its own tiles ahead a block asks the cache for one; 0 for none.
+        prefetch,
+        /// A window has 2 to this many bins.
+        window_bits,
+        /// Threads per block while counting.
+        count_threads,
+        /// Vector loads that each of those has in flight.
+        count_vectors,
+    }
+}
+
+config! {
+    /// The shape of a weighted histogram, or of a scatter that combines.
+    AccumulateConfig {
+        /// Threads per block.
+        threads,
+        /// Values that each thread has in flight.
+        items,
+        /// Results in workgroup memory, of 16 bytes each. At least 256.
+        entries,
     }
 }
 
@@ -67,9 +92,6 @@ const DEFAULT: HistogramConfig = HistogramConfig {
     counters: 8192,
     shared_bins: 8192,
     copies: 32,
-    private_bins: 1 << 16,
-    private_threads: 1024,
-    private_items: 4,
 };
 
 const TUNED: &[Tuned<HistogramConfig>] = &[Tuned {
@@ -81,7 +103,6 @@ const TUNED: &[Tuned<HistogramConfig>] = &[Tuned {
         min_blocks: 1,
         counters: 49152,
         shared_bins: 49152,
-        private_bins: 0,
         ..DEFAULT
     },
 }];
@@ -94,6 +115,40 @@ pub const fn histogram(bytes: usize) -> HistogramConfig {
 /// The same for the kernels that count one channel.
 pub const fn one_channel_histogram(bytes: usize) -> HistogramConfig {
     for_samples(Items { channels: Some([1, 1]), ..Items::of(bytes) })
+}
+
+/// A block that has a compute unit's workgroup memory to itself must fill that unit alone. The
+/// simulator is quicker with fewer threads.
+const LONE_BLOCK_THREADS: usize = if simt::target::is("sim") { 256 } else { 1024 };
+
+/// The shape of the kernel with all the workgroup memory. Its variable is `PRIM_LARGE_HISTOGRAM`.
+pub const fn large_histogram() -> HistogramConfig {
+    let counters = simt::target::SHARED_BYTES / size_of::<u32>();
+    let (threads, shared_bins) = (LONE_BLOCK_THREADS, counters);
+    HistogramConfig { threads, vectors: 2, counters, shared_bins, ..DEFAULT }
+        .with_overrides(option_env!("PRIM_LARGE_HISTOGRAM"))
+}
+
+/// The shape of a histogram by windows. Its variable is `PRIM_PARTITION`.
+pub const fn partition() -> PartitionConfig {
+    let fitting_bits = (simt::target::SHARED_BYTES / size_of::<u32>()).ilog2() as usize;
+    PartitionConfig {
+        threads: LONE_BLOCK_THREADS / 2,
+        items: 16,
+        min_blocks: 2,
+        prefetch: 1,
+        window_bits: if fitting_bits < 16 { fitting_bits } else { 16 },
+        count_threads: LONE_BLOCK_THREADS,
+        count_vectors: 4,
+    }
+    .with_overrides(option_env!("PRIM_PARTITION"))
+}
+
+/// The shape of a fold by bin. Its variable is `PRIM_ACCUMULATE`.
+pub const fn accumulate() -> AccumulateConfig {
+    let entries = simt::target::SHARED_BYTES / 16;
+    AccumulateConfig { threads: LONE_BLOCK_THREADS, items: 4, entries }
+        .with_overrides(option_env!("PRIM_ACCUMULATE"))
 }
 
 const fn for_samples(samples: Items) -> HistogramConfig {

@@ -24,7 +24,8 @@ mod transform;
 
 pub use fused::*;
 pub use histogram::{
-    DigitCountConfig, HistogramConfig, digit_count, histogram, one_channel_histogram,
+    AccumulateConfig, DigitCountConfig, HistogramConfig, PartitionConfig, accumulate, digit_count,
+    histogram, large_histogram, one_channel_histogram, partition,
 };
 pub use local_sort::{
     SegmentedSortConfig, large_span_sort, medium_span_sort, segmented_sort, span_sort,
@@ -34,7 +35,9 @@ pub use rank::{RankConfig, large_rank, rank, small_rank};
 pub use reduce::{SweepConfig, reduce};
 pub use rows::{AxisConfig, axis_reduce, axis_scan, long_segments, row_reduce, row_scan};
 pub use scan::{ScanConfig, scan};
-pub use search::{SearchConfig, bounds, find, nth};
+pub use search::{
+    SearchConfig, StagedSearchConfig, bounds, expand, find, nth, sets, staged_bounds,
+};
 pub use segmented::{batched_copy, segmented};
 pub use select::{LARGE_RUNS, LARGE_SELECTION, runs, select, small_select};
 pub use sort::{SortConfig, medium_sort, small_sort, sort};

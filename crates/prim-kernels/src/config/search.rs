@@ -1,4 +1,4 @@
-//! Shapes of searches. None is measured.
+//! Shapes of searches.
 
 use super::config;
 use simt::KernelInfo;
@@ -10,6 +10,20 @@ config! {
         threads,
         /// Items per thread, up to 32.
         items,
+    }
+}
+
+config! {
+    /// The shape of binary searches that begin in workgroup memory.
+    StagedSearchConfig {
+        /// Threads per block: whole waves, and at least 128.
+        threads,
+        /// Needles per thread.
+        items,
+        /// Blocks that must fit a compute unit.
+        min_blocks,
+        /// Room in the search tree: a power of two.
+        nodes,
     }
 }
 
@@ -28,7 +42,9 @@ impl SearchConfig {
 
 /// The shape of a linear search of items of `bytes`. Its variable is `PRIM_FIND`.
 pub const fn find(bytes: usize) -> SearchConfig {
-    SearchConfig::with_registers(8, bytes).with_overrides(option_env!("PRIM_FIND"))
+    // Whole vectors of numbers, and 64 bytes of them if a word has a bit for each.
+    let items = if bytes == 1 { 32 } else { 64usize.div_ceil(bytes) };
+    SearchConfig { threads: 256, items }.with_overrides(option_env!("PRIM_FIND"))
 }
 
 /// The shape of binary searches for items of `bytes`. Its variable is `PRIM_BOUNDS`.
@@ -36,8 +52,30 @@ pub const fn bounds(bytes: usize) -> SearchConfig {
     SearchConfig::with_registers(2, bytes).with_overrides(option_env!("PRIM_BOUNDS"))
 }
 
+/// The same for many needles to a table. Its variable is `PRIM_STAGED_BOUNDS`.
+pub const fn staged_bounds(bytes: usize) -> StagedSearchConfig {
+    let items = if bytes <= 8 { 8 } else { 32usize.div_ceil(bytes) };
+    let fitting = (32 << 10) / bytes;
+    let nodes = if fitting < 4096 { 1 << (fitting | 2).ilog2() } else { 4096 };
+    let min_blocks = if bytes <= 8 && simt::target::is("sm_90") { 4 } else { 0 };
+    StagedSearchConfig { threads: 256, items, min_blocks, nodes }
+        .with_overrides(option_env!("PRIM_STAGED_BOUNDS"))
+}
+
+/// The shape of set operations on items of `bytes`. Its variable is `PRIM_SETS`.
+pub const fn sets(bytes: usize) -> SearchConfig {
+    // An odd number of items for each thread avoids bank conflicts.
+    let (threads, items) = (if bytes <= 128 { 256 } else { 64 }, (14 / bytes.div_ceil(4)) | 1);
+    SearchConfig { threads, items }.with_overrides(option_env!("PRIM_SETS"))
+}
+
 /// The shape of the pass that splits keys of `bytes` around the nth. Its variable is `PRIM_NTH`.
 pub const fn nth(bytes: usize) -> SearchConfig {
     let registers = if simt::target::is("sm_90") { 16 } else { 8 };
     SearchConfig::with_registers(registers, bytes).with_overrides(option_env!("PRIM_NTH"))
+}
+
+/// The shape of an expansion, whose tile of counts is a power of two. Its variable is `PRIM_EXPAND`.
+pub const fn expand() -> SearchConfig {
+    SearchConfig { threads: 256, items: 4 }.with_overrides(option_env!("PRIM_EXPAND"))
 }

@@ -89,6 +89,9 @@ impl Rows {
     /// The largest item.
     pub const MAX_BYTES: usize = 1 << 16;
 
+    /// The most copies in one call.
+    pub const MAX_COPIES: usize = 1 << 15;
+
     /// Copies from `source` to `target`, which are apart unless a kernel allows otherwise.
     pub fn new<T: AnyBits>(source: Global<T>, target: Global<T>) -> Self {
         const { assert!(size_of::<T>() <= Self::MAX_BYTES, "items are limited to 64 KiB") };
@@ -139,7 +142,7 @@ impl Rows {
         self.source.slice(start * bytes, len * bytes).prefetch();
     }
 
-    /// Makes `count` copies, at most 2^15, with all threads of the block. `route` gives each one's
+    /// Makes up to [`Self::MAX_COPIES`] copies with all threads of the block. `route` gives each one's
     /// positions in the source and in the target, or `None` to skip it.
     #[inline(always)]
     pub fn copy(self, count: usize, route: impl Fn(usize) -> Option<(usize, usize)>) {

@@ -3,12 +3,14 @@
 //! No kernel assumes anything about the order in which blocks start. A block only ever waits for
 //! one that drew an earlier [ticket](Board::draw_ticket), and so is already running.
 
+pub mod accumulate;
 pub mod axis;
 pub mod batched_copy;
 mod board;
 pub mod bounds;
 mod chunk;
 mod columns;
+pub mod expand;
 pub mod find;
 mod fold;
 pub mod gather;
@@ -25,6 +27,7 @@ pub mod rows;
 pub mod scan;
 pub mod segmented;
 pub mod select;
+pub mod sets;
 pub mod sort;
 pub mod store;
 pub mod strided;

@@ -42,7 +42,7 @@ macro_rules! __find {
         $crate::__instance!(
             $library, $name, find<__Probe>,
             const CONFIG: SearchConfig = $crate::config::find(size_of::<__Item>()),
-            run<{ CONFIG.items }>
+            run<{ $crate::config::lanes::<__Item>() }, { CONFIG.items }>
         )
     }};
 }

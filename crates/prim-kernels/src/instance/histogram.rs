@@ -1,9 +1,10 @@
-//! Instances of [`histogram`](crate::device::histogram).
+//! Instances of [`histogram`](crate::device::histogram) and [`accumulate`].
 
 use super::Instance;
 use crate::binning::Binning;
 use crate::bits::Bits;
-use crate::device::histogram::{Params, channels, private};
+use crate::device::accumulate;
+use crate::device::histogram::{Params, any, channels, partition};
 
 /// A binning that can count on a GPU.
 pub trait HasHistogram: Binning {
@@ -11,13 +12,39 @@ pub trait HasHistogram: Binning {
     const HISTOGRAM: Instance<Params<Self>>;
 }
 
-/// A width of sample that has the general histogram.
+/// A width of sample that has the kernels for any kind of bins.
 pub trait HasChannels: Bits {
-    /// Its kernel for the shared and direct strategies.
+    /// The one for pixels.
     const CHANNELS: Instance<channels::Params<Self>>;
-    /// Its kernel for the private strategy, which bytes never need.
-    const PRIVATE: Option<Instance<private::Params<Self>>>;
+    /// The one for weights.
+    const ACCUMULATE: Instance<accumulate::Params<Self>>;
+    /// Those for contiguous samples, which bytes never need: they are counted by value.
+    const CONTIGUOUS: Option<ContiguousKernels<Self>>;
 }
+
+/// The kernels for contiguous samples and any kind of bins.
+pub struct ContiguousKernels<B: Bits> {
+    /// The one that takes one launch.
+    pub any: Instance<any::Params<B>>,
+    /// The first of two launches, before [`COUNT_WINDOWS`].
+    pub split: Instance<partition::split::Params<B>>,
+}
+
+/// The second launch of a histogram by windows.
+#[cfg(feature = "builtin")]
+pub const COUNT_WINDOWS: Instance<partition::count::Params> = crate::__instance!(
+    None, "histogram_windows", histogram::partition::count<>,
+    const CONFIG: PartitionConfig = crate::config::partition(),
+    run<{ CONFIG.count_vectors }>
+);
+
+/// The last launch of a fold by bin.
+#[cfg(feature = "builtin")]
+pub const FINISH_ACCUMULATING: Instance<accumulate::finish::Params> = crate::__instance!(
+    None, "accumulate_finish", accumulate::finish<>,
+    const CONFIG: SweepConfig = crate::config::gather(),
+    run
+);
 
 #[cfg(feature = "builtin")]
 const _: () = {
@@ -49,13 +76,24 @@ const _: () = {
         histogram_f64: RealBins<f64> => run;
     }
 
+    macro_rules! accumulate {
+        ($bits:ty, $width:literal) => {
+            crate::__instance!(
+                None, concat!("accumulate_", $width), accumulate<$bits>,
+                const CONFIG: AccumulateConfig = crate::config::accumulate(),
+                run<{ CONFIG.items }>
+            )
+        };
+    }
+
     impl HasChannels for u8 {
         const CHANNELS: Instance<channels::Params<Self>> = crate::__instance!(
             None, "histogram_channels_8", histogram::channels<u8>,
             const CONFIG: HistogramConfig = crate::config::histogram(1),
             run_bytes<{ CONFIG.vectors }>
         );
-        const PRIVATE: Option<Instance<private::Params<Self>>> = None;
+        const ACCUMULATE: Instance<accumulate::Params<Self>> = accumulate!(u8, 8);
+        const CONTIGUOUS: Option<ContiguousKernels<Self>> = None;
     }
 
     // Samples of 64 bits take two registers, as do their bins, so half as many are loaded at a time.
@@ -68,11 +106,19 @@ const _: () = {
                     // It loads single samples, of which more must be in flight.
                     run<{ (2 * CONFIG.vectors).div_ceil(usize::div_ceil($width, 32)) }>
                 );
-                const PRIVATE: Option<Instance<private::Params<Self>>> = Some(crate::__instance!(
-                    None, concat!("histogram_private_", $width), histogram::private<$bits>,
-                    const CONFIG: HistogramConfig = crate::config::histogram($width / 8),
-                    run<{ CONFIG.private_items.div_ceil(usize::div_ceil($width, 32)) }>
-                ));
+                const ACCUMULATE: Instance<accumulate::Params<Self>> = accumulate!($bits, $width);
+                const CONTIGUOUS: Option<ContiguousKernels<Self>> = Some(ContiguousKernels {
+                    any: crate::__instance!(
+                        None, concat!("histogram_any_", $width), histogram::any<$bits>,
+                        const CONFIG: HistogramConfig = crate::config::large_histogram(),
+                        run<{ crate::config::lanes::<$bits>() }, { CONFIG.vectors }>
+                    ),
+                    split: crate::__instance!(
+                        None, concat!("histogram_split_", $width), histogram::partition::split<$bits>,
+                        const CONFIG: PartitionConfig = crate::config::partition(),
+                        run<{ crate::config::lanes::<$bits>() }, { CONFIG.items }>
+                    ),
+                });
             }
         )*};
     }

@@ -27,7 +27,7 @@ pub use batched_copy::BATCHED_COPY;
 pub use find::*;
 pub use fused::*;
 #[cfg(feature = "builtin")]
-pub use gather::GATHER;
+pub use gather::{EXPAND, GATHER};
 pub use histogram::*;
 pub use order::*;
 pub use rank::*;
@@ -103,7 +103,7 @@ impl<P> Instance<P> {
 /// | `reduce` | [`Combine`](crate::Combine) or [`Operator`](crate::operator::Operator) | reductions |
 /// | `scan` | the same | scans |
 /// | `segmented` | the same | reductions and scans of segments and by key |
-/// | `order` | [`Comparator`](crate::Comparator) | merges, merge sorts, rankings and binary searches |
+/// | `order` | [`Comparator`](crate::Comparator) | merges, merge sorts, rankings, binary searches and set operations |
 /// | `select` | [`Predicate`](crate::Predicate) | selections and partitions |
 /// | `find_if` | the same | `find_if` |
 /// | `runs` | [`Equality`](crate::Equality) | `unique` and run lengths |

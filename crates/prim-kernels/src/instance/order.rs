@@ -6,7 +6,7 @@ use crate::Comparator;
 use crate::bits::Bits;
 use crate::comparator::NumberOrder;
 use crate::device::merge::{cut, join, sort_tiles};
-use crate::device::{bounds, nth};
+use crate::device::{bounds, nth, sets};
 use crate::order::KeyOrder;
 
 /// The kernels of a merge sort whose tiles fit each other.
@@ -27,6 +27,10 @@ pub trait HasOrder: Comparator {
     const CUT: Instance<cut::Params<Self>>;
     /// The binary searches.
     const BOUNDS: Instance<bounds::Params<Self>>;
+    /// Those for many needles to a table.
+    const STAGED_BOUNDS: Instance<bounds::Params<Self>>;
+    /// The set operations.
+    const SETS: Instance<sets::Params<Self>>;
 }
 
 /// An order of the radix sort, with the comparator that stands for it.
@@ -84,6 +88,18 @@ macro_rules! __order {
                     $crate::__instance!(
                         $library, concat!($name, "_bounds"), bounds<$comparator>,
                         const CONFIG: SearchConfig = $crate::config::bounds(__BYTES),
+                        run<{ CONFIG.items }>
+                    );
+                const STAGED_BOUNDS: $crate::instance::Instance<$crate::device::bounds::Params<Self>> =
+                    $crate::__instance!(
+                        $library, concat!($name, "_bounds_staged"), bounds::staged<$comparator>,
+                        const CONFIG: StagedSearchConfig = $crate::config::staged_bounds(__BYTES),
+                        run<{ CONFIG.items }>
+                    );
+                const SETS: $crate::instance::Instance<$crate::device::sets::Params<Self>> =
+                    $crate::__instance!(
+                        $library, concat!($name, "_sets"), sets<$comparator>,
+                        const CONFIG: SearchConfig = $crate::config::sets(__BYTES),
                         run<{ CONFIG.items }>
                     );
             }

@@ -1,49 +1,92 @@
 //! Histograms, each thread with counts of its own.
 
 use super::join;
-use prim_kernels::binning::Binning;
+use super::simd::vectorised;
+use crate::{Error, Result};
+use prim_kernels::binning::{AnyBins, Binning, EdgeList, Surveyed};
+use prim_kernels::number::Format;
 use std::ops::Range;
 
 /// The fewest samples that are worth a thread.
-const MIN_SHARE: usize = 1 << 17;
+const MIN_SHARE: usize = 1 << 16;
 
-/// Adds to `counts`.
-pub(crate) fn histogram<B: Binning + Sync>(samples: &[B::Sample], counts: &mut [u64], binning: B) {
-    in_shares(samples.len(), counts, &|share, counts| count(&samples[share], counts, binning));
+/// The samples whose bins are found, with vectors, before any of them is counted.
+pub(super) const BATCH: usize = 256;
+
+/// Writes the bins of the samples from some position on.
+pub(super) type FindBins<'a> = &'a (dyn Fn(usize, &mut [u32]) + Sync);
+
+pub(crate) fn check_edges<B>(bins: &AnyBins<B, &[u64]>) -> Result<()> {
+    let AnyBins::Between(bins) = bins else { return Ok(()) };
+    let unsorted = (0..bins.count()).position(|bin| !bins.is_in_order(bin));
+    unsorted.map_or(Ok(()), |bin| Err(Error::UnsortedEdges { bin }))
 }
 
-/// Adds the samples at some positions to some counts.
-type CountShare<'a> = &'a (dyn Fn(Range<usize>, &mut [u64]) + Sync);
-
-/// Divides the positions `0..len` among threads, and adds up what they count.
-pub(super) fn in_shares(len: usize, counts: &mut [u64], count: CountShare<'_>) {
-    // A thread's counts must cost less to clear and merge than to fill.
-    let shares = match len / MIN_SHARE.max(4 * counts.len()) {
-        0 | 1 => 1,
-        shares => shares.min(4 * rayon::current_num_threads()),
-    };
-    split(0..len, counts, count, shares);
+/// The bins, made ready for so many `samples`.
+pub(crate) fn survey<B, E: EdgeList>(bins: &AnyBins<B, E>, samples: usize) -> Surveyed<'_, B, E> {
+    bins.surveyed(samples, |survey| {
+        (0..=survey.last_edge()).map(|edge| survey.error_at(edge)).fold(0, u32::max)
+    })
 }
 
-fn split(positions: Range<usize>, counts: &mut [u64], count: CountShare<'_>, shares: usize) {
-    if shares == 1 {
-        return count(positions, counts);
+pub(crate) fn bin_finder<B: Binning + Sync>(
+    samples: &[B::Sample],
+    binning: B,
+) -> impl Fn(usize, &mut [u32]) + Sync {
+    move |start, bins| {
+        let (groups, rest) = samples[start..][..bins.len()].as_chunks::<16>();
+        let (bin_groups, last_bins) = bins.as_chunks_mut();
+        vectorised(
+            #[inline(always)]
+            || {
+                for (bins, &group) in bin_groups.iter_mut().zip(groups) {
+                    *bins = binning.bins(group);
+                }
+            },
+        );
+        last_bins.iter_mut().zip(rest).for_each(|(bin, &sample)| *bin = binning.bin(sample));
     }
-    let middle = positions.start + positions.len() / shares * (shares / 2);
-    let mut more = vec![0; counts.len()];
-    join(&mut || split(positions.start..middle, counts, count, shares / 2), &mut || {
-        split(middle..positions.end, &mut more, count, shares - shares / 2);
-    });
-    counts.iter_mut().zip(more).for_each(|(count, more)| *count += more);
+}
+
+pub(super) fn batches(share: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    share.clone().step_by(BATCH).map(move |start| start..share.end.min(start + BATCH))
+}
+
+/// Adds the samples at some positions to some totals.
+type AddShare<'a> = &'a (dyn Fn(Range<usize>, &mut [u64]) + Sync);
+
+/// Divides the positions `0..len` among threads, and adds up their totals, which are of `format`.
+pub(super) fn in_shares(
+    len: usize,
+    totals: &mut [u64],
+    max_shares: usize,
+    format: Format,
+    add: AddShare<'_>,
+) {
+    fn split(
+        range: Range<usize>,
+        totals: &mut [u64],
+        shares: usize,
+        format: Format,
+        add: AddShare<'_>,
+    ) {
+        if shares <= 1 {
+            return add(range, totals);
+        }
+        let middle = range.start + range.len() / shares * (shares / 2);
+        let mut more = vec![0; totals.len()];
+        join(&mut || split(range.start..middle, totals, shares / 2, format, add), &mut || {
+            split(middle..range.end, &mut more, shares - shares / 2, format, add);
+        });
+        totals.iter_mut().zip(more).for_each(|(total, more)| *total = format.add(*total, more));
+    }
+    // A thread's totals must cost less to clear and merge than to fill.
+    let shares = (len / MIN_SHARE.max(2 * totals.len())).min(max_shares);
+    split(0..len, totals, shares, format, add);
 }
 
 /// Where samples outnumber their possible values, each value is counted first and then binned once.
-pub(super) fn count<B: Binning>(samples: &[B::Sample], counts: &mut [u64], binning: B) {
-    let add = |counts: &mut [u64], sample, count: u32| {
-        if let Some(bin) = binning.bin(sample) {
-            counts[bin as usize] += u64::from(count);
-        }
-    };
+pub(super) fn count<B: Binning + Sync>(samples: &[B::Sample], counts: &mut [u64], binning: B) {
     for samples in samples.chunks(u32::MAX as usize) {
         match size_of::<B::Sample>() {
             1 if binning.is_identity() => {
@@ -51,14 +94,35 @@ pub(super) fn count<B: Binning>(samples: &[B::Sample], counts: &mut [u64], binni
                 counts.iter_mut().zip(tally).for_each(|(count, more)| *count += u64::from(more));
             }
             1 if samples.len() > 1 << 9 => {
-                let tally = (0..=u8::MAX).zip(tally_bytes(bytemuck::cast_slice(samples)));
-                tally.for_each(|(value, count)| add(counts, bytemuck::cast(value), count));
+                let values: [u8; 256] = std::array::from_fn(|value| value as u8);
+                let tally = tally_bytes(bytemuck::cast_slice(samples));
+                add(
+                    256,
+                    &bin_finder(bytemuck::cast_slice(&values), binning),
+                    |at| tally[at],
+                    counts,
+                );
             }
             2 if samples.len() > 1 << 17 => {
-                let tally = (0..=u16::MAX).zip(tally_halves(bytemuck::cast_slice(samples)));
-                tally.for_each(|(value, count)| add(counts, bytemuck::cast(value), count));
+                let values = Vec::from_iter(0..=u16::MAX);
+                let tally = tally_halves(bytemuck::cast_slice(samples));
+                let find = bin_finder(bytemuck::cast_slice(&values), binning);
+                add(values.len(), &find, |at| tally[at], counts);
             }
-            _ => samples.iter().for_each(|&sample| add(counts, sample, 1)),
+            _ => add(samples.len(), &bin_finder(samples, binning), |_| 1, counts),
+        }
+    }
+}
+
+/// Counts each of `len` samples as many `times` as that gives for its position.
+fn add(len: usize, find: FindBins<'_>, times: impl Fn(usize) -> u32, counts: &mut [u64]) {
+    let mut bins = [0; BATCH];
+    for batch in batches(0..len) {
+        find(batch.start, &mut bins[..batch.len()]);
+        for (position, &bin) in batch.zip(&bins) {
+            if let Some(count) = counts.get_mut(bin as usize) {
+                *count += u64::from(times(position));
+            }
         }
     }
 }

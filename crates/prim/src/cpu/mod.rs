@@ -3,9 +3,12 @@
 //! Large inputs are shared among the threads of the current rayon pool. Small ones stay on the
 //! caller's thread, and allocate nothing.
 
+mod accumulate;
 pub(crate) mod axis;
 mod batched_copy;
+mod bounds;
 mod channels;
+mod expand;
 mod find;
 mod histogram;
 mod merge;
@@ -14,6 +17,7 @@ mod reduce;
 mod scan;
 pub(crate) mod segmented;
 mod select;
+mod sets;
 mod simd;
 mod sort;
 mod store;
@@ -22,15 +26,19 @@ mod strided;
 mod tests;
 mod transform;
 
+pub(crate) use accumulate::{Numbers, scatter_with, sum_by_bin};
 pub(crate) use batched_copy::{batched_copy, check_copies};
+pub(crate) use bounds::bounds;
 pub(crate) use channels::channel_histogram;
-pub(crate) use find::{bounds, find};
-pub(crate) use histogram::histogram;
+pub(crate) use expand::Expansion;
+pub(crate) use find::find;
+pub(crate) use histogram::{bin_finder, check_edges, survey};
 pub(crate) use merge::{Sides, merge, merge_sort, merge_sort_pairs, top};
 pub(crate) use nth::radix_select;
 pub(crate) use reduce::reduce;
 pub(crate) use scan::scan;
 pub(crate) use select::{HostMarker, Marks, select};
+pub(crate) use sets::combine_sets;
 pub(crate) use sort::{argsort_scratch, sort, sort_pairs, sort_scratch};
 pub(crate) use store::{reduce_computed, store_column, store_results};
 pub(crate) use strided::copy_strided;

@@ -5,6 +5,7 @@ use fastrand::Rng;
 use prim_kernels::Combine;
 use prim_kernels::binning::IntegerBins;
 use prim_kernels::bits::Encoding;
+use prim_kernels::device::histogram::Rows;
 use prim_kernels::operator::{ArgFirst, RealSum};
 use prim_kernels::order::{FloatOrder, IntegerOrder, KeyOrder};
 use std::ops::Range;
@@ -109,8 +110,10 @@ fn positions_count_from_the_whole_input() {
 fn threads_share_a_histogram() {
     let samples = draw(700_001, |rng, _| rng.u16(..));
     let (mut counts, mut expected) = ([0; 3], [0; 3]);
-    let thirds = IntegerBins::<u16>::new(Encoding::Unsigned, 0, 60_000, 3).unwrap();
-    with_threads(3, || histogram(&samples, &mut counts, thirds));
+    let thirds = IntegerBins::<u16>::new(Encoding::Unsigned, 0, 60_000, false, 3).unwrap();
+    let rows =
+        Rows { width: samples.len(), stride: samples.len(), end: samples.len(), channels: 1 };
+    with_threads(3, || channel_histogram(&samples, rows, 0, &mut counts, thirds));
     for sample in samples.into_iter().filter(|&sample| sample < 60_000) {
         expected[usize::from(sample / 20_000)] += 1;
     }

@@ -72,7 +72,7 @@ pub(crate) fn scatter<T: Pod, I: Index>(
     Ok(())
 }
 
-fn expect_within<I: Index>(indices: &[I], len: usize) -> Result<()> {
+pub(super) fn expect_within<I: Index>(indices: &[I], len: usize) -> Result<()> {
     match vectorised(
         #[inline(always)]
         || indices.iter().map(|index| index.widen()).max(),

@@ -2,6 +2,7 @@
 
 use super::Kernel;
 use crate::{Call, Result};
+use prim_kernels::bits::Bits;
 use prim_kernels::device::Indices;
 use prim_kernels::device::bounds::{self, Bound};
 use prim_kernels::device::find::{self, Probe};
@@ -26,22 +27,43 @@ pub(crate) fn find<P: Probe>(
     })
 }
 
-/// The answers are bytes for [`Bound::Presence`], and otherwise indices.
-pub(crate) fn bounds<C: HasOrder, A: simt::AnyBits>(
+/// Each `row_len` needles are searched for in the next `table_len` items. The answers are bytes for
+/// [`Bound::Presence`], and otherwise indices.
+pub(crate) fn bounds<C: HasOrder, A: Bits>(
     call: Call<'_>,
-    sorted: Global<C::Item>,
-    needles: Global<C::Item>,
+    (sorted, table_len): (Global<C::Item>, usize),
+    (needles, row_len): (Global<C::Item>, usize),
     answers: Global<A>,
     bound: Bound,
     comparator: C,
 ) -> Result<()> {
-    let (kernel, length) = (Kernel::load(call.queue.device(), C::BOUNDS)?, super::length(&call)?);
+    let (device, length) = (call.queue.device(), super::length(&call)?);
+    let mut kernel = Kernel::load(device, C::BOUNDS)?;
+    let mut blocks = kernel.tiles(needles.len());
+    // A tree pays once the plain kernel would fill the device, if rows are long enough to fill tiles.
+    if blocks >= 4 * device.compute_units() as usize && table_len <= bounds::staged::MAX_TABLE_LEN {
+        let staged = Kernel::load(device, C::STAGED_BOUNDS)?;
+        if 4 * row_len >= staged.tile_items() {
+            let tiles = needles.len() / row_len * staged.tiles(row_len);
+            (blocks, kernel) = (tiles.min(staged.sweep_blocks(usize::MAX)), staged);
+        }
+    }
     let Some(queue) = super::without_scratch(&call) else { return Ok(()) };
     let (positions, flags) = match bound {
         Bound::Presence => (Indices::EMPTY, answers.cast()),
         _ => (Indices::new(answers), Global::EMPTY),
     };
-    let params = bounds::Params { sorted, needles, length, positions, flags, bound, comparator };
-    // SAFETY: there are as many answers as needles.
-    unsafe { kernel.launch(queue, kernel.tiles(needles.len()), &params) }
+    let params = bounds::Params {
+        sorted,
+        table_len,
+        needles,
+        row_len,
+        length,
+        positions,
+        flags,
+        bound,
+        comparator,
+    };
+    // SAFETY: there is a table for each row, an answer for each needle, and the kernel's own grid.
+    unsafe { kernel.launch(queue, blocks, &params) }
 }

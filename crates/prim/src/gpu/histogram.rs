@@ -1,15 +1,16 @@
 //! The launch of a histogram.
 
 use super::Kernel;
-use crate::scratch::{Layout, Supply};
+use crate::scratch::{Layout, Part, Supply};
 use crate::{Call, Result};
+use bytemuck::Pod;
 use offload::{Queue, SliceMut};
 use prim_kernels::binning::AnyBins;
+use prim_kernels::bits::Bits;
 use prim_kernels::device::histogram::channels::{self, Channel};
-use prim_kernels::device::histogram::{
-    Clearing, Limits, MAX_BLOCK_SAMPLES, Params, Rows, Strategy, private,
-};
-use prim_kernels::instance::{HasChannels, HasHistogram, Instance};
+use prim_kernels::device::histogram::partition::{Parts, count, split};
+use prim_kernels::device::histogram::{Clearing, Counting, Limits, MAX_BLOCK_SAMPLES, Rows};
+use prim_kernels::instance::{COUNT_WINDOWS, HasChannels, HasHistogram};
 use simt::Global;
 
 /// A channel's bins and counts.
@@ -20,54 +21,73 @@ pub(super) fn counting_blocks<P: Copy>(kernel: &Kernel<P>, len: usize, max_block
     kernel.sweep_blocks(len).min(max_blocks).max(len.div_ceil(MAX_BLOCK_SAMPLES))
 }
 
-/// `plain` has the same bins as the one output, if they are equal and every sample counts.
+/// Takes the first kernel that suits. `even` is the first output's bins, if they are equal.
 pub(crate) fn histogram<B: HasChannels, Even: HasHistogram>(
     call: Call<'_>,
     samples: Global<B>,
     rows: Rows,
     mut outputs: Vec<Output<'_, B>>,
-    plain: Option<Even>,
+    even: Option<Even>,
 ) -> Result<()> {
-    let general = general_params(&call, samples, rows, &mut outputs)?;
-    let Some(binning) = plain else {
+    let (device, general) =
+        (call.queue.device(), general_params(&call, samples, rows, &mut outputs)?);
+    let (len, bins) = (rows.end.div_ceil(rows.stride) * rows.width, general.bins);
+    let is_contiguous =
+        rows.channels == 1 && rows.width == rows.stride && rows.end == samples.len();
+
+    if let (true, Some(even)) = (is_contiguous, even) {
+        let kernel = Kernel::load(device, Even::HISTOGRAM)?;
+        if Limits::from_info(&kernel.info()).fits(bins) {
+            return in_one_launch(call, &kernel, len, outputs, contiguous_params(&general, even));
+        }
+    }
+    if let (true, Some(kernels)) = (is_contiguous, B::CONTIGUOUS) {
+        let kernel = Kernel::load(device, kernels.any)?;
+        if !Limits::from_info(&kernel.info()).fits(bins) {
+            let windows = Windows {
+                split: Kernel::load(device, kernels.split)?,
+                count: Kernel::load(device, COUNT_WINDOWS)?,
+                histogram: &general,
+            };
+            if windows.suit(&call) {
+                return windows.launch(call);
+            }
+        }
+        let params = contiguous_params(&general, general.channels[0].bins);
+        return in_one_launch(call, &kernel, len, outputs, params);
+    }
+    in_one_launch(call, &Kernel::load(device, B::CHANNELS)?, len, outputs, |clearing| {
         // `..general` in a closure crashes rustc 1.95.
-        let params = |clearing| {
-            let mut params = general;
-            params.clearing = clearing;
-            params
-        };
-        return count(call, B::CHANNELS, params, general, outputs);
-    };
-    let (samples, length, counts) = (samples.cast(), general.length, general.channels[0].counts);
-    let params = |clearing| Params { samples, length, counts, clearing, binning };
-    count(call, Even::HISTOGRAM, params, general, outputs)
+        let mut params = general;
+        params.clearing = clearing;
+        params
+    })
 }
 
-/// Launches `instance`, unless its config prefers private tables. `params` and `general` are the
-/// same histogram.
-fn count<B: HasChannels, P: Copy>(
-    call: Call<'_>,
-    instance: Instance<P>,
-    params: impl FnOnce(Clearing) -> P,
-    general: channels::Params<B>,
-    outputs: Vec<Output<'_, B>>,
-) -> Result<()> {
-    let (queue, device) = (call.queue, call.queue.device());
-    let channels::Params { rows, bins, .. } = general;
-    let len = rows.end.div_ceil(rows.stride) * rows.width;
-    let kernel = Kernel::load(device, instance)?;
-    let limits = Limits::from_info(&kernel.info());
-    let strategy = limits.strategy(bins, len, device.compute_units() as usize);
-    if let (Strategy::Private, Some(instance)) = (strategy, B::PRIVATE) {
-        return with_private_tables(call, instance, general, len, outputs);
-    }
+fn contiguous_params<B: Bits, Sample: Pod, Bins>(
+    general: &channels::Params<B>,
+    binning: Bins,
+) -> impl FnOnce(Clearing) -> Counting<Sample, Bins> {
+    let (samples, length, counts) =
+        (general.samples.cast(), general.length, general.channels[0].counts);
+    move |clearing| Counting { samples, length, counts, binning, clearing }
+}
 
-    let blocks = counting_blocks(&kernel, len, limits.max_blocks);
-    // SAFETY: each channel's bins were made for its counts, and the rows for the samples.
+fn in_one_launch<B, P: Copy>(
+    call: Call<'_>,
+    kernel: &Kernel<P>,
+    len: usize,
+    outputs: Vec<Output<'_, B>>,
+    params: impl FnOnce(Clearing) -> P,
+) -> Result<()> {
+    let (queue, limits) = (call.queue, Limits::from_info(&kernel.info()));
+    let bins = outputs.iter().map(|(_, counts)| counts.len()).sum();
+    let blocks = counting_blocks(kernel, len, limits.max_blocks);
+    // SAFETY: each channel's bins were made for its counts, and the rows for the samples. A kernel
+    // without a cache has only bins that fit.
     let launch = |clearing| unsafe { kernel.launch(queue, blocks, &params(clearing)) };
     // Once memory is busy, the wave that waits for the clearing falls far behind.
-    let is_brief =
-        strategy == Strategy::Shared && bins <= Clearing::MAX_BINS && kernel.tiles(len) <= blocks;
+    let is_brief = limits.fits(bins) && bins <= Clearing::MAX_BINS && kernel.tiles(len) <= blocks;
     match call.scratch {
         Supply::Measure(_) => Ok(()),
         // A board in the caller's scratch would itself need clearing.
@@ -96,24 +116,68 @@ fn general_params<B: HasChannels>(
     Ok(channels::Params { samples, length, rows, clearing, bins, active, channels })
 }
 
-fn with_private_tables<B: HasChannels>(
-    call: Call<'_>,
-    instance: Instance<private::Params<B>>,
-    histogram: channels::Params<B>,
-    len: usize,
-    outputs: Vec<Output<'_, B>>,
-) -> Result<()> {
-    let (queue, device) = (call.queue, call.queue.device());
-    let kernel = Kernel::load(device, instance)?;
-    let blocks = counting_blocks(&kernel, len, device.compute_units() as usize);
-    let mut layout = Layout::default();
-    let tables = layout.add::<u32>(blocks * histogram.bins);
-    let Some(lease) = layout.lease(queue, call.scratch)? else { return Ok(()) };
-    zero(queue, outputs)?;
-    let params = private::Params { histogram, tables: lease.global(tables) };
-    // SAFETY: each block has a table, each channel's bins were made for its counts, and the rows for
-    // the samples.
-    unsafe { kernel.launch(queue, blocks, &params) }
+/// A histogram of one contiguous channel, by [`partition`](prim_kernels::device::histogram::partition).
+struct Windows<'a, B: Bits> {
+    split: Kernel<split::Params<B>>,
+    count: Kernel<count::Params>,
+    histogram: &'a channels::Params<B>,
+}
+
+impl<B: Bits> Windows<'_, B> {
+    fn windows(&self) -> usize {
+        self.histogram.bins.div_ceil(self.count.tile_items())
+    }
+
+    fn layout(&self) -> (Layout, [Part<u16>; 2], Part<u32>) {
+        let (mut layout, tiles) =
+            (Layout::default(), self.split.tiles(self.histogram.samples.len()));
+        let places = layout.add(tiles * self.split.tile_items());
+        let (ends, totals) = (layout.add(tiles * self.windows()), layout.add(2 * self.windows()));
+        (layout, [places, ends], totals)
+    }
+
+    /// Whether there are samples enough to repay two launches, and the scratch for them.
+    fn suit(&self, call: &Call<'_>) -> bool {
+        let (len, units) = (self.histogram.samples.len(), call.queue.device().compute_units());
+        let worthwhile = (units as usize * self.split.tile_items()).max(self.histogram.bins / 2);
+        let has_scratch = match &call.scratch {
+            Supply::Caller(scratch) => scratch.len() >= self.layout().0.needed(),
+            _ => true,
+        };
+        (worthwhile..1 << u32::BITS).contains(&len)
+            && self.windows() < self.split.info().threads as usize
+            && has_scratch
+    }
+
+    fn launch(&self, call: Call<'_>) -> Result<()> {
+        let channels::Params { samples, length, .. } = *self.histogram;
+        let Channel { counts, bins, .. } = self.histogram.channels[0];
+        let (queue, (layout, [places, ends], totals)) = (call.queue, self.layout());
+        let Some(mut lease) = layout.lease(queue, call.scratch)? else { return Ok(()) };
+        lease.zero(totals)?;
+        let (windows, window_bins) = (self.windows(), self.count.tile_items());
+        let parts = Parts {
+            places: lease.global(places),
+            ends: lease.global(ends),
+            totals: lease.global(totals),
+            tile_items: self.split.tile_items() as u32,
+            windows: windows as u32,
+            window_bits: window_bins.ilog2(),
+        };
+
+        // Each window may end with a block that is not full, and all blocks should run at once.
+        let (capacity, resident) = (samples.len(), self.count.sweep_blocks(usize::MAX));
+        let full_blocks = resident.saturating_sub(windows).max(resident.div_ceil(2));
+        let quota = capacity.div_ceil(full_blocks).max(window_bins / 2);
+        let split = split::Params { samples, length, bins, counts, parts };
+        let count = count::Params { parts, capacity, length, counts, quota: quota as u32 };
+        // SAFETY: the parts were laid out for these kernels' tiles and windows, `suit` has checked
+        // their limits, and the windows get no more blocks than the second grid has.
+        unsafe {
+            self.split.launch(queue, self.split.sweep_blocks(capacity), &split)?;
+            self.count.launch(queue, windows + capacity / quota, &count)
+        }
+    }
 }
 
 fn zero<B>(queue: &Queue, outputs: Vec<Output<'_, B>>) -> Result<()> {

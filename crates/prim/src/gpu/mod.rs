@@ -3,8 +3,10 @@
 //! Tile shapes are read from the loaded kernels and never assumed, so a retuned pack just works.
 //! Arguments arrive checked, as memory of the call's queue.
 
+mod accumulate;
 pub(crate) mod axis;
 mod batched_copy;
+mod expand;
 mod find;
 mod histogram;
 mod kernel;
@@ -15,12 +17,15 @@ mod reduce;
 mod scan;
 pub(crate) mod segmented;
 mod select;
+mod sets;
 mod sort;
 mod store;
 mod strided;
 mod transform;
 
+pub(crate) use accumulate::Accumulation;
 pub(crate) use batched_copy::batched_copy;
+pub(crate) use expand::expand;
 pub(crate) use find::{bounds, find};
 pub(crate) use histogram::histogram;
 pub use kernel::best_device;
@@ -32,6 +37,7 @@ pub(crate) use reduce::reduce;
 pub(crate) use scan::scan;
 pub(crate) use segmented::Segmented;
 pub(crate) use select::{FusedSelection, Selection};
+pub(crate) use sets::combine_sets;
 pub(crate) use sort::{Payload, Shape, sort};
 pub(crate) use store::{store_column, store_results};
 pub(crate) use strided::copy_strided;

@@ -1,22 +1,27 @@
 //! Histograms.
 
+mod bins;
 mod channel;
 mod pixels;
+mod totals;
 
+pub use bins::{Edges, Levels};
 pub use channel::Channel;
 pub use pixels::Pixels;
+pub use totals::Totals;
 
+use crate::input::{Input, as_slices};
 use crate::route::Route;
-use crate::{Call, Element, Error, Result, cpu, gpu};
-use offload::{Queue, Slice, SliceMut};
-use prim_kernels::binning::{AnyBins, EvenBins};
-use prim_kernels::device::histogram::Rows;
-use std::ops::Range;
+use crate::{Call, Element, Result, cpu, gpu};
+use bins::Bins;
+use offload::Slice;
+use prim_kernels::device::histogram::channels::MAX_CHANNELS;
 
 /// Divides `range` into as many equal bins as `counts` has items, and sets each count to the number
-/// of samples in its bin.
+/// of samples in its bin, or to the [sum of their weights](Totals::weighted).
 ///
-/// Every bin is `[low, high)`, the last one too. Samples outside the range and NaN are dropped.
+/// Every bin is `[low, high)`, but with `..=` the last also has its end. Samples outside the range and
+/// NaN are dropped.
 /// Integer bins are exact, whether or not the range divides evenly. Float bin `i` starts at
 /// `low + i * ((high - low) / bins)`, worked out in `f64`.
 ///
@@ -26,15 +31,20 @@ use std::ops::Range;
 /// let mut counts = queue.alloc(4)?;
 /// prim::histogram_even(&queue, &samples, &mut counts, 0..256)?;
 /// assert_eq!(queue.download(&counts)?, [2, 1, 0, 1]);
+///
+/// let marks = queue.upload(&[1.0f32, 2.0, 4.0, 5.0])?;
+/// prim::histogram_even(&queue, &marks, &mut counts, 1.0..=5.0)?;
+/// assert_eq!(queue.download(&counts)?, [1, 1, 0, 2]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn histogram_even<'a, T: Element>(
     call: impl Into<Call<'a>>,
-    samples: impl Into<Slice<'a, T>>,
-    counts: impl Into<SliceMut<'a, u64>>,
-    range: Range<T::Level>,
+    samples: impl Input<T>,
+    counts: impl Into<Totals<'a>>,
+    range: impl Into<Levels<T::Level>>,
 ) -> Result<()> {
-    run(call.into(), samples.into(), Pixels::new(1), &mut [Channel::even(counts, range)])
+    as_slices!(call: samples);
+    one_channel(call, samples, counts.into(), Bins::Even(range.into()))
 }
 
 /// Sets `counts[i]` to the number of samples in `[edges[i], edges[i + 1])`.
@@ -42,6 +52,9 @@ pub fn histogram_even<'a, T: Element>(
 /// Edges are `u64`, `i64` or `f64`, one more than the counts, and are compared with samples exactly.
 /// Samples outside them and NaN are dropped. Edges may repeat, and floats may be infinite. An edge
 /// that is NaN or below the one before is an error, which a GPU reports at the next synchronisation.
+/// [`Edges`] can also close the last bin, and give integers fractional edges.
+///
+/// Edges that are nearly even, such as rounded ones, are found without a search.
 ///
 /// ```
 /// # let queue = offload::Device::best()?.queue()?;
@@ -54,11 +67,12 @@ pub fn histogram_even<'a, T: Element>(
 /// ```
 pub fn histogram_range<'a, T: Element>(
     call: impl Into<Call<'a>>,
-    samples: impl Into<Slice<'a, T>>,
-    counts: impl Into<SliceMut<'a, u64>>,
-    edges: impl Into<Slice<'a, T::Wide>>,
+    samples: impl Input<T>,
+    counts: impl Into<Totals<'a>>,
+    edges: impl Into<Edges<'a, T>>,
 ) -> Result<()> {
-    run(call.into(), samples.into(), Pixels::new(1), &mut [Channel::range(counts, edges)])
+    as_slices!(call: samples);
+    one_channel(call, samples, counts.into(), Bins::Between(edges.into()))
 }
 
 /// Makes a histogram of each of the first channels of an image; on a GPU, in one pass.
@@ -78,75 +92,67 @@ pub fn histogram_range<'a, T: Element>(
 /// assert_eq!(queue.download(&grey)?, [1, 1]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-///
-/// On a GPU, a histogram of 2^20 bins or more needs no scratch. With fewer it may take up to two
-/// bytes a sample.
 pub fn histogram_channels<'a, T: Element>(
     call: impl Into<Call<'a>>,
-    samples: impl Into<Slice<'a, T>>,
+    samples: impl Input<T>,
     pixels: Pixels,
     channels: impl IntoIterator<Item = Channel<'a, T>>,
 ) -> Result<()> {
-    run(call.into(), samples.into(), pixels, &mut Vec::from_iter(channels))
+    as_slices!(call: samples);
+    run(call, samples, pixels, &mut Vec::from_iter(channels))
+}
+
+fn one_channel<'a, T: Element>(
+    call: Call<'_>,
+    samples: Slice<'_, T>,
+    Totals { output, weights }: Totals<'a>,
+    bins: Bins<'a, T>,
+) -> Result<()> {
+    match weights {
+        Some(weights) => totals::sum_weights(call, samples, bins, weights, output),
+        None => run(call, samples, Pixels::new(1), &mut [Channel { counts: output, bins }]),
+    }
 }
 
 fn run<'a, T: Element>(
-    call: Call<'a>,
-    samples: Slice<'a, T>,
+    call: Call<'_>,
+    samples: Slice<'_, T>,
     pixels: Pixels,
     channels: &mut [Channel<'a, T>],
 ) -> Result<()> {
     let (queue, rows) = (call.queue, pixels.rows(samples.len(), channels.len())?);
-    let is_plain = rows.channels == 1 && rows.width == rows.stride && rows.end == samples.len();
-    let plain = if is_plain { channels[0].even_bins()? } else { None };
-    if plain.is_none() {
-        channels.iter().try_for_each(|channel| channel.any_bins(Ok).map(drop))?;
-    }
+    channels.iter().try_for_each(|channel| channel.bins.check(channel.counts.len()))?;
+    bins::expect_bins(channels.iter().map(|channel| channel.counts.len()).sum())?;
+    let samples = samples.cast::<T::Bits>()?;
     match call.route(samples.len())? {
         Route::Gpu(call) => {
-            let outputs = channels.iter_mut().map(|channel| {
-                let bins = match plain {
-                    Some(bins) => bins.any(T::ENCODING.into()),
-                    None => channel.any_bins(|edges| queue.global(edges))?,
-                };
-                Ok((bins, channel.counts.as_slice_mut()))
+            let even = channels[0].bins.even(channels[0].counts.len())?;
+            let outputs = channels.iter_mut().map(|Channel { counts, bins }| {
+                Ok((bins.any(counts.len(), |edges| queue.global(edges))?, counts.as_slice_mut()))
             });
             let outputs = outputs.collect::<Result<_>>()?;
-            gpu::histogram(call, queue.global(samples)?.cast(), rows, outputs, plain)
+            gpu::histogram(call, queue.global(samples)?, rows, outputs, even)
         }
         Route::Cpu(host) => {
-            let samples = host.items(samples)?;
-            let Some(bins) = plain else { return on_cpu(queue, samples, rows, channels) };
-            let counts = queue.host_mut(&mut channels[0].counts)?;
-            counts.fill(0);
-            cpu::histogram(bytemuck::cast_slice(samples), counts, bins);
+            // No counts change before all the edges have passed.
+            let mut outputs = [const { None }; MAX_CHANNELS];
+            for (output, Channel { counts, bins }) in outputs.iter_mut().zip(channels) {
+                let bins = bins.any(counts.len(), |edges| queue.host(edges))?;
+                cpu::check_edges(&bins)?;
+                *output = Some((bins, queue.host_mut(counts)?));
+            }
+            for (channel, (bins, counts)) in outputs.into_iter().flatten().enumerate() {
+                counts.fill(0);
+                cpu::channel_histogram(
+                    host.items(samples)?,
+                    rows,
+                    channel,
+                    counts,
+                    cpu::survey(&bins, host.len),
+                );
+            }
             Ok(())
         }
         Route::Measured => Ok(()),
     }
-}
-
-fn on_cpu<T: Element>(
-    queue: &Queue,
-    samples: &[T],
-    rows: Rows,
-    channels: &mut [Channel<'_, T>],
-) -> Result<()> {
-    let outputs = channels.iter_mut().map(|channel| {
-        let bins = channel.any_bins(|edges| queue.host(edges))?;
-        Ok((bins, queue.host_mut(&mut channel.counts)?))
-    });
-    let outputs = outputs.collect::<Result<Vec<_>>>()?;
-    for (bins, _) in &outputs {
-        if let AnyBins::Between(edges, format) = bins
-            && let Some(bin) = edges.windows(2).position(|bin| !format.in_order(bin[0], bin[1]))
-        {
-            return Err(Error::UnsortedEdges { bin });
-        }
-    }
-    for (channel, (bins, counts)) in outputs.into_iter().enumerate() {
-        counts.fill(0);
-        cpu::channel_histogram(bytemuck::cast_slice(samples), rows, channel, counts, bins);
-    }
-    Ok(())
 }

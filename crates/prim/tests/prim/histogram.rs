@@ -1,9 +1,9 @@
-//! Histograms: each strategy, many bins, edges at the limits of their types, and refusals.
+//! Histograms: each kernel, many bins, edges at the limits of their types, and refusals.
 
 use crate::queues;
 use crate::refusals::assert_says;
 use offload::Queue;
-use prim::{Call, Channel, Element, Pixels};
+use prim::{Call, Channel, Edges, Element, Pixels, f16};
 
 fn between<T: Element>(queue: &Queue, samples: &[T], edges: &[T::Wide]) -> prim::Result<Vec<u64>> {
     let mut counts = queue.alloc(edges.len() - 1)?;
@@ -57,14 +57,145 @@ fn two_of_three_channels(queue: &Queue, bins: usize, rows: usize) -> prim::Resul
 }
 
 #[test]
-fn every_strategy_gives_the_same_counts() -> prim::Result<()> {
+fn channels_count_in_a_table_or_through_a_cache() -> prim::Result<()> {
     let [cpu, simulators @ ..] = &queues();
     two_of_three_channels(cpu, 5000, 300)?;
     for queue in simulators {
-        let many_rows = 7 * queue.device().compute_units() as usize;
-        assert_eq!(two_of_three_channels(queue, 100, 9)?, 0, "shared");
-        assert_eq!(two_of_three_channels(queue, 5000, 3)?, 0, "direct");
-        assert!(two_of_three_channels(queue, 5000, many_rows)? > 0, "private");
+        assert_eq!(two_of_three_channels(queue, 100, 9)?, 0);
+        assert_eq!(two_of_three_channels(queue, 5000, 20)?, 0);
+    }
+    Ok(())
+}
+
+/// Samples below `limit`: uniform, skewed, sorted, and all the same after a uniform start.
+pub(crate) fn distributions(len: usize, limit: u32) -> [Vec<u32>; 4] {
+    let mut random = fastrand::Rng::with_seed(len as u64);
+    let uniform = Vec::from_iter((0..len).map(|_| random.u32(..limit)));
+    let skewed = uniform.iter().map(|&sample| sample >> random.u32(..32)).collect();
+    let (mut sorted, mut drifting) = (uniform.clone(), uniform.clone());
+    sorted.sort_unstable();
+    drifting[len / 4..].fill(limit / 2);
+    [uniform, skewed, sorted, drifting]
+}
+
+#[test]
+fn many_bins_give_the_same_counts_with_and_without_scratch() -> prim::Result<()> {
+    // On a simulator these take all the workgroup memory, two windows, and a cache.
+    for (queue, (bins, len)) in queues().iter().flat_map(|queue| {
+        [(16_383, 20_000), (16_385, 40_001), (1_100_000, 9000)].map(|shape| (queue, shape))
+    }) {
+        for (kind, samples) in distributions(len, bins + 99).iter().enumerate() {
+            let mut expected = vec![0; bins as usize];
+            samples[kind..]
+                .iter()
+                .filter(|&&bin| bin < bins)
+                .for_each(|&bin| expected[bin as usize] += 1);
+            let (samples, mut none) = (queue.upload(samples)?, queue.alloc(0)?);
+            for call in [Call::on(queue), Call::on(queue).scratch(&mut none)] {
+                let mut counts = queue.upload(&vec![77; bins as usize])?;
+                prim::histogram_even(call, samples.slice(kind..)?, &mut counts, 0..bins.into())?;
+                let device = queue.device();
+                assert!(
+                    queue.download(&counts)? == expected,
+                    "{bins} bins, kind {kind}, on {device}"
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_closed_range_keeps_its_end() -> prim::Result<()> {
+    for queue in &queues() {
+        let mut counts = queue.alloc(4)?;
+        prim::histogram_even(
+            queue,
+            &queue.upload(&[1i32, 2, 3, 4, 5, 5, 5, 6])?,
+            &mut counts,
+            1..=5,
+        )?;
+        assert_eq!(queue.download(&counts)?, [1, 1, 1, 4]);
+        let floats = queue.upload(&[1.0, 4.0, 5.0, 5f32.next_up(), f32::NAN])?;
+        prim::histogram_even(queue, &floats, &mut counts, 1.0..=5.0)?;
+        assert_eq!(queue.download(&counts)?, [1, 0, 0, 2]);
+        let top = queue.upload(&[0, u64::MAX - 1, u64::MAX])?;
+        prim::histogram_even(queue, &top, &mut counts, 0..=u64::MAX.into())?;
+        assert_eq!(queue.download(&counts)?, [1, 0, 0, 2]);
+        assert_says(prim::histogram_even(queue, &top, &mut counts, 5..=5), "5..=5");
+
+        let (bytes, mut counts) = (queue.upload(&[254u8, 255])?, queue.alloc(255)?);
+        prim::histogram_even(queue, &bytes, &mut counts, 0..=255)?;
+        assert_eq!(queue.download(&counts)?[254], 2);
+
+        let (edges, mut counts) = (queue.upload(&[-0.5, 1.5, 3.0])?, queue.alloc(2)?);
+        let integers = queue.upload(&[-1, 0, 1, 2, 3, 4])?;
+        prim::histogram_range(queue, &integers, &mut counts, Edges::real(&edges).closed())?;
+        assert_eq!(queue.download(&counts)?, [2, 2]);
+    }
+    Ok(())
+}
+
+/// Bins are estimated in `f32`, so the samples here are the few values on both sides of each edge.
+#[test]
+fn samples_beside_edges_fall_as_in_f64() -> prim::Result<()> {
+    fn check<T: Element<Level = f64, Wide = f64> + Into<f64>>(
+        queue: &Queue,
+        (low, high, bins): (f64, f64, usize),
+        near: fn(f64, i8) -> T,
+    ) -> prim::Result<()> {
+        let mut edges =
+            Vec::from_iter((0..=bins).map(|i| low + i as f64 * ((high - low) / bins as f64)));
+        edges[bins] = high;
+        let chosen = edges.iter().rev().step_by(bins / 300 + 1).chain([&low]);
+        let samples =
+            Vec::from_iter(chosen.flat_map(|&edge| (-2..=2).map(move |step| near(edge, step))));
+        let mut expected = vec![0; bins];
+        for value in
+            samples.iter().map(|&sample| sample.into()).filter(|value| (low..=high).contains(value))
+        {
+            expected[edges[..bins].partition_point(|&edge| edge <= value) - 1] += 1;
+        }
+        let (samples, edges, mut counts) =
+            (queue.upload(&samples)?, queue.upload(&edges)?, queue.alloc(bins)?);
+        prim::histogram_even(queue, &samples, &mut counts, low..=high)?;
+        assert!(
+            queue.download(&counts)? == expected,
+            "{bins} in {low}..={high} on {}",
+            queue.device()
+        );
+        prim::histogram_range(queue, &samples, &mut counts, Edges::new(&edges).closed())?;
+        assert!(
+            queue.download(&counts)? == expected,
+            "{bins} edges from {low} on {}",
+            queue.device()
+        );
+        Ok(())
+    }
+    let shapes = [
+        (0.0, 1.0, 10),
+        (-4.0, 4.0, 64),
+        (-3.3, 7.1, 5000),
+        (1000.1, 1000.2, 77),
+        (0.0, 1e6, 1_000_000),
+        (-1.0, 0.3, 1_500_000),
+        (1e9, 1e9 + 1.0, 100),
+        (-3e38, 3e38, 9),
+        (0.0, 1e-42, 7),
+    ];
+    for (queue, shape) in queues()[..2].iter().flat_map(|queue| shapes.map(|shape| (queue, shape)))
+    {
+        check(queue, shape, |edge, step| {
+            f32::from_bits((edge as f32).to_bits().wrapping_add_signed(step.into()))
+        })?;
+        check(queue, shape, |edge, step| {
+            f64::from_bits(edge.to_bits().wrapping_add_signed(step.into()))
+        })?;
+        if shape.2 < 10_000 {
+            check(queue, shape, |edge, step| {
+                f16::from_bits(f16::from_f64(edge).to_bits().wrapping_add_signed(step.into()))
+            })?;
+        }
     }
     Ok(())
 }

@@ -1,6 +1,8 @@
 //! What `prim check` does not cover: refusals, hostile schedules, and faults known from elsewhere.
 
+mod accumulate;
 mod axes;
+mod expand;
 mod float_sums;
 mod histogram;
 mod keys;
@@ -10,6 +12,7 @@ mod ranks;
 mod refusals;
 mod row_sorts;
 mod schedules;
+mod searches;
 mod segmented;
 mod selections;
 mod strided;

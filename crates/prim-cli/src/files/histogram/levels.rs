@@ -3,8 +3,7 @@
 use crate::files::PIECE_BYTES;
 use crate::files::input::Input;
 use anyhow::{Context, Result, anyhow, ensure};
-use prim_jobs::scalar::{Number, Scalar, load};
-use std::ops::Range;
+use prim_jobs::scalar::{Number, load};
 use std::path::Path;
 
 /// Their counts take 1 GiB.
@@ -38,13 +37,19 @@ pub(super) fn read_edges(source: &str) -> Result<Vec<Number>> {
     };
     ensure!(edges.len() >= 2, "a bin needs 2 edges, and `{source}` has {}", edges.len());
     for (&low, &high) in edges.iter().zip(&edges[1..]) {
-        let is_in_order = match (low, high) {
-            (Number::Integer(low), Number::Integer(high)) => low <= high,
-            _ => f64::from(low) <= f64::from(high),
-        };
-        ensure!(is_in_order, "edges must be in order and not NaN, but {high} follows {low}");
+        ensure!(
+            are_in_order(low, high),
+            "edges must be in order and not NaN, but {high} follows {low}"
+        );
     }
     Ok(edges)
+}
+
+pub(super) fn are_in_order(low: Number, high: Number) -> bool {
+    match (low, high) {
+        (Number::Integer(low), Number::Integer(high)) => low <= high,
+        _ => f64::from(low) <= f64::from(high),
+    }
 }
 
 fn read_file(path: &Path) -> Result<Vec<Number>> {
@@ -57,46 +62,4 @@ fn read_file(path: &Path) -> Result<Vec<Number>> {
         Ok(())
     })?;
     Ok(edges)
-}
-
-/// The edge of the samples' wide type that parts them as `edge` does, or the nearest to that.
-pub(super) fn edge_for(scalar: Scalar, edge: Number) -> Number {
-    if scalar.is_float() {
-        return edge;
-    }
-    let [least, greatest] = scalar.wide().limits().map(i128::from);
-    Number::Integer(ceiling(edge).clamp(least, greatest))
-}
-
-fn ceiling(edge: Number) -> i128 {
-    match edge {
-        Number::Integer(edge) => edge,
-        Number::Float(edge) => edge.ceil() as i128,
-    }
-}
-
-/// No 64-bit edge lies above the greatest 64-bit integer. If that belongs in a bin between `edges`,
-/// this gives its bits and that bin.
-pub(super) fn unreachable_sample(scalar: Scalar, edges: &[Number]) -> Option<(u64, usize)> {
-    let greatest = scalar.limits()[1];
-    let passed = edges.partition_point(|&edge| ceiling(edge) <= greatest.into());
-    let is_lost = matches!(scalar, Scalar::U64 | Scalar::I64) && (1..edges.len()).contains(&passed);
-    is_lost.then(|| (scalar.encode(greatest), passed - 1))
-}
-
-/// Integer samples, for a range whose levels are not integers.
-pub(super) fn as_floats(scalar: Scalar, samples: &[u8], range: &Range<Number>) -> Result<Vec<f64>> {
-    let range = f64::from(range.start)..=f64::from(range.end);
-    let convert = |sample| {
-        let sample = scalar.decode(load(sample));
-        let rounded = f64::from(sample);
-        ensure!(
-            rounded.abs() < (1u64 << f64::MANTISSA_DIGITS) as f64
-                || rounded as i128 == i128::from(sample)
-                || !range.contains(&rounded),
-            "sample {sample} is too large to bin exactly between fractional levels; use whole ones"
-        );
-        Ok(rounded)
-    };
-    samples.chunks_exact(scalar.bytes()).map(convert).collect()
 }

@@ -1,18 +1,19 @@
 //! `prim histogram`. It counts a piece at a time, so the file need not fit in memory.
 
 mod bars;
+mod bins;
 mod levels;
 
+use super::PIECE_BYTES;
 use super::dtype::Dtype;
 use super::input::Input;
 use super::output::{self, Array};
-use super::{PIECE_BYTES, execute};
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use bins::{Bins, Request};
 use levels::MAX_BINS;
-use offload::Queue;
-use prim_jobs::image::{Bins, Image};
-use prim_jobs::job::Job;
-use prim_jobs::scalar::{Number, Scalar, load};
+use offload::{Queue, Slice, SliceMut};
+use prim::{Channel, Edges, Element, Pixels};
+use prim_jobs::scalar::{Number, Scalar, with_type};
 use std::path::PathBuf;
 
 const COUNTS_AT_ONCE: usize = PIECE_BYTES / size_of::<u64>();
@@ -28,7 +29,7 @@ pub(crate) struct Arguments {
     #[arg(value_parser = clap::value_parser!(u32).range(1..=MAX_BINS as i64))]
     bins: Option<u32>,
 
-    /// Count the samples from LO up to, but not including, HI
+    /// Count the samples from LO to HI. The last bin includes HI
     #[arg(long, required_unless_present = "edges", num_args = 2, value_names = ["LO", "HI"])]
     #[arg(action = clap::ArgAction::Set, allow_hyphen_values = true)]
     #[arg(value_parser = levels::parse_level)]
@@ -55,8 +56,8 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(queue: &Queue, arguments: Arguments) -> Result<()> {
     let bins = match (&arguments.edges, arguments.bins, &arguments.range[..]) {
-        (Some(edges), ..) => Bins::Between(levels::read_edges(edges)?),
-        (_, Some(bins), &[low, high]) => Bins::Even(bins as usize, low..high),
+        (Some(edges), ..) => Request::Between(levels::read_edges(edges)?),
+        (_, Some(bins), &[low, high]) => Request::even(bins as usize, [low, high])?,
         _ => bail!("give --bins and --range, or --edges"),
     };
     let channels = arguments.channels.map_or(1, usize::from);
@@ -79,52 +80,36 @@ pub(crate) fn run(queue: &Queue, arguments: Arguments) -> Result<()> {
 fn count(
     queue: &Queue,
     input: &mut Input,
-    bins: &Bins,
+    request: &Request,
     channels: usize,
     active: usize,
 ) -> Result<Vec<u64>> {
     let (scalar, len) = (input.dtype.scalar(), input.len);
     ensure!(len % channels == 0, "{len} samples are not whole pixels of {channels} channels");
-    let (exact_bins, unreachable) = match bins {
-        Bins::Even(..) => (bins.clone(), None),
-        Bins::Between(edges) => (
-            Bins::Between(edges.iter().map(|&edge| levels::edge_for(scalar, edge)).collect()),
-            levels::unreachable_sample(scalar, edges),
-        ),
-    };
-    let image = Image { channels, rows: None, active: vec![exact_bins; active] };
-    let (edges, job) = (image.edges(scalar), Job::Image(image));
-
-    let total = active * bins.count();
+    let (bins, total) = (request.bins(scalar)?, active * request.count());
     let mut counts: Vec<u64> = bytemuck::try_zeroed_vec(total)
         .map_err(|()| anyhow!("there is no memory for the counts of {total} bins"))?;
+    let edges = queue.upload(match &bins {
+        Bins::Real(edges) | Bins::Whole(edges) => &edges[..],
+        Bins::Exact(_) => &[],
+    })?;
+    let mut found = queue.alloc::<u64>(total)?;
     let mut add = |samples: &[u8]| {
-        let (scalar, uploaded) = match bins {
-            Bins::Even(_, range) if !scalar.is_float() && !are_whole([range.start, range.end]) => {
-                let samples = levels::as_floats(scalar, samples, range)?;
-                (Scalar::F64, queue.upload(bytemuck::cast_slice(&samples))?)
-            }
-            _ => (scalar, queue.upload(samples)?),
-        };
-        let found = execute(queue, &job, scalar, vec![uploaded, queue.upload(&edges)?])?;
-        let found = found[0].as_slice().cast::<u64>()?;
+        let (samples, shape) = (queue.upload(samples)?, (channels, request.count()));
+        with_type!(scalar, T => {
+            let samples = samples.as_slice().cast::<T>()?;
+            count_piece(queue, samples, shape, (&bins, edges.as_slice()), found.as_slice_mut())
+        })?;
         for (start, counts) in (0..).step_by(COUNTS_AT_ONCE).zip(counts.chunks_mut(COUNTS_AT_ONCE))
         {
             let found = queue.download(found.slice(start..start + counts.len())?)?;
             counts.iter_mut().zip(found).for_each(|(count, found)| *count += found);
         }
-        if let Some((greatest, bin)) = unreachable {
-            for (sample, channel) in samples.chunks(scalar.bytes()).zip((0..channels).cycle()) {
-                if channel < active && load(sample) == greatest {
-                    counts[channel * bins.count() + bin] += 1;
-                }
-            }
-        }
         anyhow::Ok(())
     };
     // Even a file with no samples has its levels checked.
     add(&[])?;
-    let piece_bytes = PIECE_BYTES.max(active * bins.count() * size_of::<u64>());
+    let piece_bytes = PIECE_BYTES.max(total * size_of::<u64>());
     let piece_bytes = piece_bytes.next_multiple_of(channels * scalar.bytes());
     if channels == 1 {
         input.for_each_piece(piece_bytes, |_, samples| add(samples))?;
@@ -134,6 +119,23 @@ fn count(
     Ok(counts)
 }
 
-fn are_whole(levels: [Number; 2]) -> bool {
-    matches!(levels, [Number::Integer(_), Number::Integer(_)])
+/// `counts` has `bin_count` for each channel that is counted, and `edges` are those of the `bins`.
+fn count_piece<T: Element<Level: From<Number>>>(
+    queue: &Queue,
+    samples: Slice<'_, T>,
+    (channels, bin_count): (usize, usize),
+    (bins, edges): (&Bins, Slice<'_, u64>),
+    mut counts: SliceMut<'_, u64>,
+) -> prim::Result<()> {
+    let mut active = Vec::new();
+    while !counts.is_empty() {
+        let own;
+        (own, counts) = counts.split_at(bin_count)?;
+        active.push(match *bins {
+            Bins::Real(_) => Channel::range(own, Edges::real(edges.cast()?).closed()),
+            Bins::Whole(_) => Channel::range(own, Edges::new(edges.cast()?).closed()),
+            Bins::Exact([low, high]) => Channel::even(own, low.into()..=high.into()),
+        });
+    }
+    prim::histogram_channels(queue, samples, Pixels::new(channels), active)
 }

@@ -22,9 +22,6 @@ pub(in crate::config) const TABLE: &[Entry<HistogramConfig>] = &[
             counters: 16384,
             shared_bins: 49152,
             copies: 32,
-            private_bins: 0,
-            private_threads: 1024,
-            private_items: 4,
         }),
     },
     // Based on u16 on nvidia_h100_80gb_hbm3 (sm_90): 1046.286 G items/s ± 0.03%, 1.000 times the default
@@ -43,9 +40,6 @@ pub(in crate::config) const TABLE: &[Entry<HistogramConfig>] = &[
             counters: 49152,
             shared_bins: 49152,
             copies: 32,
-            private_bins: 0,
-            private_threads: 1024,
-            private_items: 4,
         }),
     },
     // Based on i32 on nvidia_h100_80gb_hbm3 (sm_90): 637.655 G items/s ± 0.04%, 1.000 times the default
@@ -64,9 +58,6 @@ pub(in crate::config) const TABLE: &[Entry<HistogramConfig>] = &[
             counters: 49152,
             shared_bins: 49152,
             copies: 32,
-            private_bins: 0,
-            private_threads: 1024,
-            private_items: 4,
         }),
     },
     // Based on u64 on nvidia_h100_80gb_hbm3 (sm_90): 349.856 G items/s ± 0.05%, 1.000 times the default
@@ -85,9 +76,6 @@ pub(in crate::config) const TABLE: &[Entry<HistogramConfig>] = &[
             counters: 49152,
             shared_bins: 49152,
             copies: 32,
-            private_bins: 0,
-            private_threads: 1024,
-            private_items: 4,
         }),
     },
 ];

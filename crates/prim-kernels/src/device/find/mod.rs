@@ -56,9 +56,12 @@ impl Storage {
 
 const NO_MATCH: usize = usize::MAX;
 
-/// The kernel.
+/// Searches. A thread looks at `ITEMS` items a round, of which `LANES` in a row fill whole vectors.
 #[inline(always)]
-pub fn run<P: Probe, const ITEMS: usize>(params: &Params<P>, config: SearchConfig) {
+pub fn run<P: Probe, const LANES: usize, const ITEMS: usize>(
+    params: &Params<P>,
+    config: SearchConfig,
+) {
     let Params { wanted, board, probe, .. } = *params;
     let storage = Storage::new(&mut Arena::new(), config);
     let search = Search { items: params.length.of(params.items), wanted, probe };
@@ -73,7 +76,7 @@ pub fn run<P: Probe, const ITEMS: usize>(params: &Params<P>, config: SearchConfi
         if start >= search.steps() || round > 0 && storage.verdict.from_first_thread(is_late) {
             break;
         }
-        let found = search.first_match::<ITEMS>(start + simt::thread_index());
+        let found = search.first_match::<LANES, ITEMS>(start);
         if wave::any(found != NO_MATCH) && wave::lane() == 0 {
             matching_round.post(0, round);
         }
@@ -117,14 +120,48 @@ impl<P: Probe> Search<P> {
         self.probe.position(self.steps(), step)
     }
 
-    /// The first match among `ITEMS` steps that lie a block apart. The whole wave must call it.
+    /// This thread's first match in the tile of steps from `start` on. The whole wave must call it.
     #[inline(always)]
-    fn first_match<const ITEMS: usize>(self, first: usize) -> usize {
+    fn first_match<const LANES: usize, const ITEMS: usize>(self, start: usize) -> usize {
         let Self { items, wanted, probe } = self;
-        let step = |item: usize| first + item * simt::block_threads();
-        let positions =
-            core::array::from_fn(|item| self.position(step(item).min(self.steps() - 1)));
-        let mut candidates = probe.screen::<ITEMS>(items, wanted, positions);
+        let (thread, threads, steps) = (simt::thread_index(), simt::block_threads(), self.steps());
+        let has_vectors = ITEMS.is_multiple_of(LANES)
+            && start + ITEMS * threads <= steps
+            && self.position(0) == 0
+            && items.is_vector_aligned();
+        let run_bits = if has_vectors { LANES.ilog2() } else { 0 };
+        let step = |item: usize| {
+            start
+                + (((item >> run_bits) * threads + thread) << run_bits)
+                + (item & ((1 << run_bits) - 1))
+        };
+
+        let mut candidates = 0;
+        if has_vectors {
+            let first = |vector: usize| start + (vector * threads + thread) * LANES;
+            let mut own = [items.read(first(0)); ITEMS];
+            for vector in 0..ITEMS / LANES {
+                let loaded = items.stream_array::<LANES>(first(vector));
+                for lane in 0..LANES {
+                    own[vector * LANES + lane] = loaded[lane];
+                }
+            }
+            let next = |at: usize| match (at + 1) % LANES {
+                0 => items.read(first(at / LANES) + LANES),
+                _ => own[(at + 1) % ITEMS],
+            };
+            candidates = probe.screen(own, next, wanted);
+        } else {
+            /// Loads in flight, each of which takes registers for its address.
+            const BATCH: usize = 4;
+            for first in (0..ITEMS).step_by(BATCH) {
+                let position = |at: usize| self.position(step(first + at).min(steps - 1));
+                let own = core::array::from_fn::<_, BATCH, _>(|at| items.read(position(at)));
+                candidates |= probe.screen(own, |at| items.read(position(at) + 1), wanted) << first;
+            }
+            candidates &= u32::MAX >> (u32::BITS as usize - ITEMS);
+        }
+
         let mut found = NO_MATCH;
         while wave::any(candidates != 0) {
             let step = step(candidates.trailing_zeros() as usize);

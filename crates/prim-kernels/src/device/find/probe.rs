@@ -40,12 +40,13 @@ pub trait Probe: Copy + Send + Sync + 'static {
     /// What it looks at.
     type Item: Plain;
 
-    /// A bit for each of the positions, which is set if a match may start there.
+    /// A bit for each of the `own` items, which is set if a match may start there. `next(at)` gives
+    /// the item after one of them, if a match covers two.
     fn screen<const N: usize>(
         self,
-        items: impl Sequence<Self::Item>,
+        own: [Self::Item; N],
+        next: impl Fn(usize) -> Self::Item,
         wanted: impl Sequence<Self::Item>,
-        positions: [usize; N],
     ) -> u32;
 
     /// The items that a match covers, given how many are wanted.
@@ -115,11 +116,10 @@ impl<P: Predicate> Probe for Passing<P> {
     #[inline(always)]
     fn screen<const N: usize>(
         self,
-        items: impl Sequence<P::Item>,
+        own: [P::Item; N],
+        _: impl Fn(usize) -> P::Item,
         _: impl Sequence<P::Item>,
-        positions: [usize; N],
     ) -> u32 {
-        let own: [_; N] = core::array::from_fn(|at| items.at(positions[at]));
         bits::<N>(|at| self.0.test(own[at]))
     }
 }
@@ -160,13 +160,12 @@ impl<E: Equality> Probe for Pattern<E> {
     #[inline(always)]
     fn screen<const N: usize>(
         self,
-        items: impl Sequence<E::Item>,
+        own: [E::Item; N],
+        next: impl Fn(usize) -> E::Item,
         wanted: impl Sequence<E::Item>,
-        positions: [usize; N],
     ) -> u32 {
-        let own: [_; N] = core::array::from_fn(|at| items.at(positions[at]));
         if self.shape == Shape::Neighbours {
-            return bits::<N>(|at| self.equality.equal(own[at], items.at(positions[at] + 1)));
+            return bits::<N>(|at| self.equality.equal(own[at], next(at)));
         }
         let mut candidates = 0;
         for index in 0..if self.shape == Shape::AnyWanted { wanted.count() } else { 1 } {

@@ -1,13 +1,13 @@
 //! The general histogram: up to four channels, rows with padding, and any kind of bins. All of that
 //! is chosen at run time, so there is one kernel for each width of sample.
 
-use super::rows::{grid_thread, grid_threads};
-use super::{Clearing, Limits, Rows, Runs, table, worthwhile_copies};
-use crate::binning::{AnyBins, Binning, Edges};
+use super::cache::BinCache;
+use super::{Clearing, Limits, Rows, check_edges, table, worthwhile_copies};
+use crate::binning::{AnyBins, Binning};
 use crate::bits::Bits;
 use crate::config::HistogramConfig;
 use crate::device::Length;
-use simt::{Arena, Fault, Global, KernelInfo};
+use simt::{Arena, Global, KernelInfo};
 
 /// The most samples in a pixel.
 pub const MAX_CHANNELS: usize = 4;
@@ -36,7 +36,7 @@ pub struct Params<B> {
     pub rows: Rows,
     /// Who zeroes the counts.
     pub clearing: Clearing,
-    /// The bins of all channels.
+    /// The bins of all channels: under 2^32.
     pub bins: usize,
     /// How many channels are counted. The others have no counts and unreachable bins.
     pub active: usize,
@@ -45,40 +45,31 @@ pub struct Params<B> {
 }
 
 impl<B: Bits> Params<B> {
-    /// Reports edges that are out of order. Counting with them stays within the bins all the same.
     #[inline(always)]
-    pub(super) fn check_edges(&self) {
+    fn check_edges(&self) {
         for channel in 0..self.active {
-            let AnyBins::Between(edges, format) = self.channel(channel).bins else { continue };
-            let mut bin = grid_thread() as usize;
-            while bin < edges.bins() as usize {
-                if !format.in_order(edges.read(bin), edges.read(bin + 1)) {
-                    self.length.fault.store(0, Fault::UnsortedEdges as u32);
-                }
-                bin += grid_threads() as usize;
-            }
+            check_edges(&self.channel(channel).bins, self.length);
         }
     }
 
     #[inline(always)]
-    pub(super) fn channel(&self, channel: usize) -> &Channel<B> {
+    fn channel(&self, channel: usize) -> &Channel<B> {
         &self.channels[channel % MAX_CHANNELS]
     }
 
     /// Calls `visit` with the bin of each of this thread's samples, which are all of its own channel.
     #[inline(always)]
-    pub(super) fn for_each_bin<const ITEMS: usize>(
-        &self,
-        samples: Global<B>,
-        mut visit: impl FnMut(u32),
-    ) {
+    fn for_each_bin<const ITEMS: usize>(&self, samples: Global<B>, mut visit: impl FnMut(u32)) {
+        let Channel { counts, bins, .. } = self.channel(self.rows.own_channel());
+        let bin_count = counts.len();
         // A loop for each kind of bins, so that no sample has to ask which it is.
         macro_rules! by_kind {
             ($($kind:pat),*) => {
-                match self.channel(self.rows.own_channel()).bins {
+                match bins {
                     AnyBins::Unreachable => {}
-                    $(bins @ $kind => self.rows.for_each_sample::<_, ITEMS>(samples, |sample| {
-                        if let Some(bin) = bins.bin(sample) {
+                    $($kind => self.rows.for_each_sample::<_, ITEMS>(samples, |sample| {
+                        let bin = bins.unsurveyed().bin(sample);
+                        if (bin as usize) < bin_count {
                             visit(bin);
                         }
                     }),)*
@@ -90,13 +81,13 @@ impl<B: Bits> Params<B> {
 
     /// Adds to the count of `bin`, numbered across all channels.
     #[inline(always)]
-    pub(super) fn add(&self, bin: usize, count: u32) {
+    fn add(&self, bin: usize, count: u64) {
         let mut channel = 0;
         for next in 1..MAX_CHANNELS {
             channel += usize::from(self.channels[next].first_bin <= bin);
         }
         let Channel { counts, first_bin, .. } = *self.channel(channel);
-        counts.fetch_add(bin - first_bin, count.into());
+        counts.fetch_add(bin - first_bin, count);
     }
 }
 
@@ -106,27 +97,26 @@ pub const fn info<B>(config: HistogramConfig) -> KernelInfo {
     Limits::info::<B>(config, MAX_CHANNELS)
 }
 
-/// The kernel for any samples. It counts in workgroup memory if the bins fit, and else in the output.
+/// The kernel for any samples. It counts in workgroup memory if the bins fit, and else through a cache.
 #[inline(always)]
 pub fn run<B: Bits, const ITEMS: usize>(params: &Params<B>, config: HistogramConfig) {
     let samples = params.length.of(params.samples);
-    let Channel { counts, first_bin, .. } = *params.channel(params.rows.own_channel());
+    let first_bin = params.channel(params.rows.own_channel()).first_bin as u32;
     params.check_edges();
 
-    if params.bins > Limits::of::<B>(config).shared_bins {
-        let mut runs = Runs::new(|bin, count| {
-            counts.fetch_add(bin, count.into());
-        });
-        params.for_each_bin::<1>(samples, |bin| runs.count(bin));
-        return runs.flush();
+    if !Limits::of::<B>(config).fits(params.bins) {
+        let cache =
+            BinCache::new(config.counters, samples.len(), |bin, count| params.add(bin, count));
+        params.for_each_bin::<1>(samples, |bin| cache.count(first_bin + bin));
+        return cache.flush();
     }
 
     let copies = worthwhile_copies(samples.len(), params.bins).min(config.copies);
     let table = table::<B>(&mut Arena::new(), config, MAX_CHANNELS).with_bins(params.bins, copies);
     table.clear();
     params.clearing.ensure(params.active, |channel| params.channel(channel).counts);
-    params.for_each_bin::<ITEMS>(samples, |bin| table.count(first_bin as u32 + bin));
-    table.for_each_count(|bin, count| params.add(bin, count));
+    params.for_each_bin::<ITEMS>(samples, |bin| table.count(first_bin + bin));
+    table.for_each_count(|bin, count| params.add(bin, count.into()));
 }
 
 /// The kernel for one-byte samples. It counts each value of each channel, and bins only those counts.
@@ -144,9 +134,10 @@ pub fn run_bytes<B: Bits, const VECTORS: usize>(params: &Params<B>, config: Hist
         table.count(channel << 8 | u32::from(byte));
     });
     table.for_each_count(|value, count| {
-        let Channel { counts, bins, .. } = *params.channel(value >> 8);
-        if let Some(bin) = bins.bin(B::truncate(value as u64)) {
-            counts.fetch_add(bin as usize, count.into());
+        let Channel { counts, bins, .. } = params.channel(value >> 8);
+        let bin = bins.unsurveyed().bin(B::truncate(value as u64)) as usize;
+        if bin < counts.len() {
+            counts.fetch_add(bin, count.into());
         }
     });
 }

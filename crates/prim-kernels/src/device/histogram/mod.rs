@@ -1,15 +1,28 @@
-//! Histograms. The kernels here take one channel of contiguous samples into equal bins, at the speed
-//! of memory; [`channels`] and [`private`] take everything else. [`Limits`] picks the [`Strategy`].
+//! Histograms.
+//!
+//! | Kernel | Samples | Bins |
+//! |---|---|---|
+//! | [`run`], [`run_bytes`] | contiguous | equal, and up to some thousands |
+//! | [`any`] | contiguous | any |
+//! | [`partition`] | contiguous, and many | any, up to millions |
+//! | [`channels`] | pixels, in rows with padding | any |
+//!
+//! Global memory takes atomics on one word one by one, so no kernel lets a popular bin reach it for
+//! each sample.
 
+pub mod any;
+mod cache;
 pub mod channels;
 mod clear;
-pub mod private;
+mod edges;
+mod limits;
+pub mod partition;
 mod rows;
-mod strategy;
 
 pub use clear::Clearing;
+pub(super) use edges::{Inspection, check_edges};
+pub use limits::Limits;
 pub use rows::Rows;
-pub use strategy::{Limits, Strategy};
 
 use super::{Length, Visitor, sweep};
 use crate::binning::Binning;
@@ -21,23 +34,26 @@ use simt::{Arena, Global, KernelInfo};
 pub const MAX_BLOCK_SAMPLES: usize = 1 << 31;
 
 /// The parameters of [`run`] and [`run_bytes`].
+pub type Params<B> = Counting<<B as Binning>::Sample, B>;
+
+/// A histogram of contiguous samples.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Params<B: Binning> {
+pub struct Counting<Sample, Bins> {
     /// The samples.
-    pub samples: Global<B::Sample>,
+    pub samples: Global<Sample>,
     /// How many of them count.
     pub length: Length,
     /// One count per bin, which the kernel adds to.
     pub counts: Global<u64>,
     /// Which bin a sample falls in.
-    pub binning: B,
-    /// Who zeroes the counts. Only the shared strategy can.
+    pub binning: Bins,
+    /// Who zeroes the counts. The kernel can only if the bins [fit](Limits::fits).
     pub clearing: Clearing,
 }
 
-/// The shape of both kernels, with their [`Limits`]. Any grid works that respects
-/// [`MAX_BLOCK_SAMPLES`].
+/// The shape of both kernels, with their [`Limits`], which the bins must fit. Any grid works that
+/// respects [`MAX_BLOCK_SAMPLES`].
 pub const fn info<B: Binning>(config: HistogramConfig) -> KernelInfo {
     Limits::info::<B::Sample>(config, 1)
 }
@@ -50,62 +66,48 @@ const fn table<T>(arena: &mut Arena, config: HistogramConfig, channels: usize) -
     BinTable::new(arena, if has_excess { useful } else { config.counters })
 }
 
+/// About how many of the `samples` this block gets.
+#[inline(always)]
+pub(super) fn block_share(samples: usize) -> usize {
+    samples >> simt::grid_blocks().ilog2()
+}
+
 /// How many copies of `bins` counters repay the clearing and summing, given this block's samples.
 #[inline(always)]
 pub(super) fn worthwhile_copies(samples: usize, bins: usize) -> usize {
-    let per_block = samples >> simt::grid_blocks().ilog2();
-    per_block >> bins.ilog2()
+    block_share(samples) >> bins.ilog2()
 }
 
-/// The kernel for any samples.
+/// Counts in workgroup memory, and then adds the block's counts to the output.
 #[inline(always)]
 pub fn run<B: Binning, const LANES: usize, const VECTORS: usize>(
     params: &Params<B>,
     config: HistogramConfig,
 ) {
-    let Params { counts, binning, .. } = *params;
-    let samples = params.length.of(params.samples);
+    in_table::<B, _, LANES, VECTORS>(params, params.binning, config);
+}
 
-    if counts.len() > Limits::of::<B::Sample>(config).shared_bins {
-        let mut runs = Runs::new(|bin, count| {
-            counts.fetch_add(bin, count.into());
-        });
-        for_each_bin::<_, LANES, 1>(samples, binning, |bin| runs.count(bin));
-        return runs.flush();
-    }
-
-    // Dropped samples go to a spare bin. With no branch, the arithmetic of several samples overlaps.
-    let (bins, storage) = (counts.len(), table::<B::Sample>(&mut Arena::new(), config, 1));
-    let has_spare = bins < storage.bins();
+/// `binning` stands for that of the `params`.
+#[inline(always)]
+fn in_table<B: Binning, Bins, const LANES: usize, const VECTORS: usize>(
+    params: &Counting<B::Sample, Bins>,
+    binning: B,
+    config: HistogramConfig,
+) {
+    let counts = params.counts;
+    let (samples, bins) = (params.length.of(params.samples), counts.len());
     let copies = worthwhile_copies(samples.len(), bins).min(config.copies);
-    let table = storage.with_bins(bins + usize::from(has_spare), copies);
+    // Dropped samples go to a spare bin. With no branch, the arithmetic of several samples overlaps.
+    let table = table::<B::Sample>(&mut Arena::new(), config, 1).with_bins(bins + 1, copies);
     table.clear();
     params.clearing.ensure(1, |_| counts);
-    if has_spare && !binning.is_laborious() {
-        let mut count = Each(|sample| table.count(binning.bin(sample).unwrap_or(bins as u32)));
-        sweep::<_, _, LANES, VECTORS>(samples, simt::grid_blocks(), &mut count);
-    } else {
-        for_each_bin::<_, LANES, 2>(samples, binning, |bin| table.count(bin));
-    }
+    let mut count = EachBin(binning, |bin: u32| table.count(bin.min(bins as u32)));
+    sweep::<_, _, LANES, VECTORS>(samples, simt::grid_blocks(), &mut count);
     table.for_each_count(|bin, count| {
         if bin < bins {
             counts.fetch_add(bin, count.into());
         }
     });
-}
-
-#[inline(always)]
-fn for_each_bin<B: Binning, const LANES: usize, const VECTORS: usize>(
-    samples: Global<B::Sample>,
-    binning: B,
-    mut visit: impl FnMut(u32),
-) {
-    let mut each = Each(|sample| {
-        if let Some(bin) = binning.bin(sample) {
-            visit(bin);
-        }
-    });
-    sweep::<_, _, LANES, VECTORS>(samples, simt::grid_blocks(), &mut each);
 }
 
 /// The kernel for one-byte samples. It counts each value, and bins only the 256 counts.
@@ -121,8 +123,9 @@ pub fn run_bytes<B: Binning<Sample = u8>, const LANES: usize, const VECTORS: usi
     let mut count = Each(|byte: u8| table.count(byte.into()));
     sweep::<_, _, LANES, VECTORS>(samples, simt::grid_blocks(), &mut count);
     table.for_each_count(|byte, count| {
-        if let Some(bin) = params.binning.bin(byte as u8) {
-            params.counts.fetch_add(bin as usize, count.into());
+        let bin = params.binning.bin(byte as u8) as usize;
+        if bin < params.counts.len() {
+            params.counts.fetch_add(bin, count.into());
         }
     });
 }
@@ -139,32 +142,12 @@ impl<T: Copy, F: FnMut(T)> Visitor<T> for Each<F> {
     }
 }
 
-/// Saves atomics on global memory: `add` gets a thread's run of samples in one bin at once.
-struct Runs<F> {
-    add: F,
-    bin: u32,
-    run: u32,
-}
+/// Visits the samples' bins one by one, those of dropped samples too.
+struct EachBin<B, F>(B, F);
 
-impl<F: Fn(usize, u32)> Runs<F> {
+impl<B: Binning, F: FnMut(u32)> Visitor<B::Sample> for EachBin<B, F> {
     #[inline(always)]
-    fn new(add: F) -> Self {
-        Self { add, bin: 0, run: 0 }
-    }
-
-    #[inline(always)]
-    fn count(&mut self, bin: u32) {
-        if bin != self.bin {
-            self.flush();
-            (self.bin, self.run) = (bin, 0);
-        }
-        self.run += 1;
-    }
-
-    #[inline(always)]
-    fn flush(&self) {
-        if self.run != 0 {
-            (self.add)(self.bin as usize, self.run);
-        }
+    fn visit<const N: usize>(&mut self, samples: [B::Sample; N], first: usize) {
+        Each(&mut self.1).visit(self.0.bins(samples), first);
     }
 }

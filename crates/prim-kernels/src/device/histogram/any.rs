@@ -1,0 +1,60 @@
+//! The histogram of contiguous samples into any kind and number of bins. It has all the workgroup
+//! memory there is, and what does not fit even there goes through a cache.
+
+use super::cache::BinCache;
+use super::{Counting, EachBin, Inspection, Limits, in_table};
+use crate::binning::{AnyBins, Binning};
+use crate::bits::Bits;
+use crate::config::HistogramConfig;
+use crate::device::sweep;
+use simt::{Global, KernelInfo};
+
+/// The parameters of [`run`].
+pub type Params<B> = Counting<B, AnyBins<B, Global<u64>>>;
+
+/// This kernel's shape. Its grid is as for the [plain one](super::info).
+pub const fn info<B>(config: HistogramConfig) -> KernelInfo {
+    Limits::info::<B>(config, 1)
+}
+
+/// Counts the samples.
+#[inline(always)]
+pub fn run<B: Bits, const LANES: usize, const VECTORS: usize>(
+    params: &Params<B>,
+    config: HistogramConfig,
+) {
+    let len = params.length.resolve(params.samples.len());
+    let binning = Inspection::new(config.threads).prepare(&params.binning, len, params.length);
+    if !Limits::of::<B>(config).fits(params.counts.len()) {
+        return through_cache::<B, LANES>(params, binning, config);
+    }
+    // Counting values is so quick that asking for the kind of bins would show.
+    match params.binning {
+        AnyBins::Integer(bins) => in_table::<_, _, LANES, VECTORS>(params, bins, config),
+        _ => in_table::<_, _, LANES, VECTORS>(params, binning, config),
+    }
+}
+
+/// Atomics on global memory set the pace, so one load in flight is enough.
+#[inline(always)]
+fn through_cache<B: Bits, const LANES: usize>(
+    params: &Params<B>,
+    binning: impl Binning<Sample = B>,
+    config: HistogramConfig,
+) {
+    let (samples, counts) = (params.length.of(params.samples), params.counts);
+    let cache = BinCache::new(config.counters, samples.len(), |bin, count| {
+        counts.fetch_add(bin, count);
+    });
+    let mut count = EachBin(
+        binning,
+        #[inline(always)]
+        |bin: u32| {
+            if (bin as usize) < counts.len() {
+                cache.count(bin);
+            }
+        },
+    );
+    sweep::<_, _, LANES, 1>(samples, simt::grid_blocks(), &mut count);
+    cache.flush();
+}

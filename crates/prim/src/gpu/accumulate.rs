@@ -1,0 +1,69 @@
+//! The launches of a fold by bin.
+
+use super::Kernel;
+use crate::scratch::Layout;
+use crate::{Call, Result};
+use prim_kernels::binning::AnyBins;
+use prim_kernels::device::accumulate::{Fold, Params, Slots, Target, finish};
+use prim_kernels::instance::{FINISH_ACCUMULATING, HasChannels};
+use prim_kernels::number::Numbers;
+use simt::Global;
+
+/// As in [`Params`]. The target has an item for each bin.
+pub(crate) struct Accumulation<B> {
+    pub(crate) samples: Global<B>,
+    pub(crate) bins: AnyBins<B, Global<u64>>,
+    pub(crate) bin_count: u32,
+    pub(crate) are_indices: bool,
+    pub(crate) values: Numbers,
+    pub(crate) fold: Fold,
+    pub(crate) target: Target,
+}
+
+impl<B: HasChannels> Accumulation<B> {
+    /// `prepare` enqueues whatever the target needs first, once nothing can refuse the call.
+    pub(crate) fn launch(
+        self,
+        call: Call<'_>,
+        prepare: impl FnOnce() -> offload::Result<()>,
+    ) -> Result<()> {
+        let Self { samples, bins, bin_count, are_indices, values, fold, target } = self;
+        let (queue, length) = (call.queue, super::length(&call)?);
+        let kernel = Kernel::load(queue.device(), B::ACCUMULATE)?;
+        let finish = Kernel::load(queue.device(), FINISH_ACCUMULATING)?;
+
+        // Few values in many bins get a hash table, so that time and scratch follow the values.
+        let count = (bin_count as usize).min(2 * samples.len()).max(1);
+        let (is_sum, is_float) = (fold == Fold::Sum, values.format.is_float());
+        let owners = if count < bin_count as usize { count.next_multiple_of(2) } else { 0 };
+        let maxima = if is_sum && !is_float { 0 } else { count };
+        let sums = if is_sum { 2 * count } else { 0 };
+        let mut layout = Layout::default();
+        let part = layout.add::<u64>(sums + maxima + owners / 2);
+        let Some(mut lease) = layout.lease(queue, call.scratch)? else { return Ok(()) };
+        lease.zero(part)?;
+        prepare()?;
+
+        let words = lease.global(part);
+        let slots = Slots {
+            sums: words.slice(0, sums),
+            maxima: words.slice(sums, maxima),
+            owners: words.skip(sums + maxima).cast(),
+            count,
+        };
+        let pass = |fold| {
+            let params =
+                Params { samples, length, bins, bin_count, are_indices, values, fold, slots };
+            // SAFETY: there is a value for each sample, and the slots are zeroed and as `fold` needs.
+            unsafe { kernel.launch(queue, kernel.sweep_blocks(samples.len()), &params) }
+        };
+        if is_sum && is_float {
+            pass(Fold::Exponent)?;
+        }
+        pass(fold)?;
+        // SAFETY: the target has an item for each bin, and the grid covers the slots.
+        unsafe {
+            finish.launch(queue, finish.tiles(count), &finish::Params { fold, slots, target })
+        }
+    }
+}
