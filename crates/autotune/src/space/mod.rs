@@ -167,14 +167,10 @@ mod tests {
 
     #[test]
     fn mutated_spaces_never_panic() {
-        let mut random = fastrand::Rng::with_seed(1);
-        let refused = (0..500).filter(|_| {
-            let mut bytes = SPACE.as_bytes().to_vec();
-            bytes[random.usize(..SPACE.len())] = random.choice(*b"09-[]{}\",:=x\n").unwrap();
-            let spaces = parse("scan", &String::from_utf8_lossy(&bytes));
+        mutants::check(SPACE, mutants::TEXT, 500, |bytes| {
+            let spaces = parse("scan", &String::from_utf8_lossy(bytes));
             spaces.iter().flatten().for_each(|space| drop(space.grid.candidates(None, 9)));
-            spaces.is_err()
+            spaces.is_ok()
         });
-        assert!((250..500).contains(&refused.count()));
     }
 }

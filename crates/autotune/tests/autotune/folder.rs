@@ -57,15 +57,11 @@ impl Folder {
 
     /// Runs the command on seeded mutations of `text`, which it finds in the file `name`.
     pub(crate) fn survives_mutations(&self, name: &str, text: &str, arguments: &str) {
-        let mut random = fastrand::Rng::with_seed(5);
-        let refused = (0..40).filter(|_| {
-            let mut bytes = text.as_bytes().to_vec();
-            bytes[random.usize(..text.len())] = random.choice(*b"09-e[]{}\",:\\x\xff").unwrap();
+        mutants::check(text, mutants::TEXT, 40, |bytes| {
             let output = self.write(name, bytes).output(Command::new(PROGRAM), arguments);
             assert!(matches!(output.status.code(), Some(0 | 1)), "{output:?}");
-            !output.status.success()
+            output.status.success()
         });
-        assert!(refused.count() > 10);
     }
 }
 

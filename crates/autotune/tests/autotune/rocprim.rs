@@ -289,4 +289,6 @@ fn mutated_files_never_panic() {
     for text in [mi210(), primbench()] {
         Folder::new().survives_mutations("a.json", &text, &format!("{GENERATE} out a.json"));
     }
+    let (header, arguments) = (fixture("device_reduce.hpp.in"), format!("{GENERATE} out a.json"));
+    folder().survives_mutations("out/device_reduce.hpp", &header, &arguments);
 }

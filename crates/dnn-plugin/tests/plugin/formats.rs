@@ -5,6 +5,7 @@ use dnn_plugin::{
     GraphError, Knob, Op, Pointwise, PointwiseMode, PoolingMode, ReductionMode, Storage, Tensor,
     Uid, Window,
 };
+use mutants::BINARY;
 use serde_json::{Value, json};
 
 use crate::assert_fails;
@@ -217,34 +218,19 @@ fn knobs_cross_the_wire() {
     let details = EngineDetails { engine_id: i64::MAX, knobs };
     assert_eq!(EngineDetails::from_wire(&details.to_wire()).unwrap(), details);
 
-    let refused = |wire, is_err: fn(&[u8]) -> bool| {
-        mutations(wire, &[0, 0xff]).filter(|damaged| is_err(damaged)).count()
-    };
-    assert!(refused(config.to_wire(), |wire| EngineConfig::from_wire(wire).is_err()) > 100);
-    assert!(refused(details.to_wire(), |wire| EngineDetails::from_wire(wire).is_err()) > 100);
-}
-
-/// Copies of `bytes`, each with one byte replaced: mostly by one of `likely`.
-fn mutations(bytes: Vec<u8>, likely: &[u8]) -> impl Iterator<Item = Vec<u8>> {
-    let mut random = fastrand::Rng::with_seed(3);
-    (0..600).map(move |_| {
-        let mut damaged = bytes.clone();
-        let byte = likely.get(random.usize(..=likely.len())).copied().unwrap_or(random.u8(..));
-        damaged[random.usize(..bytes.len())] = byte;
-        damaged
-    })
+    mutants::check(config.to_wire(), BINARY, 600, |wire| EngineConfig::from_wire(wire).is_ok());
+    mutants::check(details.to_wire(), BINARY, 600, |wire| EngineDetails::from_wire(wire).is_ok());
 }
 
 #[test]
 fn a_damaged_graph_is_refused_or_still_valid() {
     let graph = everything().unwrap();
     let json = graph.to_json().parse::<Value>().unwrap().to_string().into_bytes();
-    let from_wire = mutations(graph.to_wire(), &[0, 0xff]).map(|wire| Graph::from_wire(&wire));
-    let from_json =
-        mutations(json, b"019-e").map(|text| Graph::from_json(&String::from_utf8_lossy(&text)));
-    for outcomes in [Vec::from_iter(from_wire), Vec::from_iter(from_json)] {
-        let accepted = Vec::from_iter(outcomes.iter().flatten());
-        assert!((1..550).contains(&accepted.len()), "{}", accepted.len());
-        assert!(accepted.iter().all(|graph| Graph::from_wire(&graph.to_wire()).is_ok()));
-    }
+    let stays_valid = |graph: Graph| drop(Graph::from_wire(&graph.to_wire()).unwrap());
+    mutants::check(graph.to_wire(), BINARY, 900, |wire| {
+        Graph::from_wire(wire).map(stays_valid).is_ok()
+    });
+    mutants::check(json, b"019-e", 900, |text| {
+        Graph::from_json(&String::from_utf8_lossy(text)).map(stays_valid).is_ok()
+    });
 }

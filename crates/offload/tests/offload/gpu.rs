@@ -304,7 +304,6 @@ fn code_for_another_gpu_or_cut_short_never_reaches_the_driver() {
 #[test]
 fn mutated_images_are_judged_without_a_panic() {
     on_each_gpu("", |gpu, vendor| {
-        let mut random = fastrand::Rng::with_seed(22);
         let samples = match vendor {
             Vendor::Cuda => {
                 vec![image::cubin(8, 0x5a04, "k"), image::ptx("sm_90a", "k"), fatbin(0)]
@@ -312,15 +311,7 @@ fn mutated_images_are_judged_without_a_panic() {
             Vendor::Hip => ["gfx942", "gfx9-4-generic"].map(|t| image::code_object(t, "k")).into(),
         };
         for sample in samples {
-            gpu.driver().check_image(&sample)?;
-            let is_refused = |_: &u32| {
-                let mut bytes = sample.clone();
-                for _ in 0..random.u32(1..4) {
-                    bytes[random.usize(..sample.len())] = random.u8(..);
-                }
-                gpu.driver().check_image(&bytes).is_err()
-            };
-            assert!((1..2000).contains(&(0..2000).filter(is_refused).count()));
+            mutants::check(sample, &[], 2000, |bytes| gpu.driver().check_image(bytes).is_ok());
         }
         Ok(())
     });

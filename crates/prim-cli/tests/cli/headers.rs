@@ -66,20 +66,15 @@ fn huge_claims_are_refused_within_a_gibibyte() {
 #[test]
 fn mutated_headers_never_crash() {
     const LIKELY: &[u8] = b"0123456789(){}[]',:-<>|Lbfiu \0\xff";
-    let (folder, mut rng) = (Folder::new(), fastrand::Rng::with_seed(1));
-    let mut statuses = std::collections::BTreeSet::new();
-    for _ in 0..150 {
-        let mut bytes = file(rng.u8(1..=3), &of_shape("(2, 3)"));
-        for _ in 0..rng.u8(1..=2) {
-            let at = rng.usize(6..bytes.len());
-            let new = std::iter::repeat_n(LIKELY[rng.usize(..LIKELY.len())], rng.usize(..3));
-            bytes.splice(at..=at, new);
-        }
-        folder.write("in.npy", &bytes);
-        let output = folder.prim(SUM).output().unwrap();
-        let is_refused = output.stderr.starts_with(b"error: ") && output.status.code() == Some(1);
-        assert!(output.status.success() || is_refused, "{}: {output:?}", bytes.escape_ascii());
-        statuses.insert(output.status.success());
+    let folder = Folder::new();
+    for version in 1..=3 {
+        mutants::check(file(version, &of_shape("(2, 3)")), LIKELY, 50, |bytes| {
+            folder.write("in.npy", bytes);
+            let output = folder.prim(SUM).output().unwrap();
+            let is_refused =
+                output.stderr.starts_with(b"error: ") && output.status.code() == Some(1);
+            assert!(output.status.success() || is_refused, "{}: {output:?}", bytes.escape_ascii());
+            output.status.success()
+        });
     }
-    assert_eq!(statuses.len(), 2, "the mutations must be both harmless and harmful");
 }
