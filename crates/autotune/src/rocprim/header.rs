@@ -49,7 +49,10 @@ impl<'a> Header<'a> {
         let definitions = code.words(&picker, 0..text.len());
         let definitions = definitions.filter(|&end| code.0[end..].trim_start().starts_with('('));
         let pickers: Vec<_> = definitions.map(|end| code.picker(end)).collect::<Result<_>>()?;
-        ensure!(!pickers.is_empty(), "it has no `{picker}`, as rocPRIM's older headers do not");
+        ensure!(
+            !pickers.is_empty(),
+            "it has no `{picker}`; rocPRIM's older headers cannot be updated"
+        );
 
         let start = code.words(&list, 0..text.len()).last();
         let end = start.and_then(|start| Some(start + code.0[start..].find(';')?));

@@ -18,8 +18,11 @@ pub(super) fn identify(arch: &str, product: &str) -> Result<Gpu> {
     let arch = known.with_context(|| {
         format!("{arch:?} is an unknown architecture; rocPRIM's are {ARCHITECTURES}")
     })?;
-    let product = product.to_ascii_lowercase().replace(' ', "");
-    let model = MODELS.split(' ').find(|model| product.contains(model)).unwrap_or("generic");
+    let squeezed = product.to_ascii_lowercase().replace(' ', "");
+    let model = MODELS.split(' ').find(|model| squeezed.contains(model)).unwrap_or_else(|| {
+        eprintln!("warning: rocPRIM has no name for {product:?}, so it counts as a generic {arch}");
+        "generic"
+    });
     Ok(Gpu { arch: Name::from_text(arch), model: Name::from_text(model) })
 }
 
