@@ -135,12 +135,22 @@ fn sorts<O: KeyOrder<Bits = u64>>(keys: &[u64], order: O, bits: Range<u32>) {
     assert!(
         sorted.iter().zip(from).map(|(&key, from)| (rank(key), from)).is_sorted_by(|a, b| a < b)
     );
+    let mut alone = keys.to_vec();
+    sort(Io::InPlace(&mut alone), order, bits, scratch);
+    assert!(alone == sorted);
 }
 
 #[test]
 fn sorts_skewed_keys() {
-    let patterns: [fn(&mut Rng, usize) -> u64; 8] = [
+    let patterns: [fn(&mut Rng, usize) -> u64; 12] = [
         |rng, _| rng.u64(..),
+        // Narrow spans, the widest that is counted among them.
+        |rng, _| u64::MAX - rng.u64(..5),
+        |rng, index| [0, 0xffff].get(index).copied().unwrap_or(rng.u64(..0xffff)) + 99,
+        // Narrow at both ends, but not between.
+        |rng, index| if index == 99_999 { 1 << 16 } else { rng.u64(..5) },
+        // In order, but for one step between two threads' shares.
+        |_, index| (index as u64 % (1 << 17)) << 20,
         |_, _| 7,
         |_, index| !(index as u64),
         // Outliers that a sample misses, among equal keys and among close ones.
@@ -157,6 +167,9 @@ fn sorts_skewed_keys() {
         patterns.iter().for_each(|pattern| sorts(&draw(len, pattern), integers, 0..64));
     }
     sorts(&draw(140_000, patterns[0]), integers, 13..37);
+    sorts(&draw(140_000, patterns[0]), integers, 0..9);
+    let near_zero = draw(140_000, |rng, _| rng.i64(-1000..=1000) as u64);
+    sorts(&near_zero, IntegerOrder::<u64>::new(Encoding::Signed, true), 0..64);
     let floats =
         draw(140_000, |rng, at| if at % 9 == 0 { f64::NAN } else { rng.f64() - 0.5 }.to_bits());
     sorts(&floats, FloatOrder::new(f64::INFINITY.to_bits(), true), 0..64);

@@ -6,7 +6,6 @@
 //! sorted result does not depend on it.
 
 use super::ranks::{self, Digit, Ranks};
-use crate::cpu::for_each;
 use prim_kernels::bits::Bits;
 use std::ops::RangeInclusive;
 
@@ -16,6 +15,9 @@ const DIGITS: usize = 1 << DIGIT_BITS;
 const BUCKET_KEYS: usize = 1 << 14;
 /// Common digits can make up to twice as many.
 const MAX_BUCKETS: usize = 1 << 9;
+/// Up to this many ranks get a bucket each, which then needs no sorting, if they have the keys for it.
+const MAX_SINGLE_RANKS: usize = 1 << 11;
+const KEYS_PER_SINGLE_RANK: usize = 1 << 14;
 const SAMPLES_PER_BUCKET: usize = 16;
 
 pub(super) struct Buckets<K> {
@@ -24,16 +26,21 @@ pub(super) struct Buckets<K> {
 }
 
 impl<K: Bits> Buckets<K> {
-    /// `None` if all ranks are equal.
-    pub(super) fn choose(keys: &[K], ranks: &dyn Ranks<K>) -> Option<Self> {
+    /// The keys' ranks must not all be equal.
+    pub(super) fn choose(keys: &[K], ranks: &dyn Ranks<K>) -> Self {
         let samples = (keys.len() / BUCKET_KEYS).clamp(2, MAX_BUCKETS) * SAMPLES_PER_BUCKET;
         let mut random = fastrand::Rng::new();
         let sample = Vec::from_iter((0..samples).map(|_| keys[random.usize(..keys.len())]));
         let is_wide = |bounds: &RangeInclusive<K>| bounds.start() < bounds.end();
         let bounds = Some(ranks.bounds(&sample)).filter(is_wide);
-        let bounds = bounds.or_else(|| Some(exact_bounds(keys, ranks)).filter(is_wide))?;
+        let bounds = bounds.unwrap_or_else(|| ranks::bounds_of_all(keys, ranks));
         let shift = ranks::width(&bounds).saturating_sub(DIGIT_BITS);
         let digit = Digit { base: *bounds.start(), top: *bounds.end(), shift, mask: u16::MAX };
+        let span = bounds.end().wrapping_sub(*bounds.start()).into();
+        if span < MAX_SINGLE_RANKS.min(keys.len() / KEYS_PER_SINGLE_RANK) as u64 {
+            let of_digit = (0..DIGITS as u16).map(|digit| digit.min(span as u16));
+            return Self { digit, of_digit: of_digit.collect() };
+        }
 
         let (mut digits, mut counts) = (vec![0; samples], vec![0; DIGITS]);
         ranks.digits(&sample, digit, &mut digits);
@@ -46,7 +53,7 @@ impl<K: Bits> Buckets<K> {
             filled += count;
             bucket
         });
-        Some(Self { digit, of_digit: of_digit.collect() })
+        Self { digit, of_digit: of_digit.collect() }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -60,12 +67,4 @@ impl<K: Bits> Buckets<K> {
         buckets.iter_mut().for_each(|digit| *digit = of_digit[usize::from(*digit) % DIGITS]);
         buckets
     }
-}
-
-fn exact_bounds<K: Bits>(keys: &[K], ranks: &dyn Ranks<K>) -> RangeInclusive<K> {
-    let mut shares = Vec::from_iter(keys.chunks(super::SHARE).map(|keys| (keys, K::MAX, K::ZERO)));
-    for_each(&mut shares, &|_, (keys, low, high)| (*low, *high) = ranks.bounds(keys).into_inner());
-    shares
-        .iter()
-        .fold(K::MAX..=K::ZERO, |all, &(_, low, high)| low.min(*all.start())..=high.max(*all.end()))
 }

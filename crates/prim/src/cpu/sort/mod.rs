@@ -1,6 +1,7 @@
 //! A stable radix sort. Large inputs are [partitioned](partition) into buckets that fit a core's cache,
 //! and each bucket is sorted [there](in_cache). Both choose their digits from the range that the keys
-//! really span, so leading bits that all keys share cost nothing.
+//! really span, so leading bits that all keys share cost nothing. Keys that are in order
+//! already are only read, and those of a narrow span are only [counted](tally).
 
 mod buckets;
 mod distribute;
@@ -8,6 +9,7 @@ mod in_cache;
 mod partition;
 mod ranks;
 mod rows;
+mod tally;
 
 use super::Io;
 use prim_kernels::Plain;

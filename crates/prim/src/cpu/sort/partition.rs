@@ -6,8 +6,9 @@
 use super::buckets::Buckets;
 use super::distribute::distribute;
 use super::in_cache;
-use super::ranks::Ranks;
+use super::ranks::{self, Ranks};
 use super::rows::{Rows, RowsMut};
+use super::tally::Tally;
 use crate::cpu::for_each;
 use prim_kernels::Plain;
 use prim_kernels::bits::Bits;
@@ -40,9 +41,15 @@ pub(super) fn sort<K: Bits, V: Plain>(
     ranks: &dyn Ranks<K>,
 ) {
     let unsorted = source.unwrap_or(rows.as_rows());
-    let Some(buckets) = Buckets::choose(unsorted.keys, ranks) else {
+    if ranks::are_in_order(unsorted.keys, ranks) {
         return source.into_iter().for_each(|source| rows.copy_from(source));
-    };
+    }
+    if size_of::<V>() == 0
+        && let Some(tally) = Tally::of(unsorted.keys, ranks)
+    {
+        return tally.write(rows.keys);
+    }
+    let buckets = Buckets::choose(unsorted.keys, ranks);
 
     let sizes = unsorted.keys.chunks(CHUNK).map(<[K]>::len);
     let chunks = spare.reborrow().split(sizes).map(|rows| Chunk { rows, ends: Vec::new() });

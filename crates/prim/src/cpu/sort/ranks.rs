@@ -2,10 +2,13 @@
 //!
 //! Batches vectorise, and let one copy of the sort serve every order of a width.
 
+use super::SHARE;
+use crate::cpu::for_each;
 use crate::cpu::simd::vectorised;
 use prim_kernels::bits::Bits;
 use prim_kernels::order::KeyOrder;
 use std::ops::{Range, RangeInclusive};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// A field of a rank's distance above `base`.
 #[derive(Clone, Copy)]
@@ -20,6 +23,8 @@ pub(super) struct Digit<K> {
 /// Numbers keys so that ascending ranks are the order wanted.
 pub(super) trait Ranks<K>: Sync {
     fn rank(&self, key: K) -> K;
+    /// The only key of this rank, if it is known to be the only one.
+    fn key_of(&self, rank: K) -> Option<K>;
     /// The least and the greatest rank.
     fn bounds(&self, keys: &[K]) -> RangeInclusive<K>;
     /// The position of the first key that belongs before its predecessor.
@@ -45,6 +50,12 @@ impl<K: Bits, O: KeyOrder<Bits = K>> Ranks<K> for Ranking<O> {
     #[inline(always)]
     fn rank(&self, key: K) -> K {
         self.order.key(key) & self.mask
+    }
+
+    fn key_of(&self, rank: K) -> Option<K> {
+        // The orders of integers only flip some bits.
+        let key = rank ^ self.order.key(K::ZERO);
+        (O::ONE_TO_ONE && self.mask == K::MAX && self.rank(key) == rank).then_some(key)
     }
 
     fn bounds(&self, keys: &[K]) -> RangeInclusive<K> {
@@ -99,4 +110,25 @@ impl<K: Bits, O: KeyOrder<Bits = K>> Ranks<K> for Ranking<O> {
 /// The bits that it takes to tell apart the ranks within `bounds`.
 pub(super) fn width<K: Bits>(bounds: &RangeInclusive<K>) -> u32 {
     u64::BITS - bounds.end().wrapping_sub(*bounds.start()).into().leading_zeros()
+}
+
+/// [`Ranks::bounds`], on every thread.
+pub(super) fn bounds_of_all<K: Bits>(keys: &[K], ranks: &dyn Ranks<K>) -> RangeInclusive<K> {
+    let mut shares = Vec::from_iter(keys.chunks(SHARE).map(|keys| (keys, K::MAX, K::ZERO)));
+    for_each(&mut shares, &|_, (keys, low, high)| (*low, *high) = ranks.bounds(keys).into_inner());
+    shares
+        .iter()
+        .fold(K::MAX..=K::ZERO, |all, &(_, low, high)| low.min(*all.start())..=high.max(*all.end()))
+}
+
+/// Whether no key belongs before its predecessor. Every thread stops soon after one finds such a key.
+pub(super) fn are_in_order<K: Bits>(keys: &[K], ranks: &dyn Ranks<K>) -> bool {
+    let descends = AtomicBool::new(false);
+    for_each(&mut vec![(); keys.len().div_ceil(SHARE)], &|share, ()| {
+        let with_next = &keys[share * SHARE..keys.len().min((share + 1) * SHARE + 1)];
+        if !descends.load(Relaxed) && ranks.first_descent(with_next).is_some() {
+            descends.store(true, Relaxed);
+        }
+    });
+    !descends.into_inner()
 }
