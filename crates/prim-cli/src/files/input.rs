@@ -5,7 +5,7 @@ use super::dtype::Dtype;
 use crate::report;
 use anyhow::{Context, Result, anyhow, ensure};
 use npyz::Order;
-use offload::{Buffer, Queue};
+use offload::{Backend, Buffer, Queue};
 use prim_jobs::scalar::{load, store};
 use rayon::prelude::*;
 use std::fs::File;
@@ -58,6 +58,12 @@ impl Input {
         let width = self.dtype.scalar().bytes();
         let buffer = queue.alloc::<u8>(self.len * width);
         let mut buffer = buffer.with_context(|| format!("cannot load {}", self.path.display()))?;
+        if queue.device().backend() == Backend::Cpu && self.fortran_axes.len() < 2 {
+            let pieces = queue.host_mut(&mut buffer)?.chunks_mut(PIECE_BYTES);
+            let progress = report::progress(pieces.len());
+            progress.wrap_iter(pieces).try_for_each(|piece| self.read(piece))?;
+            return Ok(buffer);
+        }
         self.for_each_piece_in_order(PIECE_BYTES, |start, piece| {
             Ok(queue.write(buffer.slice_mut(start..start + piece.len())?, piece)?)
         })?;
@@ -109,20 +115,29 @@ impl Input {
         let progress = report::progress(bytes.div_ceil(piece_bytes));
         for start in (0..bytes).step_by(piece_bytes) {
             piece.truncate(bytes - start);
-            let read = self.file.read_exact(&mut piece).map_err(|error| match error.kind() {
-                io::ErrorKind::UnexpectedEof => anyhow!("it is truncated: it needs {bytes} bytes"),
-                _ => error.into(),
-            });
-            read.with_context(|| format!("cannot read {}", self.path.display()))?;
-            match (self.dtype, self.is_swapped, width) {
-                (Dtype::Bool, ..) => piece.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0)),
-                (_, true, 2) => reverse_each::<2>(&mut piece),
-                (_, true, 4) => reverse_each::<4>(&mut piece),
-                (_, true, 8) => reverse_each::<8>(&mut piece),
-                _ => {}
-            }
+            self.read(&mut piece)?;
             take(start, &piece)?;
             progress.inc(1);
+        }
+        Ok(())
+    }
+
+    /// Fills `piece` with the next items, in this machine's form.
+    fn read(&mut self, piece: &mut [u8]) -> Result<()> {
+        let width = self.dtype.scalar().bytes();
+        let read = self.file.read_exact(piece).map_err(|error| match error.kind() {
+            io::ErrorKind::UnexpectedEof => {
+                anyhow!("it is truncated: it needs {} bytes", self.len * width)
+            }
+            _ => error.into(),
+        });
+        read.with_context(|| format!("cannot read {}", self.path.display()))?;
+        match (self.dtype, self.is_swapped, width) {
+            (Dtype::Bool, ..) => piece.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0)),
+            (_, true, 2) => reverse_each::<2>(piece),
+            (_, true, 4) => reverse_each::<4>(piece),
+            (_, true, 8) => reverse_each::<8>(piece),
+            _ => {}
         }
         Ok(())
     }

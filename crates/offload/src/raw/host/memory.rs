@@ -22,12 +22,26 @@ pub(super) fn allocate(bytes: usize) -> Option<Address> {
     if base.is_null() {
         return None;
     }
+    #[cfg(target_os = "linux")]
+    prefer_huge_pages(base, bytes);
     let padding = ALIGNMENT - base.addr() % ALIGNMENT;
     // SAFETY: `base` is aligned to a header's size, so the padding holds at least one.
     unsafe {
         let start = base.add(padding);
         start.cast::<Header>().sub(1).write(Header { padding, bytes });
         Some(Address(start.cast()))
+    }
+}
+
+/// Most systems give huge pages only to those who ask. A first touch then costs one fault, not 512.
+#[cfg(target_os = "linux")]
+fn prefer_huge_pages(start: *mut u8, bytes: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    if bytes >= 2 * HUGE_PAGE {
+        let skipped = start.addr().next_multiple_of(HUGE_PAGE) - start.addr();
+        let whole = (bytes - skipped) / HUGE_PAGE * HUGE_PAGE;
+        // SAFETY: this advice changes no contents, and it is no harm if the system refuses it.
+        unsafe { libc::madvise(start.wrapping_add(skipped).cast(), whole, libc::MADV_HUGEPAGE) };
     }
 }
 
