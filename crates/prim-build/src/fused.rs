@@ -22,14 +22,41 @@ struct Algorithm {
     calls: &'static [&'static str],
 }
 
-const ALGORITHMS: &[Algorithm] =
-    &[Algorithm { name: "reduce", params: "FusedReduce", calls: &["reduce", "reduce_into"] }];
+const REDUCES_SEGMENTS: &[&str] = &["segmented_reduce", "reduce_by_key"];
+const SCANS_SEGMENTS: &[&str] = &[
+    "inclusive_segmented_scan",
+    "exclusive_segmented_scan",
+    "inclusive_scan_by_flags",
+    "exclusive_scan_by_flags",
+    "inclusive_scan_by_key",
+    "exclusive_scan_by_key",
+];
+
+const ALGORITHMS: &[Algorithm] = &[
+    Algorithm { name: "reduce", params: "FusedReduce", calls: &["reduce", "reduce_into"] },
+    Algorithm { name: "scan", params: "FusedScan", calls: &["inclusive_scan", "exclusive_scan"] },
+    Algorithm { name: "segmented_reduce", params: "FusedSegmentedReduce", calls: REDUCES_SEGMENTS },
+    Algorithm { name: "row_reduce", params: "FusedRowReduce", calls: REDUCES_SEGMENTS },
+    Algorithm { name: "segmented_scan", params: "FusedSegmentedScan", calls: SCANS_SEGMENTS },
+    Algorithm { name: "row_scan", params: "FusedRowScan", calls: SCANS_SEGMENTS },
+];
+
+impl Algorithm {
+    fn takes(&self, operator: &str) -> bool {
+        match operator {
+            "summary" => self.name == "reduce",
+            "arg" => self.name.ends_with("reduce"),
+            _ => true,
+        }
+    }
+}
 
 /// A built-in operator: its name in `prim`, its type in `Number`, and the words that mean it.
-const OPERATORS: [(&str, &str, &[&str]); 4] = [
+const OPERATORS: [(&str, &str, &[&str]); 5] = [
     ("sum", "Sum", &["Sum"]),
     ("wide_sum", "WideSum", &["WideSum"]),
     ("extreme", "Extreme", &["Min", "Max"]),
+    ("summary", "Summary", &["Summary"]),
     ("arg", "Arg", &["ArgMin", "ArgMax"]),
 ];
 
@@ -82,11 +109,9 @@ impl Plan {
             exports.extend(quote!(#instance::fused!(#kernel, #params);));
             kernels.push([algorithm.into(), operator.into(), kernel]);
         };
-        for Algorithm { name, params, .. } in algorithms {
+        for algorithm @ Algorithm { name, params, .. } in algorithms {
             let params = format_ident!("{params}");
-            for (operator, ty) in
-                operators.iter().filter(|it| it.0 != "arg" || !name.ends_with("scan"))
-            {
+            for (operator, ty) in operators.iter().filter(|it| algorithm.takes(&it.0)) {
                 add(name, operator, quote!(#instance::#params<#ty, #own>));
             }
         }

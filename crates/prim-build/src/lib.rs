@@ -24,6 +24,9 @@ use simt_build::{Embedder, Program};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+/// They replace the shapes of fused kernels, as in `PRIM_FUSED_REDUCE=threads:512`.
+const SHAPE_VARIABLES: [&str; 3] = ["PRIM_FUSED_REDUCE", "PRIM_FUSED_SELECT", "PRIM_FUSED_TILES"];
+
 /// From a build script: builds the kernels of every `op!` in the package, for the GPUs that
 /// `IRONSTONE_ARCH` names (if unset, this machine's), or fails the build with the reason.
 ///
@@ -49,9 +52,14 @@ fn embed() -> Result<(), Error> {
     println!("cargo::rustc-env={}={}", prim_closure::FOLDER_VARIABLE, folder.display());
 
     let embedder = Embedder::new()?;
+    SHAPE_VARIABLES.iter().for_each(|name| println!("cargo::rerun-if-env-changed={name}"));
+    let with_shapes = |program: Program| {
+        let set = SHAPE_VARIABLES.into_iter().filter_map(|name| Some((name, env::var(name).ok()?)));
+        set.fold(program, |program, (name, shape)| program.define(name, &shape))
+    };
     for site in &package.closures {
         let plan = Plan::new(&package, site)?;
-        let packs = packs(&embedder, &plan.program, &folder)
+        let packs = packs(&embedder, &with_shapes(plan.program), &folder)
             .map_err(|cause| Error::Closure { place: site.place(), cause })?;
         let file = folder.join(prim_closure::build_file(&site.file, site.line, site.column));
         let built = format!("({:?}, &[{packs}], &{:?})", plan.name, plan.kernels);

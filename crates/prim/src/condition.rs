@@ -90,7 +90,7 @@ impl<T: Element> Condition<T> for Compare<T> {
         if const { I::FORM.is_mapped() }
             && let Some(results) = fused::results::<T, I, _>(&input)
             // SAFETY: the build gives this name to the test of a range of the results' bits.
-            && let Some(instance) = unsafe { fused::kernel::<I::Closure, _>(stage.queue, "select", "compare") }
+            && let Some(instance) = unsafe { fused::kernel::<I::Closure, _>(stage.queue, "compare") }
         {
             return Ok(Some(FusedSelection::new(results, self.kernel(stage.access())?, instance)));
         }
@@ -118,7 +118,7 @@ where
     ) -> Result<Option<FusedSelection<F::Item>>> {
         if const { !I::FORM.is_mapped() }
             // SAFETY: the build gives this name to the closure's test of its own arguments.
-            && let Some(instance) = unsafe { fused::kernel::<F, _>(stage.queue, "select", "own") }
+            && let Some(instance) = unsafe { fused::kernel::<F, _>(stage.queue, "own") }
         {
             let closure = self.bound(stage.access())?;
             let arguments = stage.arguments::<I, F, false>(input, closure)?.cast();

@@ -11,7 +11,9 @@ use prim_kernels::instance::{
     HasReduce, HasRows, HasScan, HasSegmentedReduce, HasSegmentedScan, HasSort, HasStrided,
     HasTransform,
 };
-use prim_kernels::operator::{ArgFirst, Extreme, RealSum, WideRealSum, WideSum, WrappingSum};
+use prim_kernels::operator::{
+    ArgFirst, Extreme, RealSum, Summary, WideRealSum, WideSum, WrappingSum,
+};
 use prim_kernels::order::{FloatOrder, IntegerOrder};
 use std::fmt::Debug;
 
@@ -77,12 +79,14 @@ pub trait Kernels<Level> {
     type WideSum: HasReduce + HasScan + HasSegmentedScan;
     type Extreme: HasReduce + HasScan + HasSegmentedScan;
     type Arg: HasReduce + HasSegmentedReduce;
+    type Summary: HasReduce;
     type Binning: HasHistogram + EvenBins<Self::Bits> + Sync;
     const NAME: &str;
     const ENCODING: Encoding;
 
     fn order(descending: bool) -> Self::Order;
     fn wide_sum() -> Self::WideSum;
+    fn summary() -> Self::Summary;
     fn extreme(greatest: bool) -> Self::Extreme;
     fn arg(greatest: bool) -> Self::Arg;
     /// `Ok(None)` if no sample can be in range. The error is the rule that the range breaks.
@@ -104,6 +108,7 @@ macro_rules! integers {
             type WideSum = $wide_sum;
             type Extreme = Extreme<$bits>;
             type Arg = ArgFirst<Self::Order>;
+            type Summary = Summary<Self::WideSum, $bits>;
             type Binning = IntegerBins<$bits>;
             const NAME: &str = stringify!($type);
             const ENCODING: Encoding = Encoding::$encoding;
@@ -113,6 +118,9 @@ macro_rules! integers {
             }
             fn wide_sum() -> $wide_sum {
                 $make_wide_sum
+            }
+            fn summary() -> Self::Summary {
+                Summary::new(Self::wide_sum(), Self::ENCODING)
             }
             fn extreme(greatest: bool) -> Self::Extreme {
                 Extreme::new(Self::ENCODING, greatest)
@@ -156,6 +164,7 @@ macro_rules! floats {
             type WideSum = $wide_sum<$real>;
             type Extreme = Extreme<$bits>;
             type Arg = ArgFirst<Self::Order>;
+            type Summary = Summary<Self::WideSum, $bits>;
             type Binning = RealBins<$real>;
             const NAME: &str = stringify!($type);
             const ENCODING: Encoding = Encoding::Float { infinity: $type::INFINITY.to_bits() as u64 };
@@ -165,6 +174,9 @@ macro_rules! floats {
             }
             fn wide_sum() -> Self::WideSum {
                 $wide_sum::default()
+            }
+            fn summary() -> Self::Summary {
+                Summary::new(Self::wide_sum(), Self::ENCODING)
             }
             fn extreme(greatest: bool) -> Self::Extreme {
                 Extreme::new(Self::ENCODING, greatest)

@@ -126,7 +126,9 @@ pub use merge::{
 };
 pub use offload;
 pub use op::Op;
-pub use operator::{ArgMax, ArgMin, Max, Min, Operator, Reduction, ScanOperator, Sum, WideSum};
+pub use operator::{
+    ArgMax, ArgMin, Max, Min, Operator, Reduction, ScanOperator, Sum, Summary, WideSum,
+};
 pub use prim_kernels::closure::View;
 pub use prim_kernels::plain;
 pub use prim_kernels::source::{Tuple2, Tuple3, Tuple4};

@@ -1,7 +1,7 @@
 //! The operators of reductions and scans.
 
 use crate::op::Access;
-use crate::{Element, Op, Result};
+use crate::{Element, Op, Result, Tuple3};
 use bytemuck::{Pod, Zeroable};
 use prim_kernels::Combine;
 use prim_kernels::closure::Closure;
@@ -32,7 +32,19 @@ pub struct ArgMin;
 #[derive(Clone, Copy, Debug)]
 pub struct ArgMax;
 
-/// An operator on items of type `T`: one of the built-in ones, or any
+/// [`WideSum`], [`Min`] and [`Max`] together, in one pass. It serves [`reduce`](crate::reduce()) and
+/// [`reduce_into`](crate::reduce_into); an [`op!`](crate::op) closure on tuples gives any other aggregates.
+///
+/// ```
+/// # let queue = offload::Device::best()?.queue()?;
+/// let items = queue.upload(&[200u8, 7, 100])?;
+/// assert_eq!(prim::reduce(&queue, &items, prim::Summary)?.get()?, Some((307, 7, 200)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Summary;
+
+/// An operator on items of type `T`: a built-in one, an [`op!`](crate::op) closure, or any
 /// [`Combine`](prim_kernels::Combine) or [`Operator`](prim_kernels::operator::Operator) of your own.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an operator on `{T}` items",
@@ -152,6 +164,13 @@ macro_rules! built_in {
             output.unwrap_or_else(Zeroable::zeroed)
         }
     };
+    (@a_tuple $output:ty) => {
+        type Answer = Option<(T::Wide, T, T)>;
+
+        fn answer(output: Option<$output>) -> Self::Answer {
+            output.map(Into::into)
+        }
+    };
     (@empty_is_none $output:ty) => {
         type Answer = Option<$output>;
 
@@ -165,6 +184,7 @@ built_in! {
     WideSum "wide_sum" -> T::Wide, T::WideSum = T::wide_sum(), from_a_total, empty_is_zero;
     Min "extreme" -> T, T::Extreme = T::extreme(false), from_an_item, empty_is_none;
     Max "extreme" -> T, T::Extreme = T::extreme(true), from_an_item, empty_is_none;
+    Summary "summary" -> Tuple3<T::Wide, T, T>, T::Summary = T::summary(), never_scans, a_tuple;
     ArgMin "arg" -> u64, T::Arg = T::arg(false), never_scans, empty_is_none;
     ArgMax "arg" -> u64, T::Arg = T::arg(true), never_scans, empty_is_none;
 }

@@ -2,6 +2,7 @@
 
 use crate::error::{expect_index, expect_len};
 use crate::gpu::Cargo;
+use crate::input::{Input, as_slices};
 use crate::io::Io;
 use crate::route::Route;
 use crate::segmented::{Segments, Wanted, find_ranks};
@@ -26,28 +27,30 @@ use prim_kernels::instance::HasOrder;
 /// ```
 pub fn top_k<'a, K: Pod, I: Index>(
     call: impl Into<Call<'a>>,
-    keys: impl Into<Slice<'a, K>>,
+    keys: impl Input<K>,
     top: impl Into<SliceMut<'a, K>>,
     indices: impl Into<SliceMut<'a, I>>,
     order: impl SortOrder<K>,
 ) -> Result<()> {
-    let (keys, top, indices) = (keys.into(), top.into(), indices.into());
+    as_slices!(call: keys);
+    let (top, indices) = (top.into(), indices.into());
     expect_keys("top", top.len(), keys.len())?;
     expect_len("indices", indices.len(), top.len())?;
     expect_index::<I>(keys.len(), keys.len().saturating_sub(1))?;
-    order.top(call.into(), keys, top, Some(indices))
+    order.top(call, keys, top, Some(indices))
 }
 
 /// [`top_k`] without the indices.
 pub fn partial_sort_into<'a, K: Pod>(
     call: impl Into<Call<'a>>,
-    keys: impl Into<Slice<'a, K>>,
+    keys: impl Input<K>,
     top: impl Into<SliceMut<'a, K>>,
     order: impl SortOrder<K>,
 ) -> Result<()> {
-    let (keys, top) = (keys.into(), top.into());
+    as_slices!(call: keys);
+    let top = top.into();
     expect_keys("top", top.len(), keys.len())?;
-    order.top::<u32>(call.into(), keys, top, None)
+    order.top::<u32>(call, keys, top, None)
 }
 
 /// Moves the first `count` keys of a stable sort to the front, in order. The others follow in no

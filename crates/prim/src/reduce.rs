@@ -7,7 +7,7 @@ use crate::{Call, Reduction, Result, cpu, gpu};
 use bytemuck::Pod;
 use offload::{Buffer, Queue, SliceMut};
 use prim_kernels::device::reduce::Params;
-use prim_kernels::instance::{HasReduce, Instance};
+use prim_kernels::instance::{FusedReduce, HasReduce, Instance};
 use prim_kernels::source::Source;
 use simt::Global;
 
@@ -80,12 +80,10 @@ fn run<T: Pod, I: Input<T>, Op: Reduction<T>>(
     let (input, operator) = (input.bind(&stage)?, operator.kernel(stage.access())?);
     let ends =
         Ends { output: output.cast()?, found, empty: Op::empty().map(bytemuck::cast), operator };
-    if const { I::FORM.is_mapped() && Op::NAME.is_some() }
-        && let (Some(results), Some(name)) = (fused::results::<T, I, _>(&input), Op::NAME)
-        // SAFETY: the build gives these names to the reduction by this operator.
-        && let Some(instance) = unsafe { fused::kernel::<I::Closure, _>(queue, "reduce", name) }
+    if const { fused::is_possible::<T, I, Op>() }
+        && let Some(fused) = fused::find::<T, I, Op, FusedReduce<_, _>>(queue, &input)
     {
-        return ends.on_gpu(stage.call(), (results, instance));
+        return ends.on_gpu(stage.call(), fused);
     }
     if const { I::FORM.is_mapped() }
         && let Some(results) = fused::results::<T, I, _>(&input)

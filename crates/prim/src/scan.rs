@@ -1,11 +1,13 @@
 //! Scans.
 
-use crate::input::{Input, as_slices};
+use crate::error::expect_len;
+use crate::input::{Input, Stage, fused};
 use crate::io::Io;
 use crate::route::Route;
 use crate::{Call, Result, ScanOperator, cpu, gpu};
 use bytemuck::Pod;
 use offload::SliceMut;
+use prim_kernels::instance::{FusedScan, HasScan};
 
 /// Sets `output[i]` to the combination of `input[..=i]`.
 ///
@@ -23,8 +25,7 @@ pub fn inclusive_scan<'a, T: Pod, Op: ScanOperator<T>>(
     output: impl Into<SliceMut<'a, Op::Output>>,
     operator: Op,
 ) -> Result<()> {
-    as_slices!(call: input);
-    run(call, Io::apart(input, "output", output.into())?, None, operator)
+    apart(call.into(), input, output.into(), None, operator)
 }
 
 /// Sets `output[i]` to the combination of `initial` and `input[..i]`.
@@ -44,8 +45,7 @@ pub fn exclusive_scan<'a, T: Pod, Op: ScanOperator<T>>(
     initial: Op::Initial,
     operator: Op,
 ) -> Result<()> {
-    as_slices!(call: input);
-    run(call, Io::apart(input, "output", output.into())?, Some(initial), operator)
+    apart(call.into(), input, output.into(), Some(initial), operator)
 }
 
 /// [`inclusive_scan`], with the results replacing the items.
@@ -67,6 +67,27 @@ pub fn exclusive_scan_in_place<'a, T: Pod>(
     run::<T, _>(call.into(), Io::InPlace(items.into()), Some(initial), operator)
 }
 
+fn apart<T: Pod, I: Input<T>, Op: ScanOperator<T>>(
+    call: Call<'_>,
+    input: I,
+    output: SliceMut<'_, Op::Output>,
+    initial: Option<Op::Initial>,
+    operator: Op,
+) -> Result<()> {
+    let (queue, stage) = (call.queue, Stage::new(call));
+    let input = input.bind(&stage)?;
+    expect_len("output", output.len(), input.len())?;
+    if const { fused::is_possible::<T, I, Op>() }
+        && let Some(fused) = fused::find::<T, I, Op, FusedScan<_, _>>(queue, &input)
+    {
+        let (output, initial) =
+            (queue.global_mut(output)?.cast(), initial.map(|it| operator.seed(it)));
+        return gpu::scan(stage.call(), fused, output, initial, operator.kernel(stage.access())?);
+    }
+    let input = stage.stored::<T, I>(input)?;
+    run(stage.call(), Io::Apart(input, output), initial, operator)
+}
+
 fn run<T: Pod, Op: ScanOperator<T>>(
     call: Call<'_>,
     io: Io<'_, T, Op::Output>,
@@ -78,7 +99,7 @@ fn run<T: Pod, Op: ScanOperator<T>>(
     match call.route(io.len())? {
         Route::Gpu(call) => {
             let (input, output) = io.global(call.queue)?;
-            gpu::scan(call, input, output, initial, operator)
+            gpu::scan(call, (input, Op::Kernel::SCAN), output, initial, operator)
         }
         Route::Cpu(host) => {
             cpu::scan(io.host(host.queue, host.len)?.cast(), initial, operator);

@@ -2,6 +2,7 @@
 
 use crate::error::{expect_index, expect_len};
 use crate::gpu::{Payload, Shape};
+use crate::input::{Input, as_slices};
 use crate::io::Io;
 use crate::route::Route;
 use crate::{Call, Element, Error, Index, Result, Segments, cpu, gpu};
@@ -76,11 +77,12 @@ pub fn sort_with<'a, K: Element>(
 /// Writes `keys` to `sorted` in the given order.
 pub fn sort_into<'a, K: Element>(
     call: impl Into<Call<'a>>,
-    keys: impl Into<Slice<'a, K>>,
+    keys: impl Input<K>,
     sorted: impl Into<SliceMut<'a, K>>,
     order: Order,
 ) -> Result<()> {
-    run::<K, u32>(call.into(), Io::apart(keys.into(), "sorted", sorted.into())?, None, None, order)
+    as_slices!(call: keys);
+    run::<K, u32>(call, Io::apart(keys, "sorted", sorted.into())?, None, None, order)
 }
 
 /// Sorts `keys`, and moves each of `values` with its key.
@@ -108,15 +110,16 @@ pub fn sort_pairs<'a, K: Element, V: Pod + Send + Sync>(
 /// [`sort_pairs`], leaving `keys` and `values` as they are.
 pub fn sort_pairs_into<'a, K: Element, V: Pod + Send + Sync>(
     call: impl Into<Call<'a>>,
-    keys: impl Into<Slice<'a, K>>,
-    values: impl Into<Slice<'a, V>>,
+    keys: impl Input<K>,
+    values: impl Input<V>,
     sorted_keys: impl Into<SliceMut<'a, K>>,
     sorted_values: impl Into<SliceMut<'a, V>>,
     order: Order,
 ) -> Result<()> {
-    let keys = Io::apart(keys.into(), "sorted_keys", sorted_keys.into())?;
-    let values = Io::apart(values.into(), "sorted_values", sorted_values.into())?;
-    run(call.into(), keys, Some(values), None, order)
+    as_slices!(call: keys, values);
+    let keys = Io::apart(keys, "sorted_keys", sorted_keys.into())?;
+    let values = Io::apart(values, "sorted_values", sorted_values.into())?;
+    run(call, keys, Some(values), None, order)
 }
 
 /// Writes to `indices` the positions of `keys`, in the order that would sort them.
@@ -131,11 +134,12 @@ pub fn sort_pairs_into<'a, K: Element, V: Pod + Send + Sync>(
 /// ```
 pub fn argsort<'a, K: Element, I: Index>(
     call: impl Into<Call<'a>>,
-    keys: impl Into<Slice<'a, K>>,
+    keys: impl Input<K>,
     indices: impl Into<SliceMut<'a, I>>,
     order: Order,
 ) -> Result<()> {
-    positions(call.into(), keys.into(), None, None, indices.into(), order)
+    as_slices!(call: keys);
+    positions(call, keys, None, None, indices.into(), order)
 }
 
 /// Sorts the keys of each of `segments`, or all together, for their positions there.

@@ -29,7 +29,10 @@ fn each_column_gives_its_items_with_and_without_a_closure() {
             if (1..500).contains(&passed) { values[passed - 1] } else { 0 }
         };
         let (ragged, rows) = (Segments::offsets(&bounds), Segments::of_size(7));
-        let cases: [(_, _, &dyn Fn(usize) -> u32); 8] = [
+        let cases: [(_, _, &dyn Fn(usize) -> u32); 9] = [
+            (prim::per_segment(on_device.slice(..60)?, Segments::axis(7, 5), 420), 420, &|at| {
+                values[at / 35 * 5 + at % 5]
+            }),
             (prim::counting(5u32, u32::MAX, LEN), LEN, &|at| 5u32.wrapping_sub(at as u32)),
             (prim::constant(9, LEN), LEN, &|_| 9),
             (prim::constant(9, 0), 0, &|_| 9),

@@ -138,3 +138,44 @@ fn the_built_in_operations_have_defined_edges() {
         Ok(())
     });
 }
+
+#[test]
+fn segments_and_keys_give_the_same_of_a_closure_as_of_its_stored_results() {
+    on_each_device(|queue| {
+        let mut ends = numbers(300, LEN as u32);
+        ends.sort();
+        let (values, offsets) = (queue.upload(&numbers(LEN, 1000))?, queue.upload(&ends)?);
+        let lazy = prim::map(&values, op!(|value: u32| -> i32 { 500 - value as i32 }));
+        let (mut stored, mut keys) = (queue.alloc(LEN)?, queue.alloc::<u8>(LEN)?);
+        prim::copy(queue, lazy, &mut stored)?;
+        prim::compare(queue, &values, &mut keys, prim::Compare::Less(100))?;
+
+        macro_rules! assert_same {
+            ($len:expr, |$input:ident, $output:ident| $call:expr) => {{
+                let mut outputs = [queue.alloc($len)?, queue.alloc($len)?];
+                let ($input, $output) = (lazy, &mut outputs[0]);
+                $call?;
+                let ($input, $output) = (&stored, &mut outputs[1]);
+                $call?;
+                assert_eq!(queue.download(&outputs[0])?, queue.download(&outputs[1])?);
+            }};
+        }
+        use prim::{ArgMax, Sum, inclusive_segmented_scan, segmented_reduce};
+        for (segments, count) in [(Segments::offsets(&offsets), 299), (Segments::of_size(37), 352)]
+        {
+            assert_same!(count, |x, y| segmented_reduce(queue, x, segments, y, ArgMax));
+            assert_same!(LEN, |x, y| inclusive_segmented_scan(queue, x, segments, y, Sum));
+        }
+        assert_same!(LEN, |x, y| prim::exclusive_scan_by_key(queue, &keys, x, y, 7, Sum));
+        assert_same!(LEN, |x, y| prim::inclusive_scan(queue, x, y, Sum));
+        assert_same!(1, |x, y| prim::reduce_into(queue, x, y, ArgMax));
+        assert_same!(9, |x, y| prim::partial_sort_into(queue, x, y, prim::Order::ASCENDING));
+
+        let stored = queue.download(&stored)?;
+        let extremes = stored.iter().min().zip(stored.iter().max());
+        let summary =
+            extremes.map(|(&least, &most)| (stored.iter().sum::<i32>().into(), least, most));
+        assert_eq!(prim::reduce(queue, lazy, prim::Summary)?.get()?, summary);
+        Ok(())
+    });
+}

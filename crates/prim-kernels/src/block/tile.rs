@@ -1,7 +1,7 @@
 //! A block's share of an array, staged in workgroup memory.
 
 use super::for_each_index;
-use crate::source::{BATCH, Source};
+use crate::source::Source;
 use simt::{AnyBits, Arena, Global, Shared, VECTOR_BYTES};
 
 /// Consecutive items in workgroup memory, moved to and from global memory with coalesced accesses.
@@ -42,7 +42,10 @@ impl<T: AnyBits> Tile<T> {
     #[inline(always)]
     pub(crate) fn load_while<S: Source<Item = T>>(self, source: S, work: impl FnOnce()) {
         if const { S::IS_COMPUTED } {
-            self.compute(source);
+            source.visit_all(
+                #[inline(always)]
+                |item, position| self.items.write(position, item),
+            );
             work();
             return simt::barrier();
         }
@@ -56,19 +59,6 @@ impl<T: AnyBits> Tile<T> {
         work();
         simt::await_copies();
         simt::barrier();
-    }
-
-    #[inline(always)]
-    fn compute(self, source: impl Source<Item = T>) {
-        let mut first = simt::thread_index();
-        while first < source.len() {
-            source.visit_batch(
-                first,
-                #[inline(always)]
-                |item, position| self.items.write(position, item),
-            );
-            first += BATCH * simt::block_threads();
-        }
     }
 
     /// Fills `target` from the start of the tile. Begins with a barrier.

@@ -2,7 +2,7 @@
 
 use super::{bf16, f16};
 use crate::bits::{Bf16, F16};
-use crate::operator::{ArgFirst, Extreme, RealSum, WideRealSum, WideSum, WrappingSum};
+use crate::operator::{ArgFirst, Extreme, RealSum, Summary, WideRealSum, WideSum, WrappingSum};
 use crate::order::{FloatOrder, IntegerOrder};
 
 /// The kernel types of `prim`'s operators on one number type. They must be those that its `Element`
@@ -14,6 +14,7 @@ pub trait Number {
     type WideSum;
     type Extreme;
     type Arg;
+    type Summary;
 }
 
 macro_rules! numbers {
@@ -23,6 +24,7 @@ macro_rules! numbers {
             type Sum = $sum;
             type WideSum = $wide_sum;
             type Extreme = Extreme<$bits>;
+            type Summary = Summary<$wide_sum, $bits>;
             type Arg = ArgFirst<$order<$bits>>;
         }
     )*)*};

@@ -17,3 +17,8 @@ pub const fn fused_select<M: Marker>() -> ScanConfig {
     let config = ScanConfig { min_blocks: 0, ..super::small_select::<M>() };
     config.with_overrides(option_env!("PRIM_FUSED_SELECT"))
 }
+
+/// The shape for a scan or for segments, given that for stored items. Its variable is `PRIM_FUSED_TILES`.
+pub const fn fused_tiles(stored: ScanConfig) -> ScanConfig {
+    ScanConfig { min_blocks: 0, ..stored }.with_overrides(option_env!("PRIM_FUSED_TILES"))
+}

@@ -11,14 +11,15 @@ use crate::block::{Broadcast, Tile};
 use crate::config::ScanConfig;
 use crate::operator::Operator;
 use crate::plain::zeroed;
+use crate::source::Source;
 use simt::{Arena, Global, KernelInfo};
 
 /// The parameters of [`run`].
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Params<Op: Operator> {
+pub struct Params<Op: Operator, S = Global<<Op as Operator>::Item>> {
     /// The items.
-    pub input: Global<Op::Item>,
+    pub input: S,
     /// How many of them count.
     pub length: Length,
     /// As long as the input, and either the same memory or apart from it.
@@ -68,7 +69,10 @@ impl<Op: Operator> Storage<Op> {
 
 /// Scans the next tile.
 #[inline(always)]
-pub fn run<Op: Operator, const LANES: usize>(params: &Params<Op>, config: ScanConfig) {
+pub fn run<Op: Operator, const LANES: usize>(
+    params: &Params<Op, impl Source<Item = Op::Item>>,
+    config: ScanConfig,
+) {
     let storage = Storage::<Op>::new(&mut Arena::new(), config);
     let operator = params.operator;
     let tile_items = storage.input.items.len();

@@ -23,6 +23,7 @@ pub struct Results<F: Closure> {
 }
 
 impl<F: Closure> Fused for Results<F> {
+    const ALGORITHM: &str = "store";
     const INFO: KernelInfo = KernelInfo::new(THREADS).with_config([THREADS * BATCH]);
 
     #[inline(always)]

@@ -35,7 +35,7 @@ pub use __reduce as reduce;
 #[cfg(feature = "builtin")]
 const _: () = {
     use crate::bits::{Bf16, F16};
-    use crate::operator::{ArgFirst, Extreme, RealSum, WideRealSum, WideSum, WrappingSum};
+    use crate::operator::{ArgFirst, Extreme, RealSum, Summary, WideRealSum, WideSum, WrappingSum};
     use crate::order::{FloatOrder, IntegerOrder};
 
     super::builtins! {
@@ -57,6 +57,14 @@ const _: () = {
         reduce reduce_extreme_16: Extreme<u16>;
         reduce reduce_extreme_32: Extreme<u32>;
         reduce reduce_extreme_64: Extreme<u64>;
+        reduce reduce_summary_8: Summary<WideSum<u8>, u8>;
+        reduce reduce_summary_16: Summary<WideSum<u16>, u16>;
+        reduce reduce_summary_32: Summary<WideSum<u32>, u32>;
+        reduce reduce_summary_64: Summary<WrappingSum<u64>, u64>;
+        reduce reduce_summary_f16: Summary<WideRealSum<F16>, u16>;
+        reduce reduce_summary_bf16: Summary<WideRealSum<Bf16>, u16>;
+        reduce reduce_summary_f32: Summary<WideRealSum<f32>, u32>;
+        reduce reduce_summary_f64: Summary<RealSum<f64>, u64>;
         reduce reduce_arg_int_8: ArgFirst<IntegerOrder<u8>>;
         reduce reduce_arg_int_16: ArgFirst<IntegerOrder<u16>>;
         reduce reduce_arg_int_32: ArgFirst<IntegerOrder<u32>>;

@@ -3,6 +3,7 @@
 mod compensated;
 mod extreme;
 mod sum;
+mod summary;
 
 #[doc(hidden)]
 pub use compensated::Compensated;
@@ -10,6 +11,8 @@ pub use compensated::Compensated;
 pub use extreme::{ArgFirst, Extreme, Ranked};
 #[doc(hidden)]
 pub use sum::{RealSum, WideRealSum, WideSum, WrappingSum};
+#[doc(hidden)]
+pub use summary::Summary;
 
 use crate::Plain;
 

@@ -20,8 +20,8 @@ enum Kind {
     Linear,
     /// Value `indices[i]`.
     Gathered,
-    /// Value `i / step`, where `first` is `u64::MAX / step`.
-    PerRow,
+    /// The value of the line that has `i`, in an array of shape `[outer][line][inner]`.
+    PerLine,
     /// The value of the segment that has `i`, where `indices` are the offsets.
     PerSegment,
     /// Bit `first + i` of the values, lowest first.
@@ -42,6 +42,9 @@ pub struct Column {
     indices: *const u8,
     first: u64,
     step: u64,
+    /// The items in a slab of lines, and how many lines lie side by side in it.
+    slab: Divisor,
+    inner: Divisor,
     /// Where in each value the item starts, in bytes.
     field: u32,
     has_wide_indices: bool,
@@ -53,7 +56,20 @@ impl Column {
     pub const fn counting(first: u64, step: u64) -> Self {
         let (values, indices, kind) = (core::ptr::null(), core::ptr::null(), Kind::Counting);
         let (count, stride, field, has_wide_indices) = (0, 0, 0, false);
-        Self { values, count, stride, indices, first, step, field, has_wide_indices, kind }
+        let (slab, inner) = (Divisor::new(1), Divisor::new(1));
+        Self {
+            values,
+            count,
+            stride,
+            indices,
+            first,
+            step,
+            slab,
+            inner,
+            field,
+            has_wide_indices,
+            kind,
+        }
     }
 
     /// Every `step`th of `values`.
@@ -68,10 +84,10 @@ impl Column {
         Self { indices, has_wide_indices, kind: Kind::Gathered, ..Self::strided(values, 1) }
     }
 
-    /// Each value `size` times, which is not 0.
-    pub fn per_row<T>(values: Global<T>, size: usize) -> Self {
-        let (first, step) = (u64::MAX / size as u64, size as u64);
-        Self { first, step, kind: Kind::PerRow, ..Self::strided(values, 1) }
+    /// Each value throughout its line of `len` items that are `inner` apart. Neither is 0.
+    pub fn per_line<T>(values: Global<T>, len: usize, inner: usize) -> Self {
+        let (slab, inner) = (Divisor::new(len.saturating_mul(inner)), Divisor::new(inner));
+        Self { slab, inner, kind: Kind::PerLine, ..Self::strided(values, 1) }
     }
 
     /// Each value from one offset to the next, and zeros elsewhere. There is one more offset than
@@ -137,7 +153,16 @@ impl Column {
                 (0..N).for_each(|at| strayed.set(strayed.get() | (indices[at] >= self.count)));
                 indices
             }
-            Kind::PerRow => each(|at| self.row(positions[at] as u64) as usize),
+            Kind::PerLine => {
+                let slabs: [usize; N] = each(|at| self.slab.divide(positions[at]));
+                let (inner, width) = (self.inner, self.inner.number);
+                match width {
+                    1 => slabs,
+                    _ => {
+                        each(|at| positions[at] - (inner.divide(positions[at]) - slabs[at]) * width)
+                    }
+                }
+            }
             // SAFETY: the column has its offsets.
             Kind::PerSegment => unsafe { self.segments(positions) },
             Kind::Bits if size_of::<T>() == 1 => {
@@ -167,13 +192,6 @@ impl Column {
             // SAFETY: the caller's contract.
             each(|at| unsafe { self.indices.cast::<u32>().add(places[at]).read() } as usize)
         }
-    }
-
-    /// Divides by multiplying, which comes out one short at worst.
-    #[inline(always)]
-    fn row(&self, position: u64) -> u64 {
-        let row = ((u128::from(position) * u128::from(self.first)) >> u64::BITS) as u64;
-        row + u64::from(position - row * self.step >= self.step)
     }
 
     /// The segment of each position, or a number past the last. The first position is the least.
@@ -213,6 +231,26 @@ impl Column {
             span -= step;
         }
         passed
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+struct Divisor {
+    number: usize,
+    reciprocal: usize,
+}
+
+impl Divisor {
+    const fn new(number: usize) -> Self {
+        Self { number, reciprocal: usize::MAX / number }
+    }
+
+    /// Multiplying by the reciprocal comes out one short at worst.
+    #[inline(always)]
+    fn divide(self, dividend: usize) -> usize {
+        let quotient = ((dividend as u128 * self.reciprocal as u128) >> usize::BITS) as usize;
+        quotient + usize::from(dividend - quotient * self.number >= self.number)
     }
 }
 

@@ -38,7 +38,8 @@ pub trait Source: Copy {
     /// The `len` items from `start` on.
     fn slice(self, start: usize, len: usize) -> Self;
 
-    /// The memory that holds the items, for wide loads and copies that bypass registers.
+    /// The memory that holds the items, for wide loads and copies that bypass registers. It is
+    /// empty and aligned if they are computed.
     fn stored(self) -> Global<Self::Item>;
 
     /// Hints that some block will soon read all these items.
@@ -64,6 +65,16 @@ pub trait Source: Copy {
             if row == 0 || (distance as u32) < left {
                 visit(items[row], first + distance);
             }
+        }
+    }
+
+    /// Gives `visit` this thread's share of all the items, which the whole block reads.
+    #[inline(always)]
+    fn visit_all(self, mut visit: impl FnMut(Self::Item, usize)) {
+        let mut first = simt::thread_index();
+        while first < self.len() {
+            self.visit_batch(first, &mut visit);
+            first += BATCH * simt::block_threads();
         }
     }
 }

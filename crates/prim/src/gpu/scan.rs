@@ -4,18 +4,19 @@ use super::Kernel;
 use crate::{Call, Result};
 use bytemuck::Zeroable;
 use prim_kernels::device::{LookBack, scan::Params};
-use prim_kernels::instance::HasScan;
+use prim_kernels::instance::{HasScan, Instance};
+use prim_kernels::source::Source;
 use simt::Global;
 
-pub(crate) fn scan<Op: HasScan>(
+pub(crate) fn scan<Op: HasScan, S: Source>(
     call: Call<'_>,
-    input: Global<Op::Item>,
+    (input, instance): (S, Instance<Params<Op, S>>),
     output: Global<Op::Output>,
     initial: Option<Op::Total>,
     operator: Op,
 ) -> Result<()> {
     let (queue, length) = (call.queue, super::length(&call)?);
-    let kernel = Kernel::load(call.queue.device(), Op::SCAN)?;
+    let kernel = Kernel::load(call.queue.device(), instance)?;
     let tiles = kernel.tiles(input.len());
     let (exclusive, initial) = (initial.is_some(), initial.unwrap_or_else(Zeroable::zeroed));
     super::with_board(call, LookBack::<Op>::board_words(tiles), |board| {

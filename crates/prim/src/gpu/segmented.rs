@@ -8,29 +8,26 @@ use prim_kernels::device::segmented::{Heads, Input, Runs, Segments, Tiling, redu
 use prim_kernels::device::{Board, rows};
 use prim_kernels::instance::{HasSegmentedReduce, HasSegmentedScan, Instance};
 use prim_kernels::operator::Operator;
+use prim_kernels::source::Source;
 use simt::Global;
 
 /// What a scan or a reduction works on.
-pub(crate) struct Segmented<'a, Op: Operator> {
+pub(crate) struct Segmented<'a, Op: Operator, S = Global<<Op as Operator>::Item>> {
     pub(crate) call: Call<'a>,
-    pub(crate) items: Global<Op::Item>,
+    pub(crate) items: S,
     pub(crate) heads: Heads,
     pub(crate) operator: Op,
 }
 
+/// A kernel for equal rows, and one for any other segments.
+type Kernels<Rows, Others> = (Instance<Rows>, Instance<Others>);
+
 impl<Op: Operator> Segmented<'_, Op> {
-    /// The scan is exclusive if there is an `initial` total.
     pub(crate) fn scan(self, output: Global<Op::Output>, initial: Option<Op::Total>) -> Result<()>
     where
         Op: HasSegmentedScan,
     {
-        let (exclusive, initial) = (initial.is_some(), initial.unwrap_or_else(Zeroable::zeroed));
-        if let Some(rows) = self.equal_rows() {
-            let params = |input| rows::scan::Params { input, output, initial, exclusive };
-            return self.launch_rows(Op::ROW_SCAN, rows, rows::scan::board_words::<Op>, params);
-        }
-        let params = |input| scan::Params { input, output, initial, exclusive };
-        self.launch(Op::SEGMENTED_SCAN, params)
+        self.scan_with((Op::ROW_SCAN, Op::SEGMENTED_SCAN), output, initial)
     }
 
     pub(crate) fn reduce(
@@ -42,14 +39,11 @@ impl<Op: Operator> Segmented<'_, Op> {
     where
         Op: HasSegmentedReduce,
     {
-        let (has_empty, empty) = (empty.is_some(), empty.unwrap_or_else(Zeroable::zeroed));
-        if let Some(rows) = self.equal_rows() {
-            let params = |input| rows::reduce::Params { input, output, empty, has_empty };
-            return self.launch_rows(Op::ROW_REDUCE, rows, rows::reduce::board_words::<Op>, params);
-        }
         if let (Some(instance), Heads::Segments(segments)) = (Op::LONG_REDUCE, self.heads)
+            && segments.size() == 0
             && self.items.len() * size_of::<Op::Item>() >= segments.count() * LONG_BYTES
         {
+            let (has_empty, empty) = (empty.is_some(), empty.unwrap_or_else(Zeroable::zeroed));
             let Self { call, items, operator, .. } = self;
             let (queue, length) = (call.queue, super::length(&call)?);
             let kernel = Kernel::load(queue.device(), instance)?;
@@ -71,8 +65,38 @@ impl<Op: Operator> Segmented<'_, Op> {
                 unsafe { kernel.launch(queue, blocks, &params) }
             });
         }
-        let params = |input| reduce::Params { input, output, runs, empty, has_empty };
-        self.launch(Op::SEGMENTED_REDUCE, params)
+        self.reduce_with((Op::ROW_REDUCE, Op::SEGMENTED_REDUCE), output, runs, empty)
+    }
+}
+
+impl<Op: Operator, S: Source> Segmented<'_, Op, S> {
+    pub(crate) fn scan_with(
+        self,
+        kernels: Kernels<rows::scan::Params<Op, S>, scan::Params<Op, S>>,
+        output: Global<Op::Output>,
+        initial: Option<Op::Total>,
+    ) -> Result<()> {
+        let (exclusive, initial) = (initial.is_some(), initial.unwrap_or_else(Zeroable::zeroed));
+        if let Some(rows) = self.equal_rows() {
+            let params = |input| rows::scan::Params { input, output, initial, exclusive };
+            return self.launch_rows(kernels.0, rows, rows::scan::board_words::<Op>, params);
+        }
+        self.launch(kernels.1, |input| scan::Params { input, output, initial, exclusive })
+    }
+
+    pub(crate) fn reduce_with(
+        self,
+        kernels: Kernels<rows::reduce::Params<Op, S>, reduce::Params<Op, S>>,
+        output: Global<Op::Output>,
+        runs: Runs,
+        empty: Option<Op::Output>,
+    ) -> Result<()> {
+        let (has_empty, empty) = (empty.is_some(), empty.unwrap_or_else(Zeroable::zeroed));
+        if let Some(rows) = self.equal_rows() {
+            let params = |input| rows::reduce::Params { input, output, empty, has_empty };
+            return self.launch_rows(kernels.0, rows, rows::reduce::board_words::<Op>, params);
+        }
+        self.launch(kernels.1, |input| reduce::Params { input, output, runs, empty, has_empty })
     }
 
     fn equal_rows(&self) -> Option<Segments> {
@@ -85,7 +109,7 @@ impl<Op: Operator> Segmented<'_, Op> {
         instance: Instance<P>,
         segments: Segments,
         board_words: fn(rows::Plan) -> usize,
-        params: impl FnOnce(rows::Input<Op>) -> P,
+        params: impl FnOnce(rows::Input<Op, S>) -> P,
     ) -> Result<()> {
         let Self { call, items, operator, .. } = self;
         let (queue, length) = (call.queue, super::length(&call)?);
@@ -102,7 +126,7 @@ impl<Op: Operator> Segmented<'_, Op> {
     fn launch<P: Copy>(
         self,
         instance: Instance<P>,
-        params: impl FnOnce(Input<Op>) -> P,
+        params: impl FnOnce(Input<Op, S>) -> P,
     ) -> Result<()> {
         let Self { call, items, heads, operator } = self;
         let (queue, length) = (call.queue, super::length(&call)?);

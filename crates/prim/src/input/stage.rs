@@ -64,7 +64,8 @@ impl<'a> Stage<'a> {
         self.measured.is_none().then(|| self.without_scratch())
     }
 
-    fn without_scratch(&self) -> Call<'a> {
+    /// The call, for a step that needs no scratch and comes before any that does.
+    pub(crate) fn without_scratch(&self) -> Call<'a> {
         let scratch = self.measured.map_or(Supply::Pool, Supply::Measure);
         Call { queue: self.queue, len: self.call.borrow().len, scratch }
     }

@@ -3,12 +3,13 @@
 use super::scan::{self, AnyKeys, Heads};
 use super::{SegmentedReduction, SegmentedScanOperator};
 use crate::error::{expect_len, expect_room};
-use crate::input::{Input, as_slices};
+use crate::input::{Input, Stage, fused};
 use crate::route::Route;
 use crate::{Call, Element, Result, cpu, gpu};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use offload::SliceMut;
 use prim_kernels::device::segmented::Runs;
+use prim_kernels::instance::{FusedRowReduce, FusedSegmentedReduce};
 
 /// Reduces the `values` of each run of equal `keys`.
 ///
@@ -39,13 +40,36 @@ pub fn reduce_by_key<'a, K: Element, T: Pod, Op: SegmentedReduction<T>>(
     count: impl Into<SliceMut<'a, u64>>,
     operator: Op,
 ) -> Result<()> {
-    as_slices!(call: keys, values);
-    let unique_keys = unique_keys.into();
-    let (queue, totals, count) = (call.queue, totals.into(), count.into());
-    let (keys, operator) = (AnyKeys::new(keys, values.len())?, operator.kernel(call.access())?);
+    let outputs = (unique_keys.into(), totals.into());
+    reduce_runs(call.into(), (keys, values), outputs, count.into(), operator)
+}
+
+fn reduce_runs<K: Element, T: Pod, I: Input<T>, Op: SegmentedReduction<T>>(
+    call: Call<'_>,
+    (keys, values): (impl Input<K>, I),
+    (unique_keys, totals): (SliceMut<'_, K>, SliceMut<'_, Op::Output>),
+    count: SliceMut<'_, u64>,
+    operator: Op,
+) -> Result<()> {
+    let (queue, stage) = (call.queue, Stage::new(call));
+    let (input, operator) = (values.bind(&stage)?, operator.kernel(stage.access())?);
+    let keys = AnyKeys::new(stage.slice(keys)?)?;
+    expect_len("keys", keys.len(), input.len())?;
     expect_len("totals", totals.len(), unique_keys.len())?;
     expect_len("count", count.len(), 1)?;
-    match call.route(values.len())? {
+    if const { fused::is_possible::<T, I, Op>() }
+        && let Some((items, for_rows)) =
+            fused::find::<T, I, Op, FusedRowReduce<_, _>>(queue, &input)
+        && let Some((_, for_others)) =
+            fused::find::<T, I, Op, FusedSegmentedReduce<_, _>>(queue, &input)
+    {
+        let runs = Runs::new(queue.global_mut(unique_keys)?, queue.global_mut(count)?);
+        let (call, totals) = (stage.call(), queue.global_mut(totals)?.cast());
+        let launch = gpu::Segmented { heads: keys.global(&call)?, call, items, operator };
+        return launch.reduce_with((for_rows, for_others), totals, runs, None);
+    }
+    let values = stage.stored::<T, I>(input)?;
+    match stage.call().route(values.len())? {
         Route::Gpu(call) => {
             let heads = keys.global(&call)?;
             let runs = Runs::new(queue.global_mut(unique_keys)?, queue.global_mut(count)?);
@@ -84,9 +108,9 @@ pub fn inclusive_scan_by_key<'a, K: Element, T: Pod, Op: SegmentedScanOperator<T
     output: impl Into<SliceMut<'a, Op::Output>>,
     operator: Op,
 ) -> Result<()> {
-    as_slices!(call: keys, values);
-    let heads = Heads::Keys(AnyKeys::new(keys, values.len())?);
-    scan::run(call, heads, values, output.into(), None, operator)
+    let stage = Stage::new(call.into());
+    let heads = Heads::Keys(AnyKeys::new(stage.slice(keys)?)?);
+    scan::run(&stage, heads, values, output.into(), None, operator)
 }
 
 /// An [`exclusive_scan`](crate::exclusive_scan) of the `values` of each run of equal `keys`, every
@@ -99,7 +123,7 @@ pub fn exclusive_scan_by_key<'a, K: Element, T: Pod, Op: SegmentedScanOperator<T
     initial: Op::Initial,
     operator: Op,
 ) -> Result<()> {
-    as_slices!(call: keys, values);
-    let heads = Heads::Keys(AnyKeys::new(keys, values.len())?);
-    scan::run(call, heads, values, output.into(), Some(initial), operator)
+    let stage = Stage::new(call.into());
+    let heads = Heads::Keys(AnyKeys::new(stage.slice(keys)?)?);
+    scan::run(&stage, heads, values, output.into(), Some(initial), operator)
 }

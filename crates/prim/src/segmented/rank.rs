@@ -2,6 +2,7 @@
 
 use super::Segments;
 use crate::error::{expect_index, expect_len};
+use crate::input::{Input, as_slices};
 use crate::route::Route;
 use crate::{Call, Element, Error, Index, Order, Result, cpu, gpu};
 use bytemuck::{cast_slice, cast_slice_mut};
@@ -31,17 +32,18 @@ use prim_kernels::instance::HasRows;
 /// ```
 pub fn segmented_top_k<'a, K: Element, I: Index>(
     call: impl Into<Call<'a>>,
-    keys: impl Into<Slice<'a, K>>,
+    keys: impl Input<K>,
     segments: Segments<'a>,
     k: usize,
     top: impl Into<SliceMut<'a, K>>,
     indices: impl Into<SliceMut<'a, I>>,
     order: Order,
 ) -> Result<()> {
-    let (keys, top, indices) = (keys.into(), top.into(), indices.into());
+    as_slices!(call: keys);
+    let (top, indices) = (top.into(), indices.into());
     expect_places("top", top.len(), &indices, segments, keys.len(), k)?;
     let wanted = Wanted { first: 0, len: k, keys: top, indices: Some(indices), pads: true };
-    find_ranks(call.into(), keys, segments, wanted, order)
+    find_ranks(call, keys, segments, wanted, order)
 }
 
 /// Writes the key that a stable sort would put at position `nth` of each segment to `values`, and its
@@ -62,17 +64,18 @@ pub fn segmented_top_k<'a, K: Element, I: Index>(
 /// ```
 pub fn segmented_nth<'a, K: Element, I: Index>(
     call: impl Into<Call<'a>>,
-    keys: impl Into<Slice<'a, K>>,
+    keys: impl Input<K>,
     segments: Segments<'a>,
     nth: usize,
     values: impl Into<SliceMut<'a, K>>,
     indices: impl Into<SliceMut<'a, I>>,
     order: Order,
 ) -> Result<()> {
-    let (keys, values, indices) = (keys.into(), values.into(), indices.into());
+    as_slices!(call: keys);
+    let (values, indices) = (values.into(), indices.into());
     expect_places("values", values.len(), &indices, segments, keys.len(), 1)?;
     let wanted = Wanted { first: nth, len: 1, keys: values, indices: Some(indices), pads: true };
-    find_ranks(call.into(), keys, segments, wanted, order)
+    find_ranks(call, keys, segments, wanted, order)
 }
 
 /// Finds in each segment the fewest greatest `weights` that add up to at least the share `p` of its
@@ -99,14 +102,15 @@ pub fn segmented_nth<'a, K: Element, I: Index>(
 /// ```
 pub fn segmented_top_p<'a, K: Element, I: Index>(
     call: impl Into<Call<'a>>,
-    weights: impl Into<Slice<'a, K>>,
+    weights: impl Input<K>,
     segments: Segments<'a>,
     p: f64,
     counts: impl Into<SliceMut<'a, I>>,
     cutoffs: impl Into<SliceMut<'a, K>>,
     indices: impl Into<SliceMut<'a, I>>,
 ) -> Result<()> {
-    let (call, items) = (call.into(), weights.into());
+    as_slices!(call: weights);
+    let items = weights;
     let (counts, cutoffs, indices) = (counts.into(), cutoffs.into(), indices.into());
     let (queue, capacity, longest) = (call.queue, items.len(), segments.longest(items.len()));
     expect_places("cutoffs", cutoffs.len(), &indices, segments, capacity, 1)?;

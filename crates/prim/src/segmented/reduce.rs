@@ -2,13 +2,13 @@
 
 use super::Segments;
 use crate::error::expect_len;
-use crate::input::{Input, as_slices};
+use crate::input::{Input, Stage, fused};
 use crate::route::Route;
 use crate::{Call, Operator, Result, cpu, gpu};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use offload::SliceMut;
 use prim_kernels::device::segmented::{Heads, Runs};
-use prim_kernels::instance::HasSegmentedReduce;
+use prim_kernels::instance::{FusedRowReduce, FusedSegmentedReduce, HasSegmentedReduce};
 
 /// An [`Operator`] that can [reduce segments](segmented_reduce) and [runs](crate::reduce_by_key). It
 /// need not commute. One of your own needs a `segmented` line in [`prim_kernels::instances!`].
@@ -40,13 +40,35 @@ pub fn segmented_reduce<'a, T: Pod, Op: SegmentedReduction<T>>(
     output: impl Into<SliceMut<'a, Op::Output>>,
     operator: Op,
 ) -> Result<()> {
-    as_slices!(call: input);
-    let output = output.into();
-    let (queue, operator, empty) =
-        (call.queue, operator.kernel(call.access())?, Op::empty().map(bytemuck::cast));
+    run(call.into(), input, segments, output.into(), operator)
+}
+
+fn run<T: Pod, I: Input<T>, Op: SegmentedReduction<T>>(
+    call: Call<'_>,
+    input: I,
+    segments: Segments<'_>,
+    output: SliceMut<'_, Op::Output>,
+    operator: Op,
+) -> Result<()> {
+    let (queue, stage) = (call.queue, Stage::new(call));
+    let (input, operator) = (input.bind(&stage)?, operator.kernel(stage.access())?);
+    let empty = Op::empty().map(bytemuck::cast);
     expect_len("output", output.len(), segments.count(input.len())?)?;
-    let axis = segments.strided(&call, input.len())?;
-    match call.route(input.len())? {
+    let axis = segments.strided(&stage.without_scratch(), input.len())?;
+    if const { fused::is_possible::<T, I, Op>() }
+        && axis.is_none()
+        && let Some((items, for_rows)) =
+            fused::find::<T, I, Op, FusedRowReduce<_, _>>(queue, &input)
+        && let Some((_, for_others)) =
+            fused::find::<T, I, Op, FusedSegmentedReduce<_, _>>(queue, &input)
+    {
+        let (call, output) = (stage.call(), queue.global_mut(output)?.cast());
+        let heads = Heads::Segments(segments.global(&call, input.len())?);
+        let launch = gpu::Segmented { call, items, heads, operator };
+        return launch.reduce_with((for_rows, for_others), output, Runs::NONE, empty);
+    }
+    let input = stage.stored::<T, I>(input)?;
+    match stage.call().route(input.len())? {
         Route::Gpu(call) => {
             let (items, output) = (queue.global(input)?.cast(), queue.global_mut(output)?.cast());
             if let Some(axis) = axis {

@@ -2,14 +2,14 @@
 
 use super::Segments;
 use crate::error::expect_len;
-use crate::input::{Input, as_slices};
+use crate::input::{Input, Stage, fused};
 use crate::route::Route;
 use crate::{Call, Element, Operator, Result, cpu, gpu};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use offload::{Queue, Slice, SliceMut};
 use prim_kernels::bits::Encoding;
 use prim_kernels::device::segmented::{self as kernels, Keys};
-use prim_kernels::instance::HasSegmentedScan;
+use prim_kernels::instance::{FusedRowScan, FusedSegmentedScan, HasSegmentedScan};
 
 /// An [`Operator`] that can [scan segments](inclusive_segmented_scan). It need not commute. One of
 /// your own needs a `segmented` line in [`prim_kernels::instances!`].
@@ -33,8 +33,8 @@ pub fn inclusive_segmented_scan<'a, T: Pod, Op: SegmentedScanOperator<T>>(
     output: impl Into<SliceMut<'a, Op::Output>>,
     operator: Op,
 ) -> Result<()> {
-    as_slices!(call: input);
-    run(call, Heads::Segments(segments), input, output.into(), None, operator)
+    let stage = Stage::new(call.into());
+    run(&stage, Heads::Segments(segments), input, output.into(), None, operator)
 }
 
 /// An [`exclusive_scan`](crate::exclusive_scan) of each segment, every one from `initial`.
@@ -46,9 +46,9 @@ pub fn exclusive_segmented_scan<'a, T: Pod, Op: SegmentedScanOperator<T>>(
     initial: Op::Initial,
     operator: Op,
 ) -> Result<()> {
-    as_slices!(call: input);
+    let stage = Stage::new(call.into());
     let heads = Heads::Segments(segments);
-    run(call, heads, input, output.into(), Some(initial), operator)
+    run(&stage, heads, input, output.into(), Some(initial), operator)
 }
 
 /// An [`inclusive_scan`](crate::inclusive_scan) that starts afresh at each item whose flag is not 0.
@@ -59,8 +59,9 @@ pub fn inclusive_scan_by_flags<'a, T: Pod, Op: SegmentedScanOperator<T>>(
     output: impl Into<SliceMut<'a, Op::Output>>,
     operator: Op,
 ) -> Result<()> {
-    as_slices!(call: flags, input);
-    run(call, Heads::Flags(flags), input, output.into(), None, operator)
+    let stage = Stage::new(call.into());
+    let flags = stage.slice(flags)?;
+    run(&stage, Heads::Flags(flags), input, output.into(), None, operator)
 }
 
 /// An [`exclusive_scan`](crate::exclusive_scan) that starts from `initial` at the first item, and at
@@ -83,9 +84,10 @@ pub fn exclusive_scan_by_flags<'a, T: Pod, Op: SegmentedScanOperator<T>>(
     initial: Op::Initial,
     operator: Op,
 ) -> Result<()> {
-    as_slices!(call: flags, input);
+    let stage = Stage::new(call.into());
+    let flags = stage.slice(flags)?;
     let heads = Heads::Flags(flags);
-    run(call, heads, input, output.into(), Some(initial), operator)
+    run(&stage, heads, input, output.into(), Some(initial), operator)
 }
 
 /// What says where segments start.
@@ -94,6 +96,16 @@ pub(super) enum Heads<'a> {
     Segments(Segments<'a>),
     Flags(Slice<'a, u8>),
     Keys(AnyKeys<'a>),
+}
+
+impl Heads<'_> {
+    fn global(self, call: &Call<'_>, capacity: usize) -> Result<kernels::Heads> {
+        Ok(match self {
+            Self::Segments(segments) => kernels::Heads::Segments(segments.global(call, capacity)?),
+            Self::Flags(flags) => kernels::Heads::Flags(call.queue.global(flags)?),
+            Self::Keys(keys) => keys.global(call)?,
+        })
+    }
 }
 
 /// Keys without their type, so that an operator's code serves them all.
@@ -106,9 +118,12 @@ pub(super) struct AnyKeys<'a> {
 
 impl<'a> AnyKeys<'a> {
     /// Refuses `keys` that are not as many as the `items`.
-    pub(super) fn new<K: Element>(keys: Slice<'a, K>, items: usize) -> Result<Self> {
-        expect_len("keys", keys.len(), items)?;
+    pub(super) fn new<K: Element>(keys: Slice<'a, K>) -> Result<Self> {
         Ok(Self { bytes: keys.cast()?, width: size_of::<K>(), encoding: K::ENCODING })
+    }
+
+    pub(super) fn len(self) -> usize {
+        self.bytes.len() / self.width
     }
 
     pub(super) fn global(self, call: &Call<'_>) -> Result<kernels::Heads> {
@@ -122,40 +137,47 @@ impl<'a> AnyKeys<'a> {
     }
 }
 
-pub(super) fn run<T: Pod, Op: SegmentedScanOperator<T>>(
-    call: Call<'_>,
+pub(super) fn run<T: Pod, I: Input<T>, Op: SegmentedScanOperator<T>>(
+    stage: &Stage<'_>,
     heads: Heads<'_>,
-    input: Slice<'_, T>,
+    input: I,
     output: SliceMut<'_, Op::Output>,
     initial: Option<Op::Initial>,
     operator: Op,
 ) -> Result<()> {
-    let (queue, capacity) = (call.queue, input.len());
+    let (queue, input) = (stage.queue, input.bind(stage)?);
+    let capacity = input.len();
     let (initial, operator) =
-        (initial.map(|initial| operator.seed(initial)), operator.kernel(call.access())?);
+        (initial.map(|initial| operator.seed(initial)), operator.kernel(stage.access())?);
     expect_len("output", output.len(), capacity)?;
     let mut axis = None;
     match heads {
         Heads::Segments(segments) => {
             segments.count(capacity)?;
-            axis = segments.strided(&call, capacity)?;
+            axis = segments.strided(&stage.without_scratch(), capacity)?;
         }
         Heads::Flags(flags) => expect_len("flags", flags.len(), capacity)?,
-        Heads::Keys(_) => {}
+        Heads::Keys(keys) => expect_len("keys", keys.len(), capacity)?,
     }
-    match call.route(capacity)? {
+    if const { fused::is_possible::<T, I, Op>() }
+        && axis.is_none()
+        && let Some((items, for_rows)) = fused::find::<T, I, Op, FusedRowScan<_, _>>(queue, &input)
+        && let Some((_, for_others)) =
+            fused::find::<T, I, Op, FusedSegmentedScan<_, _>>(queue, &input)
+    {
+        let (call, output) = (stage.call(), queue.global_mut(output)?.cast());
+        let launch =
+            gpu::Segmented { heads: heads.global(&call, capacity)?, call, items, operator };
+        return launch.scan_with((for_rows, for_others), output, initial);
+    }
+    let input = stage.stored::<T, I>(input)?;
+    match stage.call().route(capacity)? {
         Route::Gpu(call) => {
             let (items, output) = (queue.global(input)?.cast(), queue.global_mut(output)?.cast());
             if let Some(axis) = axis {
                 return gpu::axis::scan(call, items, axis, output, initial, operator);
             }
-            let heads = match heads {
-                Heads::Segments(segments) => {
-                    kernels::Heads::Segments(segments.global(&call, capacity)?)
-                }
-                Heads::Flags(flags) => kernels::Heads::Flags(queue.global(flags)?),
-                Heads::Keys(keys) => keys.global(&call)?,
-            };
+            let heads = heads.global(&call, capacity)?;
             gpu::Segmented { call, items, heads, operator }.scan(output, initial)
         }
         Route::Cpu(host) => {

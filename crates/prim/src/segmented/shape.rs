@@ -169,8 +169,8 @@ impl<'a> Segments<'a> {
             Kind::Wide(offsets) => {
                 Column::per_segment(values, queue.global(offsets)?.as_ptr().cast(), true)
             }
-            Kind::Size(size) | Kind::Rows(size) => Column::per_row(values, size),
-            Kind::Axis { .. } => return Err(NOT_CONSECUTIVE),
+            Kind::Size(size) | Kind::Rows(size) => Column::per_line(values, size, 1),
+            Kind::Axis { len, stride } => Column::per_line(values, len, stride),
         })
     }
 

@@ -1,11 +1,12 @@
 //! Stable sorts of segments.
 
 use super::Segments;
+use crate::input::{Input, as_slices};
 use crate::io::Io;
 use crate::sort::{positions, run};
 use crate::{Call, Element, Index, Order, Result};
 use bytemuck::Pod;
-use offload::{Slice, SliceMut};
+use offload::SliceMut;
 
 /// Sorts each segment of `keys` in the given order.
 ///
@@ -30,13 +31,14 @@ pub fn segmented_sort<'a, K: Element>(
 /// [`segmented_sort`], leaving `keys` as they are.
 pub fn segmented_sort_into<'a, K: Element>(
     call: impl Into<Call<'a>>,
-    keys: impl Into<Slice<'a, K>>,
+    keys: impl Input<K>,
     segments: Segments<'a>,
     sorted: impl Into<SliceMut<'a, K>>,
     order: Order,
 ) -> Result<()> {
-    let keys = Io::apart(keys.into(), "sorted", sorted.into())?;
-    run::<K, u32>(call.into(), keys, None, Some(segments), order)
+    as_slices!(call: keys);
+    let keys = Io::apart(keys, "sorted", sorted.into())?;
+    run::<K, u32>(call, keys, None, Some(segments), order)
 }
 
 /// Sorts each segment of `keys`, and moves each of `values`, of any type, with its key.
@@ -70,16 +72,17 @@ pub fn segmented_sort_pairs<'a, K: Element, V: Pod + Send + Sync>(
 /// [`segmented_sort_pairs`], leaving `keys` and `values` as they are.
 pub fn segmented_sort_pairs_into<'a, K: Element, V: Pod + Send + Sync>(
     call: impl Into<Call<'a>>,
-    keys: impl Into<Slice<'a, K>>,
-    values: impl Into<Slice<'a, V>>,
+    keys: impl Input<K>,
+    values: impl Input<V>,
     segments: Segments<'a>,
     sorted_keys: impl Into<SliceMut<'a, K>>,
     sorted_values: impl Into<SliceMut<'a, V>>,
     order: Order,
 ) -> Result<()> {
-    let keys = Io::apart(keys.into(), "sorted_keys", sorted_keys.into())?;
-    let values = Io::apart(values.into(), "sorted_values", sorted_values.into())?;
-    run(call.into(), keys, Some(values), Some(segments), order)
+    as_slices!(call: keys, values);
+    let keys = Io::apart(keys, "sorted_keys", sorted_keys.into())?;
+    let values = Io::apart(values, "sorted_values", sorted_values.into())?;
+    run(call, keys, Some(values), Some(segments), order)
 }
 
 /// Writes to `indices` the positions within each segment that would sort it, and to `sorted`, if
@@ -96,11 +99,12 @@ pub fn segmented_sort_pairs_into<'a, K: Element, V: Pod + Send + Sync>(
 /// ```
 pub fn segmented_argsort<'a, K: Element, I: Index>(
     call: impl Into<Call<'a>>,
-    keys: impl Into<Slice<'a, K>>,
+    keys: impl Input<K>,
     segments: Segments<'a>,
     sorted: Option<SliceMut<'a, K>>,
     indices: impl Into<SliceMut<'a, I>>,
     order: Order,
 ) -> Result<()> {
-    positions(call.into(), keys.into(), Some(segments), sorted, indices.into(), order)
+    as_slices!(call: keys);
+    positions(call, keys, Some(segments), sorted, indices.into(), order)
 }

@@ -19,9 +19,9 @@ use simt::Global;
 /// The parameters that both kernels have.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Input<Op: Operator> {
+pub struct Input<Op: Operator, S = Global<<Op as Operator>::Item>> {
     /// The items.
-    pub items: Global<Op::Item>,
+    pub items: S,
     /// How many of them count.
     pub length: Length,
     /// Made for all the items, and for this kernel. The grid needs a block for each of its tiles.

@@ -9,14 +9,15 @@ use crate::device::fold::Fold;
 use crate::device::pieces::Piece;
 use crate::operator::Operator;
 use crate::plain::zeroed;
+use crate::source::Source;
 use simt::{Arena, Global, KernelInfo, Shared, wave};
 
 /// The parameters of [`run`].
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Params<Op: Operator> {
+pub struct Params<Op: Operator, S = Global<<Op as Operator>::Item>> {
     /// The items and their rows.
-    pub input: Input<Op>,
+    pub input: Input<Op, S>,
     /// A place for each row.
     pub output: Global<Op::Output>,
     /// The result of a row with no items, if `has_empty`; otherwise its place is left as it is.
@@ -56,7 +57,10 @@ impl<Op: Operator> Storage<Op> {
 
 /// Reduces the rows of one tile, or its piece of a row.
 #[inline(always)]
-pub fn run<Op: Operator, const LANES: usize>(params: &Params<Op>, config: ScanConfig) {
+pub fn run<Op: Operator, const LANES: usize>(
+    params: &Params<Op, impl Source<Item = Op::Item>>,
+    config: ScanConfig,
+) {
     let Input { items, length, plan, board, operator } = params.input;
     let storage = Storage::<Op>::new(&mut Arena::new(), config);
     let window = plan.window(length.resolve(items.len()), board, storage.ticket);
@@ -69,7 +73,8 @@ pub fn run<Op: Operator, const LANES: usize>(params: &Params<Op>, config: ScanCo
 
     // Load the tile.
     let source = items.slice(window.start, window.len as usize);
-    let staged = Staged { tile: storage.items, placement: Placement::new(plan, window, source) };
+    let staged =
+        Staged { tile: storage.items, placement: Placement::new(plan, window, source.stored()) };
     staged.load(source);
 
     // Total each chunk.

@@ -10,14 +10,15 @@ use crate::device::segmented::Stretch;
 use crate::device::{Board, LookBack, prefetch_tile};
 use crate::operator::Operator;
 use crate::plain::zeroed;
+use crate::source::Source;
 use simt::{Arena, Global, KernelInfo, Shared};
 
 /// The parameters of [`run`].
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Params<Op: Operator> {
+pub struct Params<Op: Operator, S = Global<<Op as Operator>::Item>> {
     /// The items and their rows.
-    pub input: Input<Op>,
+    pub input: Input<Op, S>,
     /// A place for each item.
     pub output: Global<Op::Output>,
     /// What comes before each row's first item, if `exclusive`.
@@ -61,7 +62,10 @@ impl<Op: Operator> Storage<Op> {
 
 /// Scans the rows of one tile, or its piece of a row.
 #[inline(always)]
-pub fn run<Op: Operator, const LANES: usize>(params: &Params<Op>, config: ScanConfig) {
+pub fn run<Op: Operator, const LANES: usize>(
+    params: &Params<Op, impl Source<Item = Op::Item>>,
+    config: ScanConfig,
+) {
     let Input { items, length, plan, board, operator } = params.input;
     let storage = Storage::<Op>::new(&mut Arena::new(), config);
     let window = plan.window(length.resolve(items.len()), board, storage.ticket);
@@ -72,11 +76,16 @@ pub fn run<Op: Operator, const LANES: usize>(params: &Params<Op>, config: ScanCo
     // Load the tile.
     let source = items.slice(window.start, window.len as usize);
     let target = params.output.slice(window.start, source.len());
-    let mut placement = Placement::new(plan, window, source);
+    let mut placement = Placement::new(plan, window, source.stored());
     let staged = Staged { tile: storage.items, placement };
     if plan.pieces > 1 {
         let piece_len = plan.chunk as usize * config.threads;
-        prefetch_tile(items.skip(window.start), 0, piece_len, config.prefetch_tiles);
+        prefetch_tile(
+            items.slice(window.start, items.len() - window.start),
+            0,
+            piece_len,
+            config.prefetch_tiles,
+        );
     }
     staged.load(source);
     if !Storage::<Op>::IN_PLACE {

@@ -5,6 +5,7 @@ use crate::Plain;
 use crate::block::for_each_index;
 use crate::config::{ScanConfig, lanes};
 use crate::device::Visitor;
+use crate::source::Source;
 use simt::{Arena, Global, Shared, VECTOR_BYTES};
 
 /// Where a window's items lie in their tile. It never changes how they are grouped.
@@ -76,7 +77,15 @@ impl<T: Plain> Staged<T> {
 
     /// Ends with a barrier.
     #[inline(always)]
-    pub(super) fn load(self, source: Global<T>) {
+    pub(super) fn load<S: Source<Item = T>>(self, source: S) {
+        if const { S::IS_COMPUTED } {
+            source.visit_all(
+                #[inline(always)]
+                |item, index| self.tile.write(self.placement.of_item(index as u32), item),
+            );
+            return simt::barrier();
+        }
+        let source = source.stored();
         self.for_each_piece(
             source,
             |shared, global| shared.start_copy(global, 0),

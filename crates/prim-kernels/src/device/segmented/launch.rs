@@ -9,15 +9,16 @@ use crate::config::{ScanConfig, lanes};
 use crate::device::{Board, Chunk, Length, LookBack, Visitor, prefetch_tile, tile_of};
 use crate::operator::Operator;
 use crate::plain::zeroed;
+use crate::source::Source;
 use core::ops::Range;
 use simt::{Arena, Fault, Global, KernelInfo};
 
 /// The parameters that both kernels have.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Input<Op: Operator> {
+pub struct Input<Op: Operator, S = Global<<Op as Operator>::Item>> {
     /// The items.
-    pub items: Global<Op::Item>,
+    pub items: S,
     /// How many of them count.
     pub length: Length,
     /// Made for all the items.
@@ -107,8 +108,8 @@ impl<Op: Operator> Storage<Op> {
 }
 
 /// What a launch covers, and in how many tiles.
-pub(super) struct Launch<'a, Op: Operator> {
-    pub(super) input: &'a Input<Op>,
+pub(super) struct Launch<'a, Op: Operator, S> {
+    pub(super) input: &'a Input<Op, S>,
     pub(super) storage: Storage<Op>,
     config: ScanConfig,
     /// The items that are in segments.
@@ -126,11 +127,11 @@ pub(super) struct Tile<T, const LANES: usize> {
     pub(super) heads: u64,
 }
 
-impl<'a, Op: Operator> Launch<'a, Op> {
+impl<'a, Op: Operator, S: Source<Item = Op::Item>> Launch<'a, Op, S> {
     /// Also checks any offsets, and gives `empty` the segments that have no items.
     #[inline(always)]
     pub(super) fn new(
-        input: &'a Input<Op>,
+        input: &'a Input<Op, S>,
         storage: Storage<Op>,
         config: ScanConfig,
         empty: impl Fn(usize),

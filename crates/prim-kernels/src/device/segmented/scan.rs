@@ -10,14 +10,15 @@ use crate::config::ScanConfig;
 use crate::device::Visitor;
 use crate::device::prefix::{Prefix, TileScan};
 use crate::operator::Operator;
+use crate::source::Source;
 use simt::{Arena, Global, KernelInfo, Shared};
 
 /// The parameters of [`run`].
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Params<Op: Operator> {
+pub struct Params<Op: Operator, S = Global<<Op as Operator>::Item>> {
     /// The items and their segments.
-    pub input: Input<Op>,
+    pub input: Input<Op, S>,
     /// A place for each item.
     pub output: Global<Op::Output>,
     /// What comes before each segment's first item, if `exclusive`.
@@ -35,7 +36,10 @@ pub const fn info<Op: Operator>(config: ScanConfig) -> KernelInfo {
 
 /// Scans the next tile.
 #[inline(always)]
-pub fn run<Op: Operator, const LANES: usize>(params: &Params<Op>, config: ScanConfig) {
+pub fn run<Op: Operator, const LANES: usize>(
+    params: &Params<Op, impl Source<Item = Op::Item>>,
+    config: ScanConfig,
+) {
     let mut arena = Arena::new();
     let scan = TileScan::<Op>::new(&mut arena, config.threads);
     let launch = Launch::new(&params.input, Storage::new(&mut arena, config), config, |_| ());
@@ -80,7 +84,7 @@ pub fn run<Op: Operator, const LANES: usize>(params: &Params<Op>, config: ScanCo
 /// Posts what `tile` hands on, and finds the parts of the total that is running at its start.
 #[inline(always)]
 fn earlier_tiles<Op: Operator>(
-    launch: &Launch<'_, Op>,
+    launch: &Launch<'_, Op, impl Source<Item = Op::Item>>,
     tile: usize,
     carry: Carry<Op::Total>,
 ) -> [Option<Op::Total>; 3] {

@@ -5,7 +5,7 @@ use crate::Predicate;
 use crate::closure::{Closure, Fields};
 use crate::config::{self, lanes};
 use crate::device::select::{Marker, Passing};
-use crate::device::{reduce, select};
+use crate::device::{reduce, rows, scan, segmented, select};
 use crate::operator::Operator;
 use crate::source::{COLUMNS, Mapped};
 use simt::{Global, KernelInfo};
@@ -27,12 +27,45 @@ macro_rules! with_constant {
 pub type FusedReduce<Op, F> = reduce::Params<Op, Mapped<F, <Op as Operator>::Item>>;
 
 impl<Op: Operator, F: Closure> Fused for FusedReduce<Op, F> {
+    const ALGORITHM: &str = "reduce";
     const INFO: KernelInfo = reduce::info::<Op>(config::fused_reduce::<Op::Item>());
 
     #[inline(always)]
     fn run(&self) {
         reduce::run::<Op, 1, 1>(self, const { config::fused_reduce::<Op::Item>() });
     }
+}
+
+/// The kernels that stage a tile of items in workgroup memory.
+macro_rules! tiled {
+    ($($(#[$doc:meta])* $alias:ident $name:literal = $($module:ident)::+, $config:expr;)*) => {$(
+        $(#[$doc])*
+        pub type $alias<Op, F> = $($module)::+::Params<Op, Mapped<F, <Op as Operator>::Item>>;
+
+        impl<Op: Operator, F: Closure> Fused for $alias<Op, F> {
+            const ALGORITHM: &str = $name;
+            const INFO: KernelInfo = $($module)::+::info::<Op>(config::fused_tiles($config));
+
+            #[inline(always)]
+            fn run(&self) {
+                use $($module)::+::run;
+                let config = const { config::fused_tiles($config) };
+                with_constant!(LANES = lanes::<Op::Item>(); 1 2 4 8 16 => run::<Op, LANES>(self, config));
+            }
+        }
+    )*};
+}
+tiled! {
+    /// A scan of the closure's results.
+    FusedScan "scan" = scan, config::scan::<Op::Item, Op::Output>(Op::ROUNDS);
+    /// Their reduction by offsets or keys.
+    FusedSegmentedReduce "segmented_reduce" = segmented::reduce, config::segmented::<Op>();
+    /// Their scan by offsets, flags or keys.
+    FusedSegmentedScan "segmented_scan" = segmented::scan, config::segmented::<Op>();
+    /// Their reduction in equal rows.
+    FusedRowReduce "row_reduce" = rows::reduce, config::row_reduce::<Op>();
+    /// Their scan in equal rows.
+    FusedRowScan "row_scan" = rows::scan, config::row_scan::<Op>();
 }
 
 /// A selection by `P` among the closure's results or, if it is itself `P`, among its arguments.
@@ -46,6 +79,7 @@ pub struct FusedSelect<P: Predicate, F: Closure, const APPLIES: bool = true> {
 }
 
 impl<P: Predicate, F: Closure, const APPLIES: bool> Fused for FusedSelect<P, F, APPLIES> {
+    const ALGORITHM: &str = "select";
     const INFO: KernelInfo = select::info::<Passing<P>>(config::fused_select::<Passing<P>>());
 
     #[inline(always)]

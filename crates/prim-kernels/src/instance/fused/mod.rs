@@ -12,6 +12,8 @@ use simt::{HostKernel, KernelInfo, Library};
 
 /// The parameters of a kernel whose shape follows from their type.
 pub trait Fused: Copy + 'static {
+    /// What `prim-build` calls the algorithm.
+    const ALGORITHM: &str;
     /// The kernel's shape.
     const INFO: KernelInfo;
 

@@ -15,6 +15,7 @@ use super::{Heads, Input};
 use crate::block::{self, Broadcast};
 use crate::config::ScanConfig;
 use crate::operator::Operator;
+use crate::source::Source;
 use runs::{Rounds, Route};
 use simt::{Arena, Global, KernelInfo, Shared, wave};
 use walk::Walk;
@@ -22,9 +23,9 @@ use walk::Walk;
 /// The parameters of [`run`].
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Params<Op: Operator> {
+pub struct Params<Op: Operator, S = Global<<Op as Operator>::Item>> {
     /// The items, and their segments or keys. Flags give no results.
-    pub input: Input<Op>,
+    pub input: Input<Op, S>,
     /// A place for each segment; or for each run of keys, as far as it goes.
     pub output: Global<Op::Output>,
     /// What else keys give.
@@ -66,7 +67,10 @@ impl<Op: Operator> Extra<Op> {
 
 /// Reduces the segments or runs that end in the next tile.
 #[inline(always)]
-pub fn run<Op: Operator, const LANES: usize>(params: &Params<Op>, config: ScanConfig) {
+pub fn run<Op: Operator, const LANES: usize>(
+    params: &Params<Op, impl Source<Item = Op::Item>>,
+    config: ScanConfig,
+) {
     let Params { input, output, runs, .. } = params;
     let mut arena = Arena::new();
     let storage = Storage::<Op>::new(&mut arena, config);
