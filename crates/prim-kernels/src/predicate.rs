@@ -119,19 +119,25 @@ impl<B: Bits> Predicate for InRange<B> {
 pub struct SameNumber<B> {
     magnitude: B,
     infinity: B,
+    nans_differ: bool,
 }
 
 impl<B: Bits> SameNumber<B> {
-    const INTEGERS: Self = Self { magnitude: B::MAX, infinity: B::MAX };
+    const INTEGERS: Self = Self { magnitude: B::MAX, infinity: B::MAX, nans_differ: false };
 
     /// The equality of numbers of this encoding.
     pub fn new(encoding: Encoding) -> Self {
         match encoding {
             Encoding::Float { infinity } => {
-                Self { magnitude: !B::SIGN, infinity: B::truncate(infinity) }
+                Self { magnitude: !B::SIGN, infinity: B::truncate(infinity), nans_differ: false }
             }
             _ => Self::INTEGERS,
         }
+    }
+
+    /// The same, but that a NaN may equal nothing. Only the kernels of runs heed this.
+    pub fn with_nans_differing(self, nans_differ: bool) -> Self {
+        Self { nans_differ, ..self }
     }
 
     /// Whether other bits may be equal to this item's.
@@ -157,7 +163,8 @@ impl<B: Bits> Equality for SameNumber<B> {
 
     #[inline(always)]
     fn equal(self, earlier: B, later: B) -> bool {
-        self.canonical(earlier) == self.canonical(later)
+        let is_apart = self.nans_differ && earlier & self.magnitude > self.infinity;
+        self.canonical(earlier) == self.canonical(later) && !is_apart
     }
 
     #[inline(always)]

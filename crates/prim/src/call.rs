@@ -52,6 +52,16 @@ impl<'a> Call<'a> {
         }
     }
 
+    /// The call for one of several steps, which use the same scratch in turn.
+    pub(crate) fn step(&mut self) -> Call<'_> {
+        let scratch = match &mut self.scratch {
+            Supply::Pool => Supply::Pool,
+            Supply::Caller(scratch) => Supply::Caller(scratch.as_slice_mut()),
+            Supply::Measure(bytes) => Supply::Measure(bytes),
+        };
+        Call { queue: self.queue, len: self.len, scratch }
+    }
+
     /// For a `function` whose arguments fix its length.
     pub(crate) fn refuse_len(&self, function: &'static str) -> Result<()> {
         self.len.map_or(Ok(()), |_| Err(crate::Error::FixedLength { function }))

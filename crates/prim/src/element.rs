@@ -7,8 +7,8 @@ use prim_kernels::binning::{EvenBins, IntegerBins, RealBins};
 use prim_kernels::bits::{Bf16, Bits, Encoding, F16};
 use prim_kernels::function::{IntegerArithmetic, Operation, RealArithmetic};
 use prim_kernels::instance::{
-    HasChannels, HasComparator, HasElementwise, HasFind, HasHistogram, HasMarking, HasNth,
-    HasReduce, HasRows, HasScan, HasSegmentedReduce, HasSegmentedScan, HasSort, HasStrided,
+    HasAfterRank, HasChannels, HasComparator, HasElementwise, HasFind, HasHistogram, HasMarking,
+    HasNth, HasReduce, HasRows, HasScan, HasSegmentedReduce, HasSegmentedScan, HasSort, HasStrided,
     HasTransform,
 };
 use prim_kernels::operator::{
@@ -72,7 +72,14 @@ indices! {
     reason = "seals `Element`, and keeps kernel types out of the public API"
 )]
 pub trait Kernels<Level> {
-    type Bits: HasChannels + HasElementwise + HasMarking + HasFind + HasNth + HasRows + HasStrided;
+    type Bits: HasChannels
+        + HasElementwise
+        + HasMarking
+        + HasFind
+        + HasNth
+        + HasRows
+        + HasStrided
+        + HasAfterRank;
     type Arithmetic: HasTransform + From<(Operation, bool)>;
     type Order: HasSort<Bits = Self::Bits> + HasComparator;
     type Sum: HasReduce + HasScan + HasSegmentedScan + Default;

@@ -58,3 +58,19 @@ impl<F: Closure + Equality, const N: usize> Equivalence<F::Item> for Op<'_, F, N
         self.bound(access)
     }
 }
+
+/// [`Equal`] for finding runs, in which each NaN may be a run of its own.
+#[derive(Clone, Copy)]
+pub(crate) struct Sameness {
+    pub(crate) nans_differ: bool,
+}
+
+impl<T: Element> Sealed<T> for Sameness {}
+
+impl<T: Element> Equivalence<T> for Sameness {
+    type Kernel = SameNumber<T::Bits>;
+
+    fn kernel(self, _: Access<'_>) -> Result<Self::Kernel> {
+        Ok(SameNumber::new(T::ENCODING).with_nans_differing(self.nans_differ))
+    }
+}

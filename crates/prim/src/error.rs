@@ -68,6 +68,14 @@ pub enum Error {
         len: usize,
     },
 
+    /// A probability is outside 0 to 1, or is NaN.
+    #[error("a probability is from 0 to 1, not {probability}")]
+    #[non_exhaustive]
+    Probability {
+        /// The first bad one.
+        probability: f64,
+    },
+
     /// The scratch given with [`Call::scratch`](crate::Call::scratch) is too small.
     #[error("the scratch has {bytes} bytes, but this call needs {needed}")]
     #[non_exhaustive]

@@ -68,6 +68,7 @@ mod bounds;
 mod call;
 mod condition;
 mod cpu;
+mod distinct;
 mod element;
 mod equivalence;
 mod error;
@@ -82,6 +83,7 @@ mod marking;
 mod merge;
 mod op;
 mod operator;
+mod quantile;
 mod rank;
 mod reduce;
 mod route;
@@ -94,6 +96,7 @@ mod sets;
 mod sort;
 mod sort_order;
 mod strided;
+mod top_p_flags;
 mod transform;
 
 pub use accumulate::{First, ScatterOperator, scatter_with};
@@ -102,6 +105,7 @@ pub use binary::{Arithmetic, Binary, Bitwise};
 pub use bounds::{Tables, binary_search, lower_bound, upper_bound};
 pub use call::{Call, scratch_bytes};
 pub use condition::{Compare, Condition};
+pub use distinct::{Occurrences, unique_all};
 pub use element::{Element, Index};
 pub use equivalence::{Equal, Equivalence};
 pub use error::{Error, Result};
@@ -132,6 +136,7 @@ pub use operator::{
 pub use prim_kernels::closure::View;
 pub use prim_kernels::plain;
 pub use prim_kernels::source::{Tuple2, Tuple3, Tuple4};
+pub use quantile::{Interpolation, quantiles};
 pub use rank::{nth_element, partial_sort, partial_sort_into, top_k};
 pub use reduce::{Pending, reduce, reduce_into};
 pub use runs::{RunEquivalence, non_trivial_runs, run_lengths, unique, unique_by_key};
@@ -145,6 +150,7 @@ pub use sets::{set_difference, set_intersection, set_symmetric_difference, set_u
 pub use sort::{Order, argsort, sort, sort_into, sort_pairs, sort_pairs_into, sort_with};
 pub use sort_order::SortOrder;
 pub use strided::{Strided, copy_strided};
+pub use top_p_flags::top_p_flags;
 pub use transform::{
     Neighbour, Unary, adjacent_difference, adjacent_difference_in_place, cast, compare, fill, iota,
     transform, transform_in_place, zip, zip_in_place,

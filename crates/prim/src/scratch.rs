@@ -56,7 +56,8 @@ impl Layout {
         let needed = self.needed();
         let mut memory = match supply {
             Supply::Measure(bytes) => {
-                bytes.set(needed);
+                // A call of several steps needs what its greediest does.
+                bytes.set(needed.max(bytes.get()));
                 return Ok(None);
             }
             Supply::Caller(slice) if slice.len() < needed => {

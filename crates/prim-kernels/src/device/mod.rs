@@ -21,6 +21,7 @@ pub mod merge;
 pub mod nth;
 mod pieces;
 mod prefix;
+pub mod quantile;
 pub mod rank;
 pub mod reduce;
 pub mod rows;
@@ -32,6 +33,7 @@ pub mod sort;
 pub mod store;
 pub mod strided;
 mod sweep;
+pub mod top_p_flags;
 pub mod transform;
 
 pub use board::{Board, Mailboxes};

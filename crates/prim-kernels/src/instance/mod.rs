@@ -6,6 +6,7 @@
 //!
 //! Each algorithm's file has that trait, the macro that makes an instance, and the built-in list.
 
+mod after_rank;
 #[cfg(feature = "builtin")]
 mod batched_copy;
 mod find;
@@ -22,6 +23,7 @@ mod sort;
 mod strided;
 mod transform;
 
+pub use after_rank::*;
 #[cfg(feature = "builtin")]
 pub use batched_copy::BATCHED_COPY;
 pub use find::*;

@@ -4,6 +4,7 @@
 //! Arguments arrive checked, as memory of the call's queue.
 
 mod accumulate;
+mod after_rank;
 pub(crate) mod axis;
 mod batched_copy;
 mod expand;
@@ -24,6 +25,7 @@ mod strided;
 mod transform;
 
 pub(crate) use accumulate::Accumulation;
+pub(crate) use after_rank::{quantile, top_p_flags};
 pub(crate) use batched_copy::batched_copy;
 pub(crate) use expand::expand;
 pub(crate) use find::{bounds, find};

@@ -15,6 +15,7 @@ mod schedules;
 mod searches;
 mod segmented;
 mod selections;
+mod statistics;
 mod strided;
 
 use offload::{Device, Queue};

@@ -1,0 +1,89 @@
+//! Distinct values, quantiles and top-p flags, against plain references.
+
+use crate::queues;
+use prim::{Call, Error, Interpolation, Occurrences};
+
+#[test]
+fn distinct_values_have_their_first_keys_counts_and_inverse() -> prim::Result<()> {
+    let mut random = fastrand::Rng::with_seed(1);
+    let keys = Vec::from_iter((0..5000).map(|_| random.i32(-300..300)));
+    let mut distinct = keys.clone();
+    distinct.sort_unstable();
+    distinct.dedup();
+    let each_value =
+        |of: &dyn Fn(i32) -> usize| Vec::from_iter(distinct.iter().map(|&value| of(value) as u32));
+    for queue in queues() {
+        let (input, mut values, mut count) =
+            (queue.upload(&keys)?, queue.alloc(5000)?, queue.alloc(1)?);
+        let [mut firsts, mut inverse, mut counts] =
+            [(); 3].map(|()| queue.alloc::<u32>(5000).unwrap());
+        let mut run = |call: Call<'_>| {
+            let wanted = Occurrences::default()
+                .firsts(&mut firsts)
+                .inverse(&mut inverse)
+                .counts(&mut counts);
+            prim::unique_all(call, &input, &mut values, &mut count, wanted)
+        };
+        let mut scratch = queue.alloc::<u8>(prim::scratch_bytes(&queue, &mut run)?)?;
+        run(Call::on(&queue).scratch(&mut scratch))?;
+
+        let len = distinct.len();
+        assert_eq!(queue.download(&count)?, [len as u64]);
+        assert_eq!(queue.download(values.slice(..len)?)?, distinct);
+        let first = |value| keys.iter().position(|&key| key == value).unwrap();
+        assert_eq!(queue.download(firsts.slice(..len)?)?, each_value(&first));
+        let occurrences = |value| keys.iter().filter(|&&key| key == value).count();
+        assert_eq!(queue.download(counts.slice(..len)?)?, each_value(&occurrences));
+        assert!(queue.download(&inverse)?.iter().map(|&at| &distinct[at as usize]).eq(&keys));
+    }
+    Ok(())
+}
+
+#[test]
+fn nans_are_one_value_unless_they_are_to_differ() -> prim::Result<()> {
+    for queue in queues() {
+        let keys = queue.upload(&[f32::NAN, 0.0, -0.0, -f32::NAN, 1.0])?;
+        let (mut values, mut count) = (queue.alloc(5)?, queue.alloc(1)?);
+        for (wanted, expected) in
+            [(Occurrences::<u32>::default(), 3), (Occurrences::default().nans_differ(), 4)]
+        {
+            prim::unique_all(&queue, &keys, &mut values, &mut count, wanted)?;
+            assert_eq!(queue.download(&count)?, [expected]);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn quantiles_interpolate_in_sorted_and_in_selected_rows() -> prim::Result<()> {
+    use Interpolation::{Higher, Linear, Lower, Midpoint, Nearest};
+    for (queue, len) in queues().into_iter().flat_map(|queue| [(queue.clone(), 6), (queue, 1002)]) {
+        // A row counts down to 0, so that each key is its rank. The second has a NaN.
+        let mut keys = Vec::from_iter((0..2 * len).map(|at| (len - 1 - at % len) as f32));
+        keys[len + 2] = f32::NAN;
+        let (keys, mut output) = (queue.upload(&keys)?, queue.alloc(4)?);
+        let (below, last) = ((len / 4) as f64, (len - 1) as f64);
+        for (method, above) in
+            [(Linear, 0.25), (Lower, 0.0), (Higher, 1.0), (Nearest, 0.0), (Midpoint, 0.5)]
+        {
+            prim::quantiles(&queue, &keys, len, &[0.25, 1.0], &mut output, method)?;
+            let found = queue.download(&output)?;
+            assert_eq!([found[0], found[2]], [below + above, last], "{method:?} of {len}");
+            assert!(found[1].is_nan() && found[3].is_nan());
+        }
+        let refusal = prim::quantiles(&queue, &keys, len, &[0.5, 1.5], &mut output, Linear);
+        assert!(matches!(refusal, Err(Error::Probability { probability: 1.5, .. })));
+    }
+    Ok(())
+}
+
+#[test]
+fn top_p_flags_keep_the_earliest_of_equal_weights() -> prim::Result<()> {
+    let row = [1.0, f32::NAN, 4.0, 1.0, -9.0, 1.0, 1.0];
+    for queue in queues() {
+        let (weights, mut flags) = (queue.upload(&row.repeat(200))?, queue.alloc(1400)?);
+        prim::top_p_flags(&queue, &weights, 7, 0.7, &mut flags)?;
+        assert_eq!(queue.download(&flags)?, [1, 0, 1, 1, 0, 0, 0].repeat(200));
+    }
+    Ok(())
+}
