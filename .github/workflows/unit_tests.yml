@@ -47,4 +47,4 @@ jobs:
         with:
           persist-credentials: false
       - uses: ./.github/actions/ci-tools
-      - run: .ci/run test kernels ptxas ignored-tests images liboffload packaged
+      - run: .ci/run test kernels ptxas ignored-tests pytest images liboffload packaged

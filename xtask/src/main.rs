@@ -9,6 +9,7 @@ mod manifest;
 mod matrix;
 mod packs;
 mod tune;
+mod wheel;
 
 use clap::Parser;
 use std::path::Path;
@@ -26,6 +27,7 @@ enum Command {
     Images(images::Command),
     Matrix(matrix::Command),
     Tune(Box<tune::Tune>),
+    Wheel(wheel::Wheel),
 }
 
 fn main() -> ExitCode {
@@ -38,6 +40,7 @@ fn main() -> ExitCode {
         Command::Images(command) => command.run(),
         Command::Matrix(command) => command.run(),
         Command::Tune(command) => command.run(),
+        Command::Wheel(command) => command.run(),
     };
     result
         .inspect_err(|error| eprintln!("error: {error:#}"))

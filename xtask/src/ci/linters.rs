@@ -19,11 +19,11 @@ pub(super) fn c(sh: &Shell) -> Result<()> {
 }
 
 pub(super) fn python(sh: &Shell) -> Result<()> {
-    let sources = files(sh, &["*.py"])?;
+    let sources = files(sh, &["*.py", "*.pyi"])?;
     lint(sh, "ruff", &["check", "--no-cache"], &sources)?;
     lint(sh, "ruff", &["format", "--no-cache", "--check"], &sources)?;
     let strict = ["--strict", "--ignore-missing-imports", "--cache-dir=target/mypy"];
-    lint(sh, "mypy", &strict, &files(sh, &["*.py", ":!*/tests/*"])?)
+    lint(sh, "mypy", &strict, &sources)
 }
 
 pub(super) fn web(sh: &Shell) -> Result<()> {

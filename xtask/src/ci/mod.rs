@@ -4,6 +4,7 @@ mod gpu;
 mod host;
 mod linters;
 mod packaged;
+mod python;
 mod setup;
 
 use anyhow::{Result, ensure};
@@ -45,6 +46,7 @@ const STEPS: &[Step] = &[
     quick("kernels", gpu::kernels),
     full("ptxas", gpu::ptxas),
     full("ignored-tests", host::ignored_tests),
+    full("pytest", python::pytest),
     full("images", host::images),
     full("liboffload", crate::dist::check_against_llvm),
     full("packaged", packaged::check),

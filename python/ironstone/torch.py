@@ -1,0 +1,292 @@
+"""Runs an unmodified PyTorch program's sorts, selections, scans and histograms on our kernels.
+
+    import ironstone.torch
+    ironstone.torch.enable()
+
+Our kernels stand in PyTorch's dispatcher where its own did, beneath autograd, `vmap`,
+`torch.compile` and CUDA graphs. A call that we do not cover, or would not speed up, or that is an
+error, goes on to PyTorch's kernel.
+"""
+
+import functools
+import threading
+import warnings
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from . import _native
+from ._axes import from_last, reduced_shape, to_last
+from ._counting import bin_count, extremes
+from ._dtypes import FLOATS, SIGNED, name_of
+from ._libraries import library
+from ._sums import plan_sum
+
+__all__ = ["disable", "enable", "is_enabled"]
+
+_borrow = library(torch).borrow
+_has_names = getattr(Tensor, "has_names", lambda _: False)
+_INTEGERS = {getattr(torch, name) for name in (*SIGNED, "uint8")}
+_NUMBERS = _INTEGERS | {getattr(torch, name) for name in FLOATS}
+
+# Below these numbers of items PyTorch's kernels are as quick, once the way through Python is paid.
+_FEWEST_ITEMS = {
+    "cuda": {
+        "sort.stable": 1 << 13,
+        "topk": 1 << 13,
+        "kthvalue": 1 << 15,
+        "median": 1 << 15,
+        "median.dim": 1 << 17,
+        "cumsum": 1 << 23,
+        "_unique2": 1 << 20,
+        "searchsorted.Tensor": 1 << 22,
+        "bincount": 1 << 20,
+        "histc": 1 << 22,
+    },
+    "cpu": {
+        "sort.stable": 1 << 11,
+        "topk": 1 << 15,
+        "kthvalue": 1 << 15,
+        "median": 1 << 15,
+        "median.dim": 1 << 15,
+        "cumsum": 1 << 18,
+        "_unique2": 1 << 12,
+        "searchsorted.Tensor": 1 << 14,
+        "bincount": 1 << 16,
+        "histc": 1 << 18,
+    },
+}
+
+
+def _covers(x: Tensor, dim: int = 0) -> bool:
+    return x.dtype in _NUMBERS and -x.ndim <= dim < x.ndim and not _has_names(x)
+
+
+def _sort(x: Tensor, *, stable: bool | None, dim: int = -1, descending: bool = False) -> Any:
+    if stable is None or not _covers(x, dim):
+        return None
+    rows, axis = to_last(_borrow(x), dim)
+    values, indices = _native.sort_with_indices(rows, rows.ndim - 1, descending)
+    results = from_last(values, axis).result(), from_last(indices, axis).result()
+    if x.is_contiguous():
+        return results
+    # PyTorch's results have their axes in memory in the order of the input's.
+    strides = torch.empty_like(x, device="meta").stride()
+    return tuple(
+        each if each.stride() == strides else each.new_empty_strided(x.shape, strides).copy_(each)
+        for each in results
+    )
+
+
+def _topk(x: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
+    if not (_covers(x, dim) and 0 < k <= x.shape[dim]):
+        return None
+    rows, axis = to_last(_borrow(x), dim)
+    values, indices = _native.top_k(rows, rows.ndim - 1, largest, (*rows.shape[:-1], k))
+    return from_last(values, axis).result(), from_last(indices, axis).result()
+
+
+def _kthvalue(x: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any:
+    if not (_covers(x, dim) and 0 < k <= x.shape[dim]):
+        return None
+    array = _borrow(x)
+    rows, axis = to_last(array, dim)
+    values, indices = _native.nth(
+        rows, rows.ndim - 1, k - 1, reduced_shape(array.shape, [axis], keepdim)
+    )
+    return values.result(), indices.result()
+
+
+def _median(x: Tensor) -> Any:
+    if not _covers(x):
+        return None
+    array = _borrow(x).reshape((x.numel(),))
+    middle = _native.nth(array, 0, (array.size - 1) // 2, ())[0].result()
+    if array.dtype not in FLOATS:
+        return middle
+    greatest = _native.reduce(array, 0, "max", (), array.dtype, 0).result()
+    return torch.where(greatest.isnan(), greatest, middle)
+
+
+def _median_dim(x: Tensor, dim: int, keepdim: bool = False) -> Any:
+    if not _covers(x, dim):
+        return None
+    values, indices = _kthvalue(x, (x.shape[dim] + 1) // 2, dim, keepdim)
+    if not x.is_floating_point():
+        return values, indices
+    # A row with a NaN gives the first one, which is where argmax points.
+    array = _borrow(x)
+    first = _native.reduce(array, dim % x.ndim, "argmax", tuple(values.shape), "int64", 0).result()
+    greatest = x.gather(dim, first if keepdim else first.unsqueeze(dim)).view_as(values)
+    has_nan = greatest.isnan()
+    return torch.where(has_nan, greatest, values), torch.where(has_nan, first, indices)
+
+
+def _cumsum(x: Tensor, dim: int, *, dtype: torch.dtype | None = None) -> Any:
+    dtype = dtype or (x.dtype if x.is_floating_point() else torch.int64)
+    is_covered = _covers(x.view(torch.uint8) if x.dtype == torch.bool else x, dim)
+    # On the CPU PyTorch adds narrower floats in 64 bits, and we would lose that precision.
+    loses_bits = x.is_cpu and dtype.is_floating_point and dtype != torch.float64
+    if not is_covered or dtype not in _NUMBERS or loses_bits or not x.is_contiguous():
+        return None
+    items, operator, result = plan_sum(_borrow(x), name_of(dtype))
+    return _native.scan(items, dim % x.ndim, operator, items.shape, result).result()
+
+
+def _unique(
+    x: Tensor, sorted: bool = True, return_inverse: bool = False, return_counts: bool = False
+) -> Any:
+    if not _covers(x):
+        return None
+    parts = iter(_native.unique(_borrow(x), False, return_inverse, return_counts, True))
+    return tuple(
+        next(parts).result() if is_wanted else x.new_empty(0, dtype=torch.int64)
+        for is_wanted in (True, return_inverse, return_counts)
+    )
+
+
+def _searchsorted(
+    table: Tensor,
+    x: Tensor,
+    *,
+    out_int32: bool = False,
+    right: bool = False,
+    side: str | None = None,
+    sorter: Tensor | None = None,
+) -> Any:
+    is_plain = sorter is None and table.ndim == 1 and x.is_contiguous() and table.is_contiguous()
+    is_alike = (table.dtype, table.device) == (x.dtype, x.device)
+    sides = (None, "right") if right else (None, "left", "right")
+    if not (is_plain and is_alike and _covers(x) and side in sides and table.numel() < 2**31 - 1):
+        return None
+    positions = _native.search(
+        _borrow(table), _borrow(x), side or ("right" if right else "left"), False
+    )
+    return _native.cast(positions, "int32" if out_int32 else "int64").result()
+
+
+def _bincount(x: Tensor, weights: Tensor | None = None, minlength: int = 0) -> Any:
+    if x.dtype not in _INTEGERS or x.ndim != 1 or minlength < 0:
+        return None
+    if weights is not None and not (
+        _covers(weights) and (weights.shape, weights.device) == (x.shape, x.device)
+    ):
+        return None
+    samples = _borrow(x)
+    try:
+        bins = bin_count(samples, minlength)
+    except ValueError:
+        return None
+    if weights is None:
+        return _native.bincount(samples, bins, None).result()
+    dtype = "float32" if weights.dtype == torch.float32 else "float64"
+    sums = _native.bincount(samples, bins, _native.cast(_borrow(weights), dtype))
+    return _native.cast(sums, dtype).result()
+
+
+def _histc(x: Tensor, bins: int = 100, min: float = 0, max: float = 0) -> Any:
+    # The edges are found on the host, which many bins or a graph's capture would not allow.
+    is_covered = x.dtype in (torch.float32, torch.float64) and 0 < bins <= 4096
+    if not is_covered or isinstance(min, complex) or isinstance(max, complex):
+        return None
+    if x.is_cuda and torch.cuda.is_current_stream_capturing():
+        return None
+    samples = _borrow(x)
+    low, high = (
+        extremes(samples)
+        if min == max
+        else torch.tensor([min, max], dtype=x.dtype, device="cpu").tolist()
+    )
+    if not (low < high and (high - low) * bins < torch.finfo(x.dtype).max):
+        return None
+    stream = torch.cuda.current_stream(x.device) if x.is_cuda else None
+    edges = _histc_edges(low, high, bins, x.dtype, x.device, stream)
+    return _native.cast(_native.histogram(samples, _borrow(edges), None), samples.dtype).result()
+
+
+@functools.lru_cache(64)
+def _histc_edges(
+    low: float, high: float, bins: int, dtype: torch.dtype, device: torch.device, _stream: object
+) -> Any:
+    """Each stream has edges of its own, since the allocator reuses memory in one stream's order."""
+    like = _borrow(torch.empty(0, dtype=dtype, device=device))
+    return _native.histc_edges(like, low, high, bins).result()
+
+
+# Each gives `None` for a call that it leaves to PyTorch. `argsort` and the rest are made of these.
+_KERNELS: dict[str, Callable[..., Any]] = {
+    "sort.stable": _sort,
+    "topk": _topk,
+    "kthvalue": _kthvalue,
+    "median": _median,
+    "median.dim": _median_dim,
+    "cumsum": _cumsum,
+    "_unique2": _unique,
+    "searchsorted.Tensor": _searchsorted,
+    "bincount": _bincount,
+    "histc": _histc,
+}
+
+_lock = threading.Lock()
+_registrations: Any = None
+
+
+def _kernel(name: str, device: str, fewest_items: int) -> Callable[..., Any]:
+    ours, theirs = (
+        _KERNELS[name],
+        torch.library.get_kernel(f"aten::{name}", device.upper()).call_boxed,
+    )
+    # A search's work grows with its needles, which come second.
+    sized = int(name == "searchsorted.Tensor")
+
+    def kernel(keyset: object, *args: Any, **kwargs: Any) -> Any:
+        result = ours(*args, **kwargs) if args[sized].numel() >= fewest_items else None
+        return theirs(keyset, *args, **kwargs) if result is None else result
+
+    return kernel
+
+
+def enable(*, devices: Iterable[str] = ("cuda", "cpu"), always: bool = False) -> None:
+    """Has PyTorch run these on our kernels, in every thread, until `disable`:
+
+    `sort`, `argsort`, `topk`, `kthvalue`, `median`, `cumsum`, `unique`, `searchsorted`, `bincount`
+    and `histc`. `"cuda"` stands for ROCm too, as in PyTorch. With `always`, small tensors take our
+    kernels as well, so that ties and rounding do not depend on the size. It needs PyTorch 2.9.
+    """
+    global _registrations
+    devices = {devices} if isinstance(devices, str) else set(devices)
+    if unknown := devices - _FEWEST_ITEMS.keys():
+        raise ValueError(f"devices are 'cuda' and 'cpu', not {sorted(unknown)}")
+    if not hasattr(torch.library, "get_kernel"):
+        raise RuntimeError(f"enable() needs PyTorch 2.9 or later, not {torch.__version__}")
+    if not torch.backends.cuda.is_built():
+        devices.discard("cuda")
+    with _lock, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
+        _unregister()
+        _registrations = torch.library.Library("aten", "IMPL")
+        for device in devices:
+            for name, fewest_items in _FEWEST_ITEMS[device].items():
+                kernel = _kernel(name, device, 1 if always else fewest_items)
+                _registrations.impl(name, kernel, device.upper(), with_keyset=True)
+
+
+def _unregister() -> None:
+    global _registrations
+    if _registrations is not None:
+        _registrations._destroy()
+        _registrations = None
+    _histc_edges.cache_clear()
+
+
+def disable() -> None:
+    """Gives PyTorch its own kernels back. CUDA graphs keep the kernels that they captured."""
+    with _lock:
+        _unregister()
+
+
+def is_enabled() -> bool:
+    """Whether `enable` is in force."""
+    return _registrations is not None
