@@ -15,7 +15,7 @@ pub(crate) fn key(scalar: Scalar, segment: usize) -> u64 {
 /// The last input: offsets, flags or keys; for a copy, the three arrays of its ranges.
 pub(crate) fn marks(job: &Segmented, scalar: Scalar, len: usize) -> Vec<u8> {
     let is_copy = matches!(job.form, Form::Reverse | Form::ReverseRanges);
-    if let (Cuts::Size(_) | Cuts::Rows(_), false) = (job.cuts, is_copy) {
+    if let (Cuts::Size(_) | Cuts::Rows(_) | Cuts::Axis { .. }, false) = (job.cuts, is_copy) {
         return Vec::new();
     }
     let (offsets, shape) = (job.cuts.offsets(len), job.inputs(scalar, len).pop());

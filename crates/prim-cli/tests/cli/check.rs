@@ -21,6 +21,7 @@ fn passes(device: &str) {
             "find",
             "segmented reduce",
             "segmented scan",
+            "axis",
             "segmented sort",
             "segmented ranks",
             "reduce by key",

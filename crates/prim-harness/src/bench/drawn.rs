@@ -70,6 +70,9 @@ const FAMILIES: &[Family] = &[
     (2, |d| d.ragged(top_of_each(3), &[F32, Bf16], KEYS)),
     (5, top_p),
     (4, row_medians),
+    (6, |d| d.columns(SUM_EACH, &[F32, F32, Bf16], &[Whole])),
+    (3, |d| d.columns(Form::ArgMax, &[F32], USUAL)),
+    (3, |d| d.columns(SCAN_EACH, &[F32, I64], &[Whole])),
 ];
 
 const USUAL: &[Pattern] = &[Uniform, Normal, Normal, Sorted, Constant(3)];
@@ -129,6 +132,13 @@ impl Draw {
 
     fn rows(&mut self, form: Form, scalars: &[Scalar], patterns: &[Pattern]) -> Work {
         let job = rows(form, self.row_len(3));
+        self.work(job, scalars, patterns)
+    }
+
+    fn columns(&mut self, form: Form, scalars: &[Scalar], patterns: &[Pattern]) -> Work {
+        self.len = self.len.min(1 << 26);
+        let len = self.spread(2..=(self.len / 2).min(100_000));
+        let job = segmented(form, Cuts::Axis { len, stride: self.spread(2..=self.len / len) });
         self.work(job, scalars, patterns)
     }
 

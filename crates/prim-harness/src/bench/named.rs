@@ -96,6 +96,7 @@ fn along_rows() -> List {
         (work(rows(Form::ArgMax, 4096), F32, Normal), MATRIX),
         (work(rows(Form::ArgMax, 151_936), Bf16, Normal), &[256 * 151_936, 8 * 151_936]),
         (work(rows(SCAN_EACH, 4096), F32, Whole), MATRIX),
+        (work(segmented(SUM_EACH, Cuts::Axis { len: 1024, stride: 4096 }), F32, Whole), MATRIX),
         (work(rows(SORT_EACH, 4096), U32, Uniform), MATRIX),
         (work(rows(SORT_WITH_INDICES, 256), F32, Normal), &[1 << 24]),
         (work(rows(SORT_WITH_INDICES, 4096), F32, Normal), MATRIX),

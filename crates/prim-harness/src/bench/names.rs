@@ -33,6 +33,7 @@ pub(super) fn algorithm(job: &Job) -> &'static str {
                 Wanted::Nth(_) => "nth element",
                 Wanted::Nucleus(_) => "top-p",
             },
+            (_, Cuts::Axis { .. }) => "reduce, scan along an axis",
             (Form::Sort(..), Cuts::Rows(_)) => "sort of rows",
             (Form::Sort(..), _) => "sort of segments",
             (Form::Scan(..), Cuts::Rows(_)) => "scan of rows",
@@ -149,6 +150,7 @@ fn describe_cuts(cuts: Cuts) -> String {
         Cuts::Offsets(lengths, _) | Cuts::InnerOffsets(lengths) | Cuts::LocalOffsets(lengths) => {
             ("segments", lengths)
         }
+        Cuts::Axis { len, stride } => return format!("down {len} × {stride}"),
         Cuts::Flags(lengths) => ("flagged runs", lengths),
         Cuts::Keys(lengths) => ("by key, runs", lengths),
     };

@@ -126,6 +126,10 @@ impl Task {
                 self.row_len = row_len;
                 c"rows"
             }
+            Cuts::Axis { len, stride } => {
+                (self.row_len, self.stride) = (len, stride);
+                c"axis"
+            }
             Cuts::Offsets(_, Scalar::U32) => c"offsets",
             Cuts::Flags(_) => c"flags",
             Cuts::Keys(_) => c"keys",

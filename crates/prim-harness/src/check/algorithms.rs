@@ -89,6 +89,7 @@ pub(super) const ALGORITHMS: &[Algorithm] = &[
     ordering::FIND,
     segmented::REDUCE,
     segmented::SCAN,
+    segmented::AXIS,
     segmented::SORT,
     super::ranking::RANKS,
     segmented::REDUCE_BY_KEY,

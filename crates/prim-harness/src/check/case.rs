@@ -165,7 +165,7 @@ impl<'a> Stage<'a> {
 
     fn enqueue(&mut self) -> Result<()> {
         let mut call = Call::on(self.queue);
-        if !matches!(self.case.len, Len::Capacity) {
+        if !matches!(self.case.len, Len::Capacity) && self.case.job.takes_held_len() {
             call = call.len(&self.held_len);
         }
         if let Some(scratch) = &mut self.scratch {

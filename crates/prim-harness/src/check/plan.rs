@@ -8,6 +8,7 @@ use crate::pattern::{Source, mix};
 use fastrand::Rng;
 use offload::{Backend, Device};
 use prim_jobs::job::Job;
+use prim_jobs::job::segmented::{Cuts, Segmented};
 use prim_jobs::scalar::Scalar;
 
 /// Long enough for the CPU to share among threads.
@@ -57,7 +58,9 @@ impl<'a> Plan<'a> {
         };
         let mut cases = self.draw(lengths, count);
         let job = self.forms().remove(0);
-        cases.push(Case { len: Len::Excessive, ..self.case(job, 100) });
+        if job.takes_held_len() {
+            cases.push(Case { len: Len::Excessive, ..self.case(job, 100) });
+        }
         cases
     }
 
@@ -79,9 +82,13 @@ impl<'a> Plan<'a> {
             true => 2 * tile + 1,
             false => self.long_lengths().into_iter().fold(tile + 1, usize::max),
         };
-        let len = Len::Replayed(vec![capacity / 3, 0, capacity, 1, tile + 1]);
         let job = self.forms().remove(0);
-        vec![Case { len, ..self.case(job, capacity) }]
+        let case = self.case(job, capacity);
+        let len = Len::Replayed(match case.job.takes_held_len() {
+            true => vec![capacity / 3, 0, case.capacity, 1, tile + 1],
+            false => vec![case.capacity; 2],
+        });
+        vec![Case { len, ..case }]
     }
 
     /// Whether the device is too slow for every form to meet every length.
@@ -113,8 +120,12 @@ impl<'a> Plan<'a> {
                 length_deck.clone_from(&lengths);
                 self.rng.shuffle(&mut length_deck);
             }
-            let (job, len) = (form_deck.remove(0), length_deck.remove(0));
+            let (mut job, len) = (form_deck.remove(0), length_deck.remove(0));
+            if self.rng.u8(..3) == 0 {
+                stretch_rows(&mut job, len, &mut self.rng);
+            }
             let (capacity, len) = match self.rng.u8(..8) {
+                _ if !job.takes_held_len() => (len, Len::Capacity),
                 0 => (len + self.rng.usize(..=self.tiles[0]), Len::Held(len)),
                 1 => (len, Len::Held(self.rng.usize(..=len))),
                 _ => (len, Len::Capacity),
@@ -131,5 +142,18 @@ impl<'a> Plan<'a> {
         let source = Source { scalar: self.scalar, pattern, seed: self.rng.u64(..), len: capacity };
         let in_place = job.must_work_in_place() || job.can_work_in_place() && self.rng.bool();
         Case { job, source, capacity, len: Len::Capacity, in_place }
+    }
+}
+
+/// Makes a job's rows so long that `len` items are just one or a few, and a length that was chosen for
+/// its tiles is a row's.
+fn stretch_rows(job: &mut Job, len: usize, rng: &mut Rng) {
+    let Job::Segmented(Segmented { cuts, .. }) = job else { return };
+    let row_len = len.div_ceil([1, 1, 2, 5][rng.usize(..4)]).max(1);
+    match cuts {
+        Cuts::Rows(len) => *len = row_len,
+        Cuts::Axis { len, stride } if rng.bool() => *len = row_len.div_ceil(*stride),
+        Cuts::Axis { len, stride } => *stride = row_len.div_ceil(*len),
+        _ => {}
     }
 }

@@ -51,6 +51,27 @@ pub(super) const SCAN: Algorithm = Algorithm {
     huge: &[huge(Form::Scan(Operator::Sum, None), Cuts::Size(1_000_003))],
 };
 
+pub(super) const AXIS: Algorithm = Algorithm {
+    name: "axis",
+    tiles: super::tiles::usual,
+    forms: |_, rng| {
+        let scans =
+            OPERATORS.map(|it| Form::Scan(it, rng.bool().then(|| Integer(rng.i128(-3..=3)))));
+        let axis = |form| {
+            let (len_bits, all_bits) = (rng.u32(..=9), rng.u32(9..=13));
+            let (len, stride) =
+                (rng.usize(1..=1 << len_bits), rng.usize(..1 << (all_bits - len_bits)));
+            // Whole vectors of columns take another path.
+            let stride = (2 + stride).next_multiple_of([1, 16][rng.usize(..2)]);
+            job(form, Cuts::Axis { len, stride })
+        };
+        reductions().chain(scans).map(axis).collect()
+    },
+    patterns: items,
+    long_lengths: past_a_look_back_group,
+    huge: &[],
+};
+
 pub(super) const SORT: Algorithm = Algorithm {
     name: "segmented sort",
     tiles: super::tiles::usual,
@@ -156,6 +177,17 @@ pub(super) fn outputs(
     len: usize,
     before: &[&[u8]],
 ) -> Vec<Vec<u8>> {
+    if let Cuts::Axis { len: row_len, stride } = job.cuts {
+        let rows = Segmented { cuts: Cuts::Rows(row_len), ..job.clone() };
+        let inputs = [transpose(&inputs[0], scalar, [row_len, stride]), Vec::new()];
+        let results = outputs(&rows, scalar, &inputs, len, before).remove(0);
+        let output = job.plain().output_type(scalar);
+        return vec![if job.reduces() {
+            results
+        } else {
+            transpose(&results, output, [stride, row_len])
+        }];
+    }
     let (plain, capacity) = (job.plain(), inputs[0].len() / scalar.bytes());
     let marks = &inputs[inputs.len() - 1];
     let segments = segments(job, scalar, marks, capacity, len);
@@ -211,6 +243,13 @@ pub(super) fn outputs(
         outputs.push((segments.len() as u64).to_ne_bytes().into());
     }
     outputs
+}
+
+/// Each of some matrices of this shape, transposed.
+fn transpose(matrices: &[u8], scalar: Scalar, [rows, columns]: [usize; 2]) -> Vec<u8> {
+    let (len, size) = (matrices.len() / scalar.bytes(), rows * columns);
+    let source = |at: usize| at / size * size + at % rows * columns + at % size / rows;
+    reference::pick(matrices, scalar.bytes(), &Vec::from_iter((0..len).map(source)))
 }
 
 /// The items of each segment, where a call covers `len` of `capacity`.

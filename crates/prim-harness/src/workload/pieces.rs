@@ -118,10 +118,10 @@ impl Workload {
     pub(super) fn judge_places(&self, judge: impl Fn(Place) -> Option<u64> + Sync) -> Result<()> {
         let (shapes, mut sum) = (&self.output_shapes, 0u64);
         let widths = [0, 1].map(|column| shapes.get(column).map_or(0, |shape| shape.item_bytes));
-        let layout = &self.layout;
+        let (layout, stride) = (&self.layout, self.layout.stride());
         with_staging(|columns| {
             for start in (0..shapes[0].len).step_by(PIECE) {
-                let (first, end) = (start.saturating_sub(1), shapes[0].len.min(start + PIECE));
+                let (first, end) = (start.saturating_sub(stride), shapes[0].len.min(start + PIECE));
                 for ((output, column), width) in self.outputs.iter().zip(&mut *columns).zip(widths)
                 {
                     let piece = room(column, (end - first) * width);
@@ -134,11 +134,10 @@ impl Workload {
                     })
                 };
                 let judged = shares(start..end).map(|share| {
-                    let mut last = share.start.checked_sub(1).map(row);
                     let mut places = share.clone().zip(layout.segments_from(share.start));
                     places.try_fold(0u64, |sum, (index, segment)| {
                         let items = row(index);
-                        let before = last.replace(items).filter(|_| index != segment.start);
+                        let before = (index >= segment.start + stride).then(|| row(index - stride));
                         let term = judge(Place { index, segment, items, before }).ok_or(index)?;
                         Ok(sum.wrapping_add(term))
                     })

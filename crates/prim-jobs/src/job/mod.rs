@@ -10,6 +10,7 @@ use crate::scalar::{Number, Scalar, store, with_type};
 use bytemuck::Pod;
 use offload::{Buffer, Slice, SliceMut};
 use prim::{Call, Element, Result, ScanOperator};
+use segmented::Cuts;
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -150,10 +151,20 @@ impl Job {
 
     /// What the job's length must be a multiple of.
     pub fn row_len(&self) -> usize {
-        match self {
-            Self::Segmented(segmented::Segmented { cuts: segmented::Cuts::Rows(len), .. }) => *len,
+        match self.cuts() {
+            Some(Cuts::Rows(len)) => len,
+            Some(Cuts::Axis { len, stride }) => len * stride,
             _ => 1,
         }
+    }
+
+    pub fn cuts(&self) -> Option<Cuts> {
+        if let Self::Segmented(job) = self { Some(job.cuts) } else { None }
+    }
+
+    /// Whether its length can be held on the device.
+    pub fn takes_held_len(&self) -> bool {
+        !matches!(self.cuts(), Some(Cuts::Axis { .. }))
     }
 
     /// The greatest length that the job can have, up to `len`.

@@ -37,6 +37,11 @@ pub enum Cuts {
     Size(usize),
     /// Whole rows of this length, with positions counted from the start of each.
     Rows(usize),
+    /// The middle axis of an array of shape `[.., len, stride]`, for reductions and scans.
+    Axis {
+        len: usize,
+        stride: usize,
+    },
     /// They are `U32`, `U64` or `I64`.
     Offsets(Lengths, Scalar),
     /// `U32` offsets that leave out some items at each end.
@@ -64,12 +69,15 @@ impl Lengths {
 }
 
 impl Cuts {
-    /// Where each segment of `len` items starts, and the last one ends.
+    /// Where each segment of `len` items starts, and the last one ends. The segments along an axis
+    /// are taken as if their items were consecutive.
     #[inline]
     pub fn offsets(self, len: usize) -> Vec<usize> {
         let mut rng = Rng::with_seed(len as u64);
         let (lengths, mut start, end) = match self {
-            Self::Size(size) | Self::Rows(size) => (Lengths::Between(size, size), 0, len),
+            Self::Size(size) | Self::Rows(size) | Self::Axis { len: size, .. } => {
+                (Lengths::Between(size, size), 0, len)
+            }
             Self::InnerOffsets(lengths) => (lengths, len.min(5), len - len.saturating_sub(5) / 9),
             Self::Offsets(lengths, _)
             | Self::LocalOffsets(lengths)
@@ -94,13 +102,15 @@ impl Cuts {
     #[inline]
     pub fn count(self, len: usize) -> usize {
         match self {
-            Self::Size(size) | Self::Rows(size) => len.div_ceil(size),
+            Self::Size(size) | Self::Rows(size) | Self::Axis { len: size, .. } => {
+                len.div_ceil(size)
+            }
             _ => self.offsets(len).len() - 1,
         }
     }
 
     pub fn is_local(self) -> bool {
-        matches!(self, Self::Rows(_) | Self::LocalOffsets(_))
+        matches!(self, Self::Rows(_) | Self::Axis { .. } | Self::LocalOffsets(_))
     }
 
     fn index(self) -> Scalar {
@@ -136,7 +146,7 @@ impl Segmented {
             cuts if matches!(self.form, Form::ReverseRanges) => {
                 shape(cuts.index(), 3 * cuts.count(len))
             }
-            Cuts::Size(_) | Cuts::Rows(_) => shape(Scalar::U8, 0),
+            Cuts::Size(_) | Cuts::Rows(_) | Cuts::Axis { .. } => shape(Scalar::U8, 0),
             Cuts::Flags(_) => shape(Scalar::U8, len),
             Cuts::Keys(_) => shape(scalar, len),
             cuts => shape(cuts.index(), cuts.count(len) + 1),
@@ -171,6 +181,7 @@ impl Segmented {
         let segments = match self.cuts {
             Cuts::Size(size) => Segments::of_size(size),
             Cuts::Rows(len) => Segments::rows(len),
+            Cuts::Axis { len, stride } => Segments::axis(len, stride),
             Cuts::LocalOffsets(_) => Segments::offsets(marks.cast::<i32>()?).local(),
             Cuts::Offsets(_, Scalar::I64) => Segments::offsets(marks.cast::<i64>()?),
             Cuts::Offsets(_, Scalar::U64) => Segments::offsets(marks.cast::<u64>()?),
