@@ -7,7 +7,8 @@ use offload::{Queue, Slice, SliceMut};
 use simt::Global;
 
 /// `InPlace` is only made where `I` and `O` are one type.
-pub(crate) enum Io<'a, I, O = I> {
+#[expect(unnameable_types, reason = "a hidden method of the sealed `SortOrder` takes it")]
+pub enum Io<'a, I, O = I> {
     InPlace(SliceMut<'a, O>),
     Apart(Slice<'a, I>, SliceMut<'a, O>),
 }

@@ -69,7 +69,8 @@ pub fn merge_pairs<'a, K: Pod, V: Pod + Send + Sync>(
 /// Sorts `keys` by comparing them. Equal keys keep their order.
 ///
 /// This is the sort for a [`Comparator`](prim_kernels::Comparator) of your own. With an
-/// [`Order`](crate::Order) it gives the same result as the radix [`sort`](crate::sort()).
+/// [`Order`](crate::Order) it gives the same result as the radix [`sort`](crate::sort()), which
+/// the CPU then runs.
 ///
 /// ```
 /// # let queue = offload::Device::best()?.queue()?;
@@ -84,8 +85,7 @@ pub fn merge_sort<'a, K: Pod>(
     order: impl SortOrder<K>,
 ) -> Result<()> {
     let call = call.into();
-    let order = order.kernel(call.access())?;
-    run_sort::<_, _, u8>(call, Io::InPlace(keys.into()), None, order)
+    order.sort::<u8>(call, Io::InPlace(keys.into()), None)
 }
 
 /// [`merge_sort`], leaving `keys` as they are.
@@ -97,8 +97,7 @@ pub fn merge_sort_into<'a, K: Pod>(
 ) -> Result<()> {
     as_slices!(call: keys);
     let keys = Io::apart(keys, "sorted", sorted.into())?;
-    let order = order.kernel(call.access())?;
-    run_sort::<_, _, u8>(call, keys, None, order)
+    order.sort::<u8>(call, keys, None)
 }
 
 /// [`merge_sort`], moving each of `values` with its key. They can be of any type.
@@ -110,8 +109,7 @@ pub fn merge_sort_pairs<'a, K: Pod, V: Pod + Send + Sync>(
 ) -> Result<()> {
     let call = call.into();
     let (keys, values) = (Io::InPlace(keys.into()), Io::InPlace(values.into()));
-    let order = order.kernel(call.access())?;
-    run_sort(call, keys, Some(values), order)
+    order.sort(call, keys, Some(values))
 }
 
 /// [`merge_sort_pairs`], leaving `keys` and `values` as they are.
@@ -126,8 +124,7 @@ pub fn merge_sort_pairs_into<'a, K: Pod, V: Pod + Send + Sync>(
     as_slices!(call: keys, values);
     let keys = Io::apart(keys, "sorted_keys", sorted_keys.into())?;
     let values = Io::apart(values, "sorted_values", sorted_values.into())?;
-    let order = order.kernel(call.access())?;
-    run_sort(call, keys, Some(values), order)
+    order.sort(call, keys, Some(values))
 }
 
 /// The keys of a merge, or the values.
@@ -184,7 +181,7 @@ fn run_merge<C: HasOrder, V: Pod + Send + Sync>(
     }
 }
 
-fn run_sort<C: HasOrder, K: Pod, V: Pod + Send + Sync>(
+pub(crate) fn run_sort<C: HasOrder, K: Pod, V: Pod + Send + Sync>(
     call: Call<'_>,
     keys: Io<'_, K>,
     values: Option<Io<'_, V>>,

@@ -2,9 +2,9 @@
 
 use crate::io::Io;
 use crate::op::Access;
-use crate::{Call, Element, Index, Op, Order, Result, rank};
+use crate::{Call, Element, Index, Op, Order, Result, merge, rank, sort};
 use bytemuck::Pod;
-use offload::{Slice, SliceMut};
+use offload::{Backend, Slice, SliceMut};
 use prim_kernels::closure::Closure;
 use prim_kernels::comparator::NumberOrder;
 use prim_kernels::instance::{HasComparator, HasOrder};
@@ -20,6 +20,18 @@ pub trait SortOrder<T: Pod>: Copy + Sealed<T> {
     type Kernel: HasOrder;
     #[doc(hidden)]
     fn kernel(self, access: Access<'_>) -> Result<Self::Kernel>;
+
+    /// Sorts the keys stably, and any values with them.
+    #[doc(hidden)]
+    fn sort<V: Pod + Send + Sync>(
+        self,
+        call: Call<'_>,
+        keys: Io<'_, T>,
+        values: Option<Io<'_, V>>,
+    ) -> Result<()> {
+        let comparator = self.kernel(call.access())?;
+        merge::run_sort(call, keys, values, comparator)
+    }
 
     /// Writes the first keys in order, and their positions.
     #[doc(hidden)]
@@ -73,6 +85,19 @@ impl<T: Element> SortOrder<T> for Order {
 
     fn kernel(self, _: Access<'_>) -> Result<Self::Kernel> {
         Ok(self.numbers::<T>()?.into())
+    }
+
+    fn sort<V: Pod + Send + Sync>(
+        self,
+        call: Call<'_>,
+        keys: Io<'_, T>,
+        values: Option<Io<'_, V>>,
+    ) -> Result<()> {
+        if call.queue.device().backend() == Backend::Cpu {
+            return sort::run(call, keys, values, None, self);
+        }
+        let comparator = SortOrder::<T>::kernel(self, call.access())?;
+        merge::run_sort(call, keys, values, comparator)
     }
 
     fn top<I: Index>(
