@@ -32,7 +32,9 @@ struct Arguments {
 enum Command {
     /// Sort an array, stably
     Sort(files::sort::Arguments),
-    /// Print an array's sum, an extreme, or where that is
+    /// Find an array's greatest items, greatest first, and where they are
+    TopK(files::top_k::Arguments),
+    /// Find an array's sum, an extreme, or where that is
     Reduce(files::reduce::Arguments),
     /// Write an array's running sums or extremes
     Scan(files::scan::Arguments),
@@ -54,6 +56,7 @@ fn run(Arguments { command, device }: Arguments) -> Result<()> {
     };
     match command {
         Command::Sort(arguments) => files::sort::run(&device.queue()?, arguments),
+        Command::TopK(arguments) => files::top_k::run(&device.queue()?, arguments),
         Command::Reduce(arguments) => files::reduce::run(&device.queue()?, arguments),
         Command::Scan(arguments) => files::scan::run(&device.queue()?, arguments),
         Command::Histogram(arguments) => files::histogram::run(&device.queue()?, arguments),

@@ -51,6 +51,11 @@ impl Dtype {
         }
     }
 
+    /// Floats are summed in their own type and the rest in 64 bits, as NumPy does.
+    pub(super) fn of_sums(self) -> Self {
+        if self.scalar().is_float() { self } else { Self::Number(self.scalar().wide()) }
+    }
+
     pub(super) fn limits(self) -> [Number; 2] {
         match self {
             Self::Bool => [0, 1].map(Number::Integer),

@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 pub(super) struct Input {
     pub(super) path: PathBuf,
     pub(super) dtype: Dtype,
+    pub(super) shape: Vec<usize>,
     pub(super) len: usize,
     /// What follows the array in a regular file.
     pub(super) surplus_bytes: u64,
@@ -50,7 +51,17 @@ impl Input {
         let axes = shape.iter().filter(|&&axis| is_fortran && axis > 1);
         let fortran_axes = axes.map(|&axis| axis as usize).collect();
         let len = bytes as usize / item_bytes;
-        Ok(Self { path: path.into(), dtype, len, surplus_bytes, file, is_swapped, fortran_axes })
+        let shape = shape.iter().map(|&axis| usize::try_from(axis)).collect::<Result<_, _>>()?;
+        Ok(Self {
+            path: path.into(),
+            dtype,
+            shape,
+            len,
+            surplus_bytes,
+            file,
+            is_swapped,
+            fortran_axes,
+        })
     }
 
     /// The items in C order, on the device.

@@ -1,12 +1,15 @@
 //! `prim reduce`.
 
+use super::dtype::Dtype;
 use super::input::Input;
-use super::{execute, output, sum_of};
+use super::output::{self, Array};
+use super::{axis, execute, sum_of, text_of};
 use anyhow::{Context, Result, ensure};
 use offload::Queue;
-use prim_jobs::job::{Job, Operator};
-use prim_jobs::scalar::{Number, Scalar, load};
-use std::io::{Write, stdout};
+use prim_jobs::job::Operator;
+use prim_jobs::job::segmented::Form;
+use prim_jobs::scalar::Scalar;
+use std::io::{BufWriter, Write, stdout};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -18,6 +21,13 @@ pub(crate) struct Arguments {
     /// What to find
     #[arg(long, value_enum)]
     op: Op,
+
+    #[command(flatten)]
+    axis: axis::Choice,
+
+    /// Where the results go [default: print one on each line]
+    #[arg(short, long, value_name = "OUT.npy")]
+    output: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -29,28 +39,39 @@ enum Op {
     Argmax,
 }
 
-pub(crate) fn run(queue: &Queue, Arguments { input: path, op }: Arguments) -> Result<()> {
-    let mut input = Input::open(&path)?;
-    output::prepare(None::<PathBuf>, [&input])?;
+pub(crate) fn run(queue: &Queue, arguments: Arguments) -> Result<()> {
+    let (mut input, path) = (Input::open(&arguments.input)?, arguments.input.display());
+    let (axis, outputs) =
+        (arguments.axis.of(&input)?, output::prepare(&arguments.output, [&input])?);
     ensure!(
-        input.len > 0 || op == Op::Sum,
-        "{} is empty, so it has no least or greatest item",
-        path.display()
+        axis.len() > 0 || arguments.op == Op::Sum,
+        "{path} is empty, so it has no least or greatest item"
     );
-    let job = match op {
-        Op::Sum => Job::Reduce(sum_of(input.dtype)),
-        Op::Min => Job::Reduce(Operator::Min),
-        Op::Max => Job::Reduce(Operator::Max),
-        Op::Argmin => Job::ArgMin,
-        Op::Argmax => Job::ArgMax,
+    let (scalar, positions) = (input.dtype.scalar(), Dtype::Number(Scalar::I64));
+    let (form, dtype) = match arguments.op {
+        Op::Sum => (Form::Reduce(sum_of(input.dtype)), input.dtype.of_sums()),
+        Op::Min => (Form::Reduce(Operator::Min), input.dtype),
+        Op::Max => (Form::Reduce(Operator::Max), input.dtype),
+        Op::Argmin => (Form::ArgMin, positions),
+        Op::Argmax => (Form::ArgMax, positions),
     };
-    let scalar = input.dtype.scalar();
-    let result = execute(queue, &job, scalar, vec![input.upload(queue)?]);
-    let result = result.with_context(|| format!("cannot reduce {}", path.display()))?;
-    let output = job.output_type(scalar);
-    Ok(match output.decode(load(&queue.download(&result[0])?)) {
-        // As an `f64` it would show digits that it does not have.
-        Number::Float(value) if output != Scalar::F64 => writeln!(stdout(), "{:?}", value as f32),
-        number => writeln!(stdout(), "{number}"),
-    }?)
+    let width = dtype.scalar().bytes();
+    let results = if input.len == 0 {
+        queue.alloc(axis.lines().saturating_mul(width)).map_err(Into::into)
+    } else {
+        let results = execute(queue, &axis.job(form), scalar, vec![input.upload(queue)?]);
+        results.map(|mut results| results.remove(0))
+    };
+    let results = results.with_context(|| format!("cannot reduce {path}"))?;
+    if !outputs.is_empty() {
+        return output::save(
+            &outputs,
+            &[Array::on_device(dtype, &results)?.reshape(axis.other_axes())],
+        );
+    }
+    let mut lines = BufWriter::new(stdout());
+    for result in queue.download(&results)?.chunks(width) {
+        writeln!(lines, "{}", text_of(dtype.scalar(), result))?;
+    }
+    Ok(lines.flush()?)
 }

@@ -1,12 +1,12 @@
 //! `prim scan`.
 
-use super::dtype::Dtype;
 use super::input::Input;
 use super::output::{self, Array};
-use super::{execute, sum_of};
+use super::{axis, execute, sum_of};
 use anyhow::{Context, Result};
 use offload::Queue;
-use prim_jobs::job::{Job, Operator};
+use prim_jobs::job::Operator;
+use prim_jobs::job::segmented::Form;
 use prim_jobs::scalar::Number;
 use std::path::PathBuf;
 
@@ -27,6 +27,9 @@ pub(crate) struct Arguments {
     /// Leave each item out of its own result; the first result is then the operator's identity
     #[arg(long)]
     exclusive: bool,
+
+    #[command(flatten)]
+    axis: axis::Choice,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -45,10 +48,10 @@ pub(crate) fn run(queue: &Queue, arguments: Arguments) -> Result<()> {
         Op::Min => (Operator::Min, greatest),
         Op::Max => (Operator::Max, least),
     };
-    let dtype =
-        if operator == Operator::WideSum { Dtype::Number(scalar.wide()) } else { input.dtype };
-    let job = Job::Scan(operator, arguments.exclusive.then_some(identity));
+    let dtype = if operator == Operator::WideSum { input.dtype.of_sums() } else { input.dtype };
+    let axis = arguments.axis.of(&input)?;
+    let job = axis.job(Form::Scan(operator, arguments.exclusive.then_some(identity)));
     let totals = execute(queue, &job, scalar, vec![input.upload(queue)?]);
     let totals = totals.with_context(|| format!("cannot scan {}", input.path.display()))?;
-    output::save(&outputs, &[Array::on_device(dtype, &totals[0])?])
+    output::save(&outputs, &[Array::on_device(dtype, &totals[0])?.reshape(axis.shape)])
 }

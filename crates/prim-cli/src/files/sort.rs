@@ -1,12 +1,13 @@
 //! `prim sort`.
 
 use super::dtype::Dtype;
-use super::execute;
 use super::input::Input;
-use super::output::{self, Array};
+use super::{axis, execute, output};
 use anyhow::{Context, Result, ensure};
 use offload::Queue;
-use prim_jobs::job::{Job, Order, Payload};
+use prim_jobs::job::ranking::{Ranking, Wanted};
+use prim_jobs::job::segmented::Form;
+use prim_jobs::job::{Order, Payload};
 use prim_jobs::scalar::Scalar;
 use std::ops::Range;
 use std::path::PathBuf;
@@ -40,6 +41,9 @@ pub(crate) struct Arguments {
     /// Write the keys' positions in sorted order, as int64, instead of the keys
     #[arg(long, conflicts_with_all = ["values", "values_out"])]
     argsort: bool,
+
+    #[command(flatten)]
+    axis: axis::Choice,
 }
 
 fn parse_bits(text: &str) -> Result<Range<u32>, &'static str> {
@@ -58,14 +62,20 @@ pub(crate) fn run(queue: &Queue, arguments: Arguments) -> Result<()> {
     let scalar = inputs[0].dtype.scalar();
     let mut dtypes = Vec::from_iter(inputs.iter().map(|input| input.dtype));
 
-    let job = if let [keys, values] = &inputs[..] {
+    let axis = arguments.axis.of(&inputs[0])?;
+    let form = if let [keys, values] = &inputs[..] {
+        let (keys_path, values_path) = (keys.path.display(), values.path.display());
         ensure!(
             keys.len == values.len,
-            "the lengths differ: {} has {} keys, and {} has {} values",
-            keys.path.display(),
+            "the lengths differ: {keys_path} has {} keys, and {values_path} has {} values",
             keys.len,
-            values.path.display(),
             values.len
+        );
+        ensure!(
+            arguments.axis.of(values)? == axis,
+            "the shapes differ: {keys_path} has {:?}, and {values_path} has {:?}",
+            keys.shape,
+            values.shape
         );
         let payload = match values.dtype.scalar().bytes() {
             1 => Payload::U8,
@@ -73,22 +83,22 @@ pub(crate) fn run(queue: &Queue, arguments: Arguments) -> Result<()> {
             4 => Payload::U32,
             _ => Payload::U64,
         };
-        Job::SortPairs(order, payload)
+        Form::Sort(order, Some(payload))
     } else if arguments.argsort {
         dtypes[0] = Dtype::Number(Scalar::I64);
-        Job::Argsort(order, Scalar::U64)
+        Form::Rank(Ranking { wanted: Wanted::Positions, order, index: Scalar::U64 })
     } else {
-        Job::Sort(order)
+        Form::Sort(order, None)
     };
 
+    let job = axis.job_on_rows(form);
     let cannot_sort = || format!("cannot sort {}", arguments.input.display());
     // A trial on nothing refuses a bad bit range before a large file is read.
     let nothing = inputs.iter().map(|_| queue.alloc(0)).collect::<Result<_, _>>()?;
-    execute(queue, &job, scalar, nothing).with_context(cannot_sort)?;
+    execute(queue, &job.plain(), scalar, nothing).with_context(cannot_sort)?;
 
-    let buffers = inputs.iter_mut().map(|input| input.upload(queue)).collect::<Result<_>>()?;
-    let sorted = execute(queue, &job, scalar, buffers).with_context(cannot_sort)?;
-    let arrays =
-        dtypes.into_iter().zip(&sorted).map(|(dtype, items)| Array::on_device(dtype, items));
-    output::save(&outputs, &arrays.collect::<Result<Vec<_>>>()?)
+    let rows = |input: &mut Input| axis.lines_to_rows(input.dtype.scalar(), input.upload(queue)?);
+    let rows = inputs.iter_mut().map(rows).collect::<Result<_>>()?;
+    let sorted = execute(queue, &job, scalar, rows).with_context(cannot_sort)?;
+    axis.save_rows(&outputs, dtypes.into_iter().zip(sorted))
 }

@@ -53,11 +53,19 @@ impl Folder {
     /// The items of a vector that must have this type.
     #[track_caller]
     pub(crate) fn load<T: Pod>(&self, name: &str, descr: &str) -> Vec<T> {
+        let (shape, items) = self.load_array(name, descr);
+        assert_eq!(shape, [items.len()]);
+        items
+    }
+
+    /// The shape and the items of an array that must have this type.
+    #[track_caller]
+    pub(crate) fn load_array<T: Pod>(&self, name: &str, descr: &str) -> (Vec<usize>, Vec<T>) {
         let bytes = self.read(name);
         let (header, data) = bytes[10..].split_at(u16::from_le_bytes([bytes[8], bytes[9]]).into());
         let (header, items) = (String::from_utf8_lossy(header), bytemuck::pod_collect_to_vec(data));
-        let shape = format!("({},", items.len());
-        assert!(header.contains(&format!("'{descr}'")) && header.contains(&shape), "{header}");
-        items
+        assert!(header.contains(&format!("'{descr}'")), "{header}");
+        let shape = header.split(['(', ')']).nth(1).unwrap().split(',');
+        (shape.filter_map(|len| len.trim().parse().ok()).collect(), items)
     }
 }

@@ -1,5 +1,6 @@
 //! The `prim` command, run as a user runs it.
 
+mod axes;
 mod bench;
 mod check;
 mod files;
