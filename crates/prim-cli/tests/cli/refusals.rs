@@ -83,7 +83,7 @@ fn requests_that_have_no_answer() {
 #[test]
 fn a_file_of_two_arrays_is_read_but_not_replaced() {
     let folder = Folder::new();
-    folder.save("one.npy", "|u1", &[2u8, 1]);
+    folder.save("one.npy", "|u1", &[1u8, 2]);
     let two = folder.read("one.npy").repeat(2);
     folder.write("two.npy", &two);
     for arguments in [
@@ -92,6 +92,7 @@ fn a_file_of_two_arrays_is_read_but_not_replaced() {
         "scan two.npy -o two.npy",
         "runs two.npy -o out.npy --counts two.npy",
         "histogram two.npy --edges 0,1 -o two.npy",
+        "histogram one.npy --edges two.npy -o two.npy",
     ] {
         refuses_harmlessly(&folder, arguments, "bytes follow its first array");
         assert_eq!(folder.read("two.npy"), two);

@@ -25,10 +25,15 @@ pub(super) fn parse_level(text: &str) -> Result<Number, &'static str> {
     level.ok_or("a level is a finite number")
 }
 
-/// The edges in a .npy file, or in a list with commas.
-pub(super) fn read_edges(source: &str) -> Result<Vec<Number>> {
-    let edges = if source.ends_with(".npy") {
-        read_file(Path::new(source))?
+/// The file that `--edges` names, unless it gives a list.
+pub(super) fn open_edges(source: &str) -> Result<Option<Input>> {
+    source.ends_with(".npy").then(|| Input::open(Path::new(source))).transpose()
+}
+
+/// The edges in the `file` that `source` names, or in its list with commas.
+pub(super) fn read_edges(source: &str, file: Option<&mut Input>) -> Result<Vec<Number>> {
+    let edges = if let Some(file) = file {
+        read_file(file)?
     } else {
         let parse = |text: &str| {
             parse_number(text.trim()).ok_or_else(|| anyhow!("the edge `{text}` is not a number"))
@@ -52,8 +57,8 @@ pub(super) fn are_in_order(low: Number, high: Number) -> bool {
     }
 }
 
-fn read_file(path: &Path) -> Result<Vec<Number>> {
-    let mut input = Input::open(path)?;
+fn read_file(input: &mut Input) -> Result<Vec<Number>> {
+    let path = &input.path;
     let (scalar, len, mut edges) = (input.dtype.scalar(), input.len, Vec::new());
     ensure!(len <= MAX_BINS + 1, "{} has {len} edges, for over {MAX_BINS} bins", path.display());
     edges.try_reserve_exact(len).with_context(|| format!("cannot load {}", path.display()))?;

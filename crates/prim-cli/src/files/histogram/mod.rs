@@ -55,8 +55,9 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn run(queue: &Queue, arguments: Arguments) -> Result<()> {
+    let mut edges_file = arguments.edges.as_deref().map_or(Ok(None), levels::open_edges)?;
     let bins = match (&arguments.edges, arguments.bins, &arguments.range[..]) {
-        (Some(edges), ..) => Request::Between(levels::read_edges(edges)?),
+        (Some(edges), ..) => Request::Between(levels::read_edges(edges, edges_file.as_mut())?),
         (_, Some(bins), &[low, high]) => Request::even(bins as usize, [low, high])?,
         _ => bail!("give --bins and --range, or --edges"),
     };
@@ -66,7 +67,7 @@ pub(crate) fn run(queue: &Queue, arguments: Arguments) -> Result<()> {
     ensure!(total <= MAX_BINS, "the channels have {total} bins in all, and may have {MAX_BINS}");
 
     let mut input = Input::open(&arguments.input)?;
-    let outputs = output::prepare(&arguments.output, [&input])?;
+    let outputs = output::prepare(&arguments.output, edges_file.iter().chain([&input]))?;
     let counts = count(queue, &mut input, &bins, channels, active)
         .with_context(|| format!("cannot count {}", arguments.input.display()))?;
     if outputs.is_empty() {
