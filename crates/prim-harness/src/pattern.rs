@@ -32,7 +32,9 @@ pub(crate) enum Pattern {
     Zipf(u64),
     /// This many of `Uniform`'s values.
     Few(u64),
-    /// `Uniform`, in order.
+    /// One of each so many consecutive whole numbers.
+    Spaced(u64),
+    /// `Uniform`, in order. Past the length, it starts again.
     Sorted,
     Reversed,
     /// `Sorted`, but one item in a hundred is anywhere.
@@ -53,6 +55,8 @@ pub(crate) enum Pattern {
     Splats,
     /// The exponentials of normal logits, as in a language model's softmax.
     Softmax,
+    /// One item in `n` is at least `n`, and none is over the length.
+    PowerLaw,
     /// Each position once, in a random order.
     Shuffled,
     /// Integers from 2 to 101, but for a 1 at this percentage of the way.
@@ -126,6 +130,7 @@ impl Source {
                 Number::Integer(least.wrapping_add_unsigned(above).into())
             }
             Pattern::Zipf(modulus) => whole((fraction(random).powi(-5) as u64 - 1) % modulus),
+            Pattern::Spaced(step) => whole(index as u64 * step + below(step, random)),
             Pattern::Few(count) => return self.quantile(one_of(count)),
             Pattern::NearlySorted if mix(random).is_multiple_of(100) => {
                 return self.quantile(random);
@@ -149,6 +154,7 @@ impl Source {
                 return masked((tile as u64) << 32 | u64::from(depth.to_bits()));
             }
             Pattern::Softmax => Number::Float((2.5 * normal(random) - 5.0).exp()),
+            Pattern::PowerLaw => whole((fraction(random).recip() as u64).min(self.len as u64)),
             Pattern::Shuffled => whole(self.shuffled(index)),
             Pattern::LoneOne(percent) if index == self.len * percent / 100 => whole(1),
             Pattern::LoneOne(_) => whole(2 + below(100, random)),
@@ -174,8 +180,8 @@ impl Source {
 
     /// Random words that increase with `index`.
     fn ramp(self, index: usize, random: u64) -> u64 {
-        let step = u64::MAX / self.len.max(1) as u64;
-        (index as u64).wrapping_mul(step).wrapping_add(below(step, random))
+        let len = self.len.max(1) as u64;
+        index as u64 % len * (u64::MAX / len) + below(u64::MAX / len, random)
     }
 
     /// The ends, and the starts of equal parts by the length or by a power of two.
@@ -237,6 +243,7 @@ impl fmt::Display for Pattern {
             Self::Between(least, _) if least > 1 << 60 => "timestamps",
             Self::Between(0, _) => "uniform",
             Self::Between(least, _) => return write!(f, "within ±{}", least.abs()),
+            Self::Spaced(step) => return write!(f, "one in {step}"),
             Self::Few(count) => return write!(f, "{count} values"),
             Self::LoneOne(100..) => "absent",
             Self::LoneOne(percent) => return write!(f, "at {percent}%"),

@@ -7,7 +7,8 @@ use crate::pattern::mix;
 use fastrand::Rng;
 use prim::{Arithmetic, Neighbour};
 use prim_jobs::image::{Bins, Image};
-use prim_jobs::job::ordering::{Form as Ordering, Portion, Right};
+use prim_jobs::job::grouping::{Counts, Fold, Form as Grouping, Places};
+use prim_jobs::job::ordering::{Form as Ordering, Portion, Right, SetOperation};
 use prim_jobs::job::segmented::{Cuts, Form, Lengths};
 use prim_jobs::job::selection::Form as Selection;
 use prim_jobs::job::{Job, Operator, Payload, elementwise};
@@ -73,6 +74,11 @@ const FAMILIES: &[Family] = &[
     (6, |d| d.columns(SUM_EACH, &[F32, F32, Bf16], &[Whole])),
     (3, |d| d.columns(Form::ArgMax, &[F32], USUAL)),
     (3, |d| d.columns(SCAN_EACH, &[F32, I64], &[Whole])),
+    (4, weighted_histogram),
+    (6, combining_scatter),
+    (5, repeat),
+    (3, row_bounds),
+    (4, sets),
 ];
 
 const USUAL: &[Pattern] = &[Uniform, Normal, Normal, Sorted, Constant(3)];
@@ -205,6 +211,24 @@ fn bounds(draw: &mut Draw) -> Work {
     draw.work(ordered(form), &[scalar], &[Uniform, Uniform, Sorted, Few(20)])
 }
 
+fn row_bounds(draw: &mut Draw) -> Work {
+    draw.len = draw.len.min(1 << 26);
+    let rows = draw.spread(2..=draw.len.min(100_000));
+    let len = draw.spread(10..=((1 << 26) / rows).min(100_000));
+    draw.work(ordered(Ordering::RowBounds { rows, len }), &[F32, I64], &[Uniform])
+}
+
+fn sets(draw: &mut Draw) -> Work {
+    use SetOperation::*;
+    draw.len = draw.len.min(1 << 24);
+    let operation = draw.next(&[Intersection, Union, Difference, SymmetricDifference]);
+    draw.work(
+        ordered(Ordering::Set(operation, Right::PercentOfLeft(100))),
+        &[U32, I64],
+        &[Spaced(2)],
+    )
+}
+
 fn search(draw: &mut Draw) -> Work {
     use Ordering::{AdjacentFind, FindEnd, FindFirstOf, Search, SearchN};
     let len = draw.spread(4..=20);
@@ -238,6 +262,29 @@ fn uneven_histogram(draw: &mut Draw) -> Work {
 fn colours(draw: &mut Draw) -> Work {
     let active = vec![Bins::Even(256, Integer(0)..Integer(256)); 3];
     draw.work(Job::Image(Image { channels: 4, rows: None, active }), &[U8], USUAL)
+}
+
+fn weighted_histogram(draw: &mut Draw) -> Work {
+    let bins = draw.spread(10..=1_000_000);
+    let job = Job::Grouping(Grouping::Weigh(bins, Integer(0)..Integer(bins as i128), F32));
+    draw.len = draw.len.min(1 << 26);
+    draw.work(job, &[I32], &[Between(0, bins as i64), Zipf(bins as u64)])
+}
+
+fn combining_scatter(draw: &mut Draw) -> Work {
+    let fold = draw.next(&[Fold::Sum, Fold::Sum, Fold::Sum, Fold::Max, Fold::Max, Fold::First]);
+    let places =
+        Places { len: draw.spread(10..=draw.len.min(1_000_000)), is_skewed: draw.rng.bool() };
+    draw.len = draw.len.min(1 << 26);
+    draw.work(Job::Grouping(Grouping::Scatter(fold, places, I64)), &[F32, F32, I32], &[Whole])
+}
+
+fn repeat(draw: &mut Draw) -> Work {
+    let counts = [Counts::UpTo(draw.spread(2..=30)), Counts::PowerLaw];
+    let (counts, form) =
+        (draw.pick(&counts), if draw.turn < 4 { Grouping::Repeat } else { Grouping::Expand });
+    draw.len = (draw.len / 30).clamp(100, 1 << 22);
+    draw.work(Job::Grouping(form(counts, I64)), &[F32, I64], &[Whole])
 }
 
 fn select(draw: &mut Draw) -> Work {

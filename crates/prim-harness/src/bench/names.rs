@@ -1,5 +1,6 @@
 //! What cases are called.
 
+use prim_jobs::job::grouping::{Counts, Form as Grouping};
 use prim_jobs::job::ranking::{Ranking, Wanted};
 use prim_jobs::job::segmented::{Cuts, Form, Lengths, Segmented};
 use prim_jobs::job::{Job, Operator, elementwise, ordering, selection};
@@ -14,7 +15,10 @@ pub(super) fn algorithm(job: &Job) -> &'static str {
         Job::Sort(_) => "sort",
         Job::SortPairs(..) | Job::Argsort(..) => "sort with values",
         Job::Ordering(Merge(..) | MergeSort(_), _) => "merge, merge sort",
-        Job::Ordering(LowerBound(..) | UpperBound(..) | BinarySearch(_), _) => "bounds",
+        Job::Ordering(LowerBound(..) | UpperBound(..) | BinarySearch(_) | RowBounds { .. }, _) => {
+            "bounds"
+        }
+        Job::Ordering(Set(..), _) => "sets",
         Job::Ordering(TopK(..), _) => "top-k",
         Job::Ordering(PartialSort(_) | NthElement(_), _) => "nth element",
         Job::Ordering(..) => "find",
@@ -24,6 +28,8 @@ pub(super) fn algorithm(job: &Job) -> &'static str {
             "gather, scatter, copy"
         }
         Job::Elementwise(_) => "transform",
+        Job::Grouping(Grouping::Weigh(..) | Grouping::Scatter(..)) => "weights, combining scatter",
+        Job::Grouping(_) => "repeat, expand",
         Job::Segmented(Segmented { form, cuts }) => match (form, cuts) {
             (Form::Reverse | Form::ReverseRanges, _) => "gather, scatter, copy",
             (_, Cuts::Keys(_) | Cuts::Flags(_)) => "reduce, scan by key",
@@ -68,6 +74,7 @@ pub(super) fn describe(job: &Job) -> (String, String) {
         }
         Job::Argsort(_, index) => ("argsort".into(), format!(", to {index}")),
         Job::Ordering(form, _) => describe_ordering(*form),
+        Job::Grouping(form) => describe_grouping(form),
         Job::Selection(form) => describe_selection(*form),
         Job::Elementwise(form) => match form {
             elementwise::Form::Zip(operation) | elementwise::Form::ZipWithOne(operation) => {
@@ -113,6 +120,11 @@ fn describe_ordering(form: ordering::Form) -> (String, String) {
         LowerBound(len, _) => ("lower bound", format!(", in {len}")),
         UpperBound(len, _) => ("upper bound", format!(", in {len}")),
         BinarySearch(len) => ("binary search", format!(", in {len}")),
+        RowBounds { rows, len } => ("lower bound", format!(", in {rows} rows of {len}")),
+        Set(ordering::SetOperation::SymmetricDifference, _) => {
+            ("set symmetric difference", String::new())
+        }
+        Set(operation, _) => return (format!("set {operation:?}").to_lowercase(), String::new()),
         TopK(count, _) => return (format!("top-{}", portion(count)), String::new()),
         PartialSort(count) => ("partial sort", format!(", of {}", portion(count))),
         NthElement(nth) => ("nth element", format!(", at {}", portion(nth))),
@@ -142,6 +154,25 @@ fn describe_selection(form: selection::Form) -> (String, String) {
     };
     let kept = test.map(|test| format!(", {}% kept", i128::from(test.1)));
     (operation.into(), kept.unwrap_or_default())
+}
+
+fn describe_grouping(form: &Grouping) -> (String, String) {
+    let (operation, counts) = match form {
+        Grouping::Weigh(bins, ..) => {
+            return ("weighted histogram".into(), format!(", {bins} bins"));
+        }
+        Grouping::Scatter(fold, places, _) => {
+            let spread = if places.is_skewed { "Zipf" } else { "uniform" };
+            let detail = format!(" {spread}, to {} places", places.len);
+            return (format!("scatter {fold:?}").to_lowercase(), detail);
+        }
+        Grouping::Repeat(counts, _) => ("repeat", counts),
+        Grouping::Expand(counts, _) => ("expand", counts),
+    };
+    match counts {
+        Counts::UpTo(most) => (operation.into(), format!(", up to {most} times")),
+        Counts::PowerLaw => (operation.into(), ", by a power law".into()),
+    }
 }
 
 fn describe_cuts(cuts: Cuts) -> String {

@@ -5,6 +5,7 @@ use crate::workload::Workload;
 use offload::Buffer;
 use prim::{Arithmetic, Compare, Neighbour};
 use prim_jobs::image::{Bins, Image};
+use prim_jobs::job::grouping::{Fold, Form as Grouping};
 use prim_jobs::job::ranking::{Ranking, Wanted};
 use prim_jobs::job::segmented::{Cuts, Form, Segmented};
 use prim_jobs::job::selection::Test;
@@ -112,6 +113,14 @@ impl Task {
                 elementwise::Form::Scatter(_) => c"scatter",
                 _ => return None,
             },
+            Job::Grouping(form) => match form {
+                // Bins of width one from zero, and `f32` weights.
+                Grouping::Weigh(.., Scalar::F32) => c"weighted_histogram",
+                Grouping::Scatter(Fold::Sum, ..) => c"scatter_sum",
+                Grouping::Scatter(Fold::Max, ..) => c"scatter_max",
+                Grouping::Repeat(..) => c"repeat",
+                _ => return None,
+            },
             Job::Segmented(job) => self.describe_segmented(job, len)?,
             _ => return None,
         })
@@ -176,6 +185,10 @@ impl Task {
             Merge(_, None) => c"merge",
             MergeSort(None) => c"merge_sort",
             LowerBound(..) => c"lower_bound",
+            RowBounds { rows, .. } => {
+                (self.segments, self.row_len) = (c"rows".as_ptr(), len / rows);
+                c"lower_bound"
+            }
             UpperBound(..) => c"upper_bound",
             // The first item that is 1.
             FindIf(false) => c"find",

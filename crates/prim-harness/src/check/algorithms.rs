@@ -53,7 +53,7 @@ pub(super) const ALGORITHMS: &[Algorithm] = &[
         forms: |scalar, rng| [histograms(scalar, rng), super::images::forms(scalar, rng)].concat(),
         patterns: |_, scalar, _| {
             let spread = if scalar.is_float() { Fractions } else { Bits(0xffff) };
-            vec![Pattern::RANDOM, spread, Awkward(4), Constant(2), Ramp]
+            vec![Pattern::RANDOM, spread, Pattern::Zipf(50_000), Awkward(4), Constant(2), Ramp]
         },
         long_lengths: several_tiles_a_block,
         // One count passes 2^32.
@@ -82,9 +82,12 @@ pub(super) const ALGORITHMS: &[Algorithm] = &[
     selection::RUNS,
     elementwise::TRANSFORM,
     elementwise::GATHER,
+    super::grouping::ACCUMULATE,
+    super::grouping::EXPAND,
     ordering::MERGE,
     ordering::MERGE_SORT,
     ordering::BOUNDS,
+    ordering::SETS,
     ordering::TOP_K,
     ordering::FIND,
     segmented::REDUCE,
@@ -101,7 +104,7 @@ pub(super) fn around_look_back_groups(tile: usize) -> Vec<usize> {
     vec![32 * tile + 1, 33 * tile + 1, 64 * tile + 1, 66 * tile - 1]
 }
 
-fn several_tiles_a_block(tile: usize, compute_units: usize) -> Vec<usize> {
+pub(super) fn several_tiles_a_block(tile: usize, compute_units: usize) -> Vec<usize> {
     vec![9 * compute_units * tile + 1]
 }
 
@@ -121,7 +124,7 @@ pub(super) fn operands(job: &Job, scalar: Scalar, len: usize) -> Vec<Pattern> {
     }
 }
 
-fn histograms(scalar: Scalar, rng: &mut Rng) -> Vec<Job> {
+pub(super) fn histograms(scalar: Scalar, rng: &mut Rng) -> Vec<Job> {
     /// More than any GPU's workgroup memory holds.
     const MANY: usize = 70_001;
     let (few, some) = (rng.usize(1..20), rng.usize(257..5000));

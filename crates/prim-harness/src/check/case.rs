@@ -1,14 +1,16 @@
 //! One call, made among guard bytes and compared with the reference.
 
-use super::{ordering, reference, segmented};
+use super::{grouping, ordering, reference, segmented};
 use crate::marks::marks;
 use crate::pattern::{Pattern, Source};
 use anyhow::{Context, Result, bail, ensure};
 use fastrand::Rng;
 use offload::{Buffer, Queue, SliceMut};
 use prim::Call;
+use prim_jobs::job::grouping::Form;
 use prim_jobs::job::{Job, Operands, Operator, Shape};
 use prim_jobs::scalar::{Scalar, load};
+use std::mem;
 use std::ops::Range;
 
 #[derive(Debug)]
@@ -35,8 +37,8 @@ impl Case {
     pub(super) fn run(&self, queue: &Queue) -> Result<()> {
         let mut rng = Rng::with_seed(self.source.seed);
         let shapes = self.job.inputs(self.source.scalar, self.capacity);
-        let mut inputs: Vec<_> =
-            shapes.iter().map(|shape| noise(shape.bytes(), &mut rng)).collect();
+        let mut inputs = vec![vec![0; shapes[0].bytes()]];
+        inputs.extend(shapes[1..].iter().map(|shape| noise(shape.bytes(), &mut rng)));
         self.source.fill(0, &mut inputs[0]);
         if let Job::Image(image) = &self.job {
             inputs[1] = image.edges(self.source.scalar);
@@ -47,6 +49,9 @@ impl Case {
         if let Job::Elementwise(form) = self.job {
             let len = if let Len::Held(len) = self.len { len } else { self.capacity };
             super::elementwise::prepare(form, len, &mut inputs, &mut rng);
+        }
+        if let Job::Grouping(form) = &self.job {
+            grouping::second_input(form, self.source).fill(0, &mut inputs[1]);
         }
         if let Job::Segmented(job) = &self.job {
             inputs[shapes.len() - 1] = marks(job, self.source.scalar, self.capacity);
@@ -92,7 +97,12 @@ impl Case {
     fn tolerates(&self, found: &[u8], expected: &[u8], len: usize) -> bool {
         let output = self.job.output_type(self.source.scalar);
         let computes = matches!(self.job, Job::Elementwise(form) if form.computes());
-        if !computes && !matches!(self.job.plain(), Job::Reduce(_) | Job::Scan(..)) {
+        if !computes
+            && !matches!(
+                self.job.plain(),
+                Job::Reduce(_) | Job::Scan(..) | Job::Grouping(Form::Scatter(..))
+            )
+        {
             return false;
         }
         let [found, expected] = [found, expected].map(|item| output.decode(load(item)));
@@ -119,6 +129,8 @@ struct Stage<'a> {
     outputs: Vec<Guarded>,
     held_len: Buffer<u64>,
     scratch: Option<Guarded>,
+    /// Whether the outputs may have changed since they were made.
+    is_used: bool,
 }
 
 impl<'a> Stage<'a> {
@@ -141,7 +153,8 @@ impl<'a> Stage<'a> {
         }
 
         let held_len = queue.alloc(1)?;
-        let mut stage = Self { case, queue, inputs: placed, outputs, held_len, scratch: None };
+        let mut stage =
+            Self { case, queue, inputs: placed, outputs, held_len, scratch: None, is_used: false };
         if matches!(case.len, Len::Replayed(_)) || rng.u8(..3) == 0 {
             let operands = operands(&stage.inputs, &mut stage.outputs)?;
             let bytes = prim::scratch_bytes(queue, |call| job.run(call, scalar, operands))?;
@@ -157,8 +170,10 @@ impl<'a> Stage<'a> {
     }
 
     fn prepare(&mut self, len: usize) -> Result<()> {
-        for output in &mut self.outputs {
-            self.queue.write(&mut output.buffer, &output.image)?;
+        if mem::replace(&mut self.is_used, true) {
+            for output in &mut self.outputs {
+                self.queue.write(&mut output.buffer, &output.image)?;
+            }
         }
         Ok(self.queue.write(&mut self.held_len, &[len as u64])?)
     }
@@ -185,16 +200,18 @@ impl<'a> Stage<'a> {
         if let Some(scratch) = &self.scratch {
             scratch.written(scratch.range.len()).context("the scratch")?;
         }
+        let before = Vec::from_iter(self.outputs.iter().map(|it| &it.image[it.range.clone()]));
         let expected = match job {
-            Job::Segmented(job) => {
-                let before = self.outputs.iter().map(|output| &output.image[output.range.clone()]);
-                segmented::outputs(job, *scalar, inputs, len, &Vec::from_iter(before))
-            }
+            Job::Segmented(job) => segmented::outputs(job, *scalar, inputs, len, &before),
+            Job::Grouping(form) => grouping::outputs(form, *scalar, inputs, len, before[0]),
             _ => reference::outputs(job, *scalar, inputs, len),
         };
         let outputs = self.outputs.iter().zip(expected).zip(job.outputs(*scalar, len)).enumerate();
         let checked = outputs.map(|(column, ((output, expected), Shape { item_bytes, .. }))| {
             let found = output.written(expected.len()).context(format!("output {column}"))?;
+            if found == expected {
+                return Ok(found);
+            }
             let pairs = found.chunks(item_bytes).zip(expected.chunks(item_bytes));
             for (index, (found, expected)) in pairs.enumerate() {
                 ensure!(
@@ -234,10 +251,12 @@ impl Guarded {
         rng: &mut Rng,
     ) -> Result<Self> {
         let range = Self::GUARD_BYTES + offset..Self::GUARD_BYTES + offset + bytes;
-        let mut image = noise(range.end + Self::GUARD_BYTES, rng);
-        if let Some(contents) = contents {
-            image[range.clone()].copy_from_slice(contents);
-        }
+        let image = match contents {
+            Some(contents) => {
+                [&noise(range.start, rng)[..], contents, &noise(Self::GUARD_BYTES, rng)].concat()
+            }
+            None => noise(range.end + Self::GUARD_BYTES, rng),
+        };
         Ok(Self { buffer: queue.upload(&image)?, image, range })
     }
 
@@ -247,13 +266,15 @@ impl Guarded {
 
     /// The slice's first `bytes`, if no other byte has changed.
     fn written(&self, bytes: usize) -> Result<Vec<u8>> {
-        let now = self.buffer.queue().download(&self.buffer)?;
+        let mut now = self.buffer.queue().download(&self.buffer)?;
         let (start, end) = (self.range.start, self.range.start + bytes);
         if now[..start] != self.image[..start] {
             bail!("bytes before it were overwritten");
         }
         ensure!(now[end..] == self.image[end..], "bytes past its first {bytes} were overwritten");
-        Ok(now[start..end].to_vec())
+        now.truncate(end);
+        now.drain(..start);
+        Ok(now)
     }
 }
 

@@ -6,8 +6,9 @@
 mod algorithms;
 mod case;
 pub(crate) mod elementwise;
+pub(crate) mod grouping;
 pub(crate) mod images;
-mod ordering;
+pub(crate) mod ordering;
 mod plan;
 mod ranking;
 pub(crate) mod reference;

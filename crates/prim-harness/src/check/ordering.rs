@@ -1,14 +1,15 @@
 //! Merges, rankings and searches: their forms, the inputs that they need, and their references.
 
 use super::algorithms::{Algorithm, random_order};
-use super::reference::{pick, rank, sorted_positions};
+use super::reference::{bytes, pick, rank, sorted_positions};
 use crate::pattern::Pattern::{self, Awkward, Bits, Constant, Fractions, Ramp, Zeros};
 use crate::pattern::Source;
 use fastrand::Rng;
-use prim_jobs::job::ordering::{Form, Form::*, Portion, Right::*, SOUGHT};
+use prim_jobs::job::ordering::{Form, Form::*, Portion, Right::*, SOUGHT, SetOperation};
 use prim_jobs::job::{Job, Order, Payload};
 use prim_jobs::scalar::Scalar::{self, U32, U64};
-use prim_jobs::scalar::{load, store};
+use prim_jobs::scalar::load;
+use std::cmp::Ordering;
 
 pub(super) const MERGE: Algorithm = Algorithm {
     name: "merge",
@@ -47,13 +48,38 @@ pub(super) const BOUNDS: Algorithm = Algorithm {
     name: "bounds",
     tiles: super::tiles::usual,
     forms: |scalar, rng| {
-        let mut len = || [rng.usize(..3), rng.usize(..70), rng.usize(..3000)][rng.usize(..3)];
+        // The largest tables do not fit workgroup memory.
+        let mut len = || {
+            let most = [3, 70, 70, 3000, 3000, 3000, 60_000][rng.usize(..7)];
+            rng.usize(..most)
+        };
         let positions =
             [U32, U64].map(|index| [LowerBound(len(), index), UpperBound(len(), index)]);
-        ordered([&positions.concat()[..], &[BinarySearch(len())]].concat(), scalar, rng)
+        let others = [BinarySearch(len()), RowBounds { len: len() % 3000, rows: 1 + len() % 40 }];
+        ordered([&positions.concat()[..], &others].concat(), scalar, rng)
+    },
+    patterns: |job, scalar, len| {
+        let in_order = [Pattern::Sorted, Pattern::Reversed, Pattern::NearlySorted];
+        [&keys(job, scalar, len)[..], &in_order].concat()
+    },
+    long_lengths: |tile, compute_units| vec![3 * tile + 1, 5 * compute_units * tile + 1],
+    huge: &[],
+};
+
+pub(super) const SETS: Algorithm = Algorithm {
+    name: "sets",
+    tiles: super::tiles::usual,
+    forms: |scalar, rng| {
+        use SetOperation::*;
+        let forms = [Union, Intersection, Difference, SymmetricDifference].map(|operation| {
+            let rights =
+                [PercentOfLeft(rng.usize(..120)), Items(rng.usize(..5000)), Items(rng.usize(..2))];
+            Set(operation, rights[rng.usize(..5) / 2])
+        });
+        ordered(forms.into(), scalar, rng)
     },
     patterns: keys,
-    long_lengths: |tile, _| vec![3 * tile + 1],
+    long_lengths: |tile, _| vec![33 * tile + 1],
     huge: &[],
 };
 
@@ -111,16 +137,6 @@ fn items(bytes: &[u8], scalar: Scalar) -> Vec<u64> {
     bytes.chunks_exact(scalar.bytes()).map(load).collect()
 }
 
-fn bytes(items: impl IntoIterator<Item = u64>, scalar: Scalar) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    for item in items {
-        let start = bytes.len();
-        bytes.resize(start + scalar.bytes(), 0);
-        store(item, &mut bytes[start..]);
-    }
-    bytes
-}
-
 /// Fills the second input, sorts what must be sorted, and plants matches for searches to find.
 pub(super) fn prepare(
     form: Form,
@@ -140,7 +156,17 @@ pub(super) fn prepare(
     }
     let sought = |count| bytes(vec![scalar.encode(SOUGHT); count], scalar);
     let planted = match form {
-        Merge(..) => return [0, other].into_iter().for_each(|side| sort(&mut inputs[side])),
+        RowBounds { len, .. } => {
+            for table in inputs[other].chunks_mut((len * scalar.bytes()).max(1)) {
+                let mut sorted = table.to_vec();
+                sort(&mut sorted);
+                table.copy_from_slice(&sorted);
+            }
+            return;
+        }
+        Merge(..) | Set(..) => {
+            return [0, other].into_iter().for_each(|side| sort(&mut inputs[side]));
+        }
         LowerBound(..) | UpperBound(..) | BinarySearch(_) => return sort(&mut inputs[other]),
         MergeSort(_) | TopK(..) | PartialSort(_) | NthElement(_) => return,
         FindIf(_) => sought(1),
@@ -213,6 +239,19 @@ pub(super) fn outputs(
         UpperBound(_, index) => {
             answers(index, |all, needle| all.partition_point(|&item| item <= needle))
         }
+        RowBounds { rows, len: each } => {
+            let tables = other();
+            let found = ranks(keys).into_iter().enumerate().map(|(at, needle)| {
+                let table = &tables[at / (capacity / rows) * each..][..each];
+                table.partition_point(|&item| item < needle) as u64
+            });
+            vec![bytes(found, U32)]
+        }
+        Set(operation, _) => {
+            let sides = [keys, &items(&inputs[1], scalar)];
+            let kept = combine_sets(operation, sides, |key| rank(key, scalar, order));
+            vec![bytes(kept.iter().copied(), scalar), bytes([kept.len() as u64], U64)]
+        }
         BinarySearch(_) => {
             answers(Scalar::U8, |all, needle| all.binary_search(&needle).is_ok().into())
         }
@@ -232,6 +271,31 @@ pub(super) fn outputs(
             let sought = rank(scalar.encode(SOUGHT), scalar, order);
             vec![bytes([find(form, &ranks(keys), &wanted, sought).unwrap_or(len) as u64], U64)]
         }
+    }
+}
+
+/// Equal items pair off from the first on, and a pair counts as its left item.
+pub(crate) fn combine_sets(
+    operation: SetOperation,
+    [mut left, mut right]: [&[u64]; 2],
+    rank: impl Fn(u64) -> i128,
+) -> Vec<u64> {
+    use SetOperation::*;
+    let mut kept = Vec::new();
+    loop {
+        let side = match (left.first(), right.first()) {
+            (Some(&a), Some(&b)) => rank(a).cmp(&rank(b)),
+            (Some(_), None) => Ordering::Less,
+            (None, Some(_)) => Ordering::Greater,
+            (None, None) => return kept,
+        };
+        let from_right = if side.is_ge() { right.split_off_first() } else { None };
+        let item = if side.is_le() { left.split_off_first() } else { from_right };
+        kept.extend(item.filter(|_| match side {
+            Ordering::Less => operation != Intersection,
+            Ordering::Equal => matches!(operation, Union | Intersection),
+            Ordering::Greater => matches!(operation, Union | SymmetricDifference),
+        }));
     }
 }
 

@@ -1,7 +1,7 @@
 //! What each job must give, worked out the plainest way. None of this shares code with the library.
 
 use prim_jobs::job::{Job, Operator, Order};
-use prim_jobs::scalar::{Number, Scalar, load, store};
+use prim_jobs::scalar::{Number, Scalar, load};
 use std::ops::Range;
 
 /// The bytes that each output must start with, for the first `len` items of `inputs`.
@@ -33,7 +33,7 @@ pub(super) fn outputs(job: &Job, scalar: Scalar, inputs: &[Vec<u8>], len: usize)
             let totals = initial.into_iter().chain(numbers).map(|number| {
                 *total.insert(total.map_or(number, |total| combine(*operator, total, number)))
             });
-            totals.take(len).collect()
+            return vec![encode(output, totals.take(len))];
         }
         Job::Histogram { bins, range } => {
             let mut counts = vec![0; *bins];
@@ -51,9 +51,12 @@ pub(super) fn outputs(job: &Job, scalar: Scalar, inputs: &[Vec<u8>], len: usize)
         Job::Elementwise(form) => {
             return vec![super::elementwise::output(*form, scalar, inputs, len)];
         }
-        Job::Segmented(_) => unreachable!("its reference needs the outputs as they were"),
+        Job::Grouping(_) | Job::Segmented(_) => {
+            unreachable!("its reference needs the outputs as they were")
+        }
         Job::Argsort(order, _) => {
-            sorted_positions(items, scalar, order).into_iter().map(position).collect()
+            let positions = sorted_positions(items, scalar, order);
+            return vec![encode(output, positions.into_iter().map(position))];
         }
     };
     vec![encode(output, results.into_iter())]
@@ -66,11 +69,19 @@ pub(super) fn pick(column: &[u8], width: usize, positions: &[usize]) -> Vec<u8> 
     picked
 }
 
-pub(super) fn encode(scalar: Scalar, numbers: impl ExactSizeIterator<Item = Number>) -> Vec<u8> {
-    let mut bytes = vec![0; numbers.len() * scalar.bytes()];
-    for (number, item) in numbers.zip(bytes.chunks_exact_mut(scalar.bytes())) {
-        store(scalar.encode(number), item);
-    }
+pub(super) fn encode(scalar: Scalar, numbers: impl Iterator<Item = Number>) -> Vec<u8> {
+    bytes(numbers.map(|number| scalar.encode(number)), scalar)
+}
+
+pub(super) fn bytes(items: impl IntoIterator<Item = u64>, scalar: Scalar) -> Vec<u8> {
+    let items = items.into_iter();
+    let mut bytes = Vec::with_capacity(items.size_hint().0 * scalar.bytes());
+    items.for_each(|item| match scalar.bytes() {
+        1 => bytes.push(item as u8),
+        2 => bytes.extend((item as u16).to_ne_bytes()),
+        4 => bytes.extend((item as u32).to_ne_bytes()),
+        _ => bytes.extend(item.to_ne_bytes()),
+    });
     bytes
 }
 
@@ -98,7 +109,7 @@ pub(crate) fn extreme_key(number: Number, sign: i128) -> Option<i128> {
     (!number.is_nan()).then(|| sign * number.rank())
 }
 
-pub(super) fn bin(sample: Number, range: &Range<Number>, bins: usize) -> Option<usize> {
+pub(crate) fn bin(sample: Number, range: &Range<Number>, bins: usize) -> Option<usize> {
     match sample {
         Number::Integer(sample) => {
             let (low, high) = (i128::from(range.start), i128::from(range.end));

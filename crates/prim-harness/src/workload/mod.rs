@@ -2,6 +2,7 @@
 //! on every core, a piece at a time.
 
 mod elementwise;
+mod grouping;
 mod histogram;
 mod layout;
 mod ordering;
@@ -18,7 +19,10 @@ use layout::Layout;
 use offload::{Buffer, Queue};
 use prim::Call;
 use prim_jobs::job::elementwise::Form::{Gather, Scatter};
-use prim_jobs::job::ordering::Form::{BinarySearch, LowerBound, Merge, UpperBound};
+use prim_jobs::job::grouping::Form as Grouping;
+use prim_jobs::job::ordering::Form::{
+    BinarySearch, FindIf, LowerBound, Merge, RowBounds, Set, UpperBound,
+};
 use prim_jobs::job::{Job, Operands, Shape};
 use prim_jobs::scalar::{Scalar, load};
 
@@ -87,15 +91,27 @@ impl Workload {
         self.job.run(call, self.sources[0].scalar, Operands::new(inputs, &mut self.outputs))
     }
 
-    /// The bytes of the inputs, and of what the last run wrote to the outputs.
+    /// The bytes that the last run had to read, and those that it wrote.
     pub(crate) fn bytes(&self) -> Result<usize> {
         let read: usize = match &self.job {
             Job::Elementwise(form) if !form.reads_input() => 0,
+            Job::Grouping(Grouping::Expand(..)) => self.inputs[1].len(),
+            Job::Ordering(FindIf(_), _) => self.output_item(0, 0)? as usize * self.scalar().bytes(),
+            // Few needles meet little of a table.
+            Job::Ordering(
+                LowerBound(..) | UpperBound(..) | BinarySearch(_) | RowBounds { .. },
+                _,
+            ) => self.inputs[0].len() + self.inputs[0].len().min(self.inputs[1].len()),
             _ => self.inputs.iter().map(Buffer::len).sum(),
         };
         let written: usize = match (&self.job, self.outputs.last()) {
             (Job::Selection(form), _) if form.is_partition() => read,
-            (Job::Selection(_), Some(count)) => {
+            (
+                Job::Selection(_)
+                | Job::Ordering(Set(..), _)
+                | Job::Grouping(Grouping::Repeat(..) | Grouping::Expand(..)),
+                Some(count),
+            ) => {
                 let count = load(&self.queue.download(count)?) as usize;
                 self.output_shapes.iter().map(|shape| shape.item_bytes * count.min(shape.len)).sum()
             }
@@ -105,8 +121,10 @@ impl Workload {
     }
 
     /// Fills the outputs with ones, so that an earlier run's result cannot pass for the next one's.
+    /// One that the job adds to gets zeros.
     pub(crate) fn clear(&mut self) -> Result<()> {
-        Ok(self.outputs.iter_mut().try_for_each(|output| self.queue.fill(output, u8::MAX))?)
+        let byte = if let Job::Grouping(Grouping::Scatter(..)) = self.job { 0 } else { u8::MAX };
+        Ok(self.outputs.iter_mut().try_for_each(|output| self.queue.fill(output, byte))?)
     }
 
     /// Checks every item of the outputs.
@@ -132,6 +150,7 @@ impl Workload {
             Job::Ordering(form, order) => self.verify_ordering(form, &order, author),
             Job::Selection(form) => self.verify_selection(form),
             Job::Elementwise(form) => self.verify_elementwise(form),
+            Job::Grouping(form) => self.verify_grouping(&form),
             Job::Segmented(_) => unreachable!("a plain job has no segments"),
         }
     }
@@ -154,10 +173,13 @@ fn companion(job: &Job, first: Source, Shape { item_bytes, len }: Shape) -> Sour
         Job::Ordering(Merge(..) | LowerBound(..) | UpperBound(..) | BinarySearch(_), _) => {
             (first.scalar, Pattern::Sorted)
         }
-        Job::Ordering(FindFirstOf(_), _) => (first.scalar, Pattern::Between(102, 127)),
-        Job::Ordering(Search(_) | FindEnd(_), _) | Job::Elementwise(Zip(_) | ZipWithOne(_)) => {
-            (first.scalar, first.pattern)
+        &Job::Ordering(RowBounds { len, .. }, _) => {
+            return Source { pattern: Pattern::Sorted, seed: mix(first.seed), len, ..first };
         }
+        Job::Ordering(FindFirstOf(_), _) => (first.scalar, Pattern::Between(102, 127)),
+        Job::Ordering(Search(_) | FindEnd(_) | Set(..), _)
+        | Job::Elementwise(Zip(_) | ZipWithOne(_)) => (first.scalar, first.pattern),
+        Job::Grouping(form) => return crate::check::grouping::second_input(form, first),
         Job::Elementwise(Gather(index)) => (*index, Pattern::Between(0, len as i64)),
         Job::Elementwise(Scatter(index)) => (*index, Pattern::Shuffled),
         _ => match unsigned(item_bytes) {
@@ -180,6 +202,7 @@ mod tests {
         for case in cases(None, &[3000], usize::MAX) {
             let Some(mut workload) = case.workload(&queue)? else { continue };
             for column in 0..workload.outputs.len() {
+                workload.clear()?;
                 workload.run()?;
                 workload.verify(Author::Prim).map_err(|error| error.context(case.name.clone()))?;
                 let item_bytes = workload.output_shapes[column].item_bytes;

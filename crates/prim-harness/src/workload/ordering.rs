@@ -2,6 +2,7 @@
 
 use super::pieces::Place;
 use super::{Author, Workload};
+use crate::check::ordering::combine_sets;
 use crate::check::reference::rank;
 use crate::pattern::mix;
 use anyhow::{Result, bail};
@@ -19,6 +20,18 @@ impl Workload {
                 self.verify_split(order, count.saturating_sub(1), count)
             }
             NthElement(portion) => self.verify_split(order, portion.position(self.len()), 0),
+            // Both sides are spaced alike, so only items at one position can be equal.
+            Set(operation, _) => {
+                let sources = &self.sources;
+                let rank = |key| rank(key, sources[0].scalar, order);
+                let kept = |at| {
+                    combine_sets(operation, [&[sources[0].item(at)], &[sources[1].item(at)]], rank)
+                };
+                self.verify_copies(
+                    &|at| kept(at).len() as u64,
+                    &[&|at, nth| kept(at)[nth as usize]],
+                )
+            }
             Merge(..) | TopK(..) => bail!("{form:?} has no check in linear time"),
             _ => self.verify_search(form, order),
         }

@@ -15,20 +15,20 @@ impl Workload {
         let (len, sought) = (first.len, rank(first.scalar.encode(SOUGHT), first.scalar, order));
         let item = |at| rank(first.item(at), first.scalar, order);
         let other = |at| rank(second.item(at), first.scalar, order);
+        let rows = self.job.row_len();
         let expect_bounds = |is_before: fn(&i128, &i128) -> bool| {
             self.expect(0, |at, found| {
                 let (needle, found) = (item(at), found as usize);
+                let table = at / (len / rows) * second.len;
+                let other = |at| other(table + at);
                 found <= second.len
                     && (found == 0 || is_before(&other(found - 1), &needle))
                     && (found == second.len || !is_before(&other(found), &needle))
             })
         };
-        let is_bound = matches!(form, LowerBound(..) | UpperBound(..));
-        if is_bound {
-            return expect_bounds(if let LowerBound(..) = form { i128::lt } else { i128::le });
-        }
-
         let wanted = match form {
+            LowerBound(..) | RowBounds { .. } => return expect_bounds(i128::lt),
+            UpperBound(..) => return expect_bounds(i128::le),
             SearchN(count) => vec![sought; count],
             BinarySearch(_) | FindFirstOf(_) | Search(_) | FindEnd(_) => {
                 (0..second.len).into_par_iter().map(other).collect()

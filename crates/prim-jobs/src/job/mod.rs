@@ -1,6 +1,7 @@
 //! A call of the library as a value. Only here do bytes regain their types.
 
 pub mod elementwise;
+pub mod grouping;
 pub mod ordering;
 pub mod ranking;
 pub mod selection;
@@ -57,6 +58,7 @@ pub enum Job {
     Ordering(ordering::Form, Order),
     Selection(selection::Form),
     Elementwise(elementwise::Form),
+    Grouping(grouping::Form),
     Segmented(segmented::Segmented),
 }
 
@@ -128,6 +130,7 @@ impl Job {
             Self::Ordering(form, _) => form.inputs(scalar, len),
             Self::Selection(form) => form.inputs(scalar, len),
             Self::Elementwise(form) => form.inputs(scalar, len),
+            Self::Grouping(form) => form.inputs(scalar, len),
             Self::Segmented(job) => job.inputs(scalar, len),
             _ => vec![items],
         }
@@ -138,6 +141,7 @@ impl Job {
         let len = match self {
             Self::SortPairs(..) => return self.inputs(scalar, len),
             Self::Ordering(form, _) => return form.outputs(scalar, len),
+            Self::Grouping(form) => return form.outputs(scalar, len),
             Self::Segmented(job) => return job.outputs(scalar, len),
             Self::Reduce(_) | Self::ArgMin | Self::ArgMax => 1,
             Self::Histogram { bins, .. } => *bins,
@@ -152,6 +156,7 @@ impl Job {
     /// What the job's length must be a multiple of.
     pub fn row_len(&self) -> usize {
         match self.cuts() {
+            _ if let Self::Ordering(ordering::Form::RowBounds { rows, .. }, _) = self => *rows,
             Some(Cuts::Rows(len)) => len,
             Some(Cuts::Axis { len, stride }) => len * stride,
             _ => 1,
@@ -180,6 +185,7 @@ impl Job {
             Self::Image(_) => Scalar::U64,
             Self::Argsort(_, index) => *index,
             Self::Elementwise(form) => form.output_type(scalar),
+            Self::Grouping(form) => form.output_type(scalar),
             Self::Segmented(job) => job.plain().output_type(scalar),
             _ => scalar,
         }
@@ -241,6 +247,7 @@ impl Job {
                 image.run(call, input, data.inputs.remove(0).cast()?, data.output()?)
             }
             Self::Ordering(form, order) => form.run(call, scalar, order, input, data),
+            Self::Grouping(form) => form.run(call, input, data),
             Self::Selection(_) | Self::Elementwise(_) | Self::Segmented(_) => {
                 unreachable!("it has run above")
             }

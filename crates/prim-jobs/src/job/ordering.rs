@@ -14,6 +14,13 @@ pub enum Form {
     LowerBound(usize, Scalar),
     UpperBound(usize, Scalar),
     BinarySearch(usize),
+    /// The needles are so many `rows`, each with a table of `len` items. Positions are `U32`.
+    RowBounds {
+        rows: usize,
+        len: usize,
+    },
+    /// The outputs are the items and their count.
+    Set(SetOperation, Right),
     /// With indices of type `U32` or `U64`, or none.
     TopK(Portion, Option<Scalar>),
     PartialSort(Portion),
@@ -27,6 +34,14 @@ pub enum Form {
     FindEnd(usize),
     /// This many times [`SOUGHT`].
     SearchN(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SetOperation {
+    Union,
+    Intersection,
+    Difference,
+    SymmetricDifference,
 }
 
 pub const SOUGHT: Number = Number::Integer(1);
@@ -90,6 +105,8 @@ impl Form {
             Merge(right, payload) => {
                 [columns(scalar, payload, len), columns(scalar, payload, right.len(len))].concat()
             }
+            Set(_, right) => vec![column(scalar, len), column(scalar, right.len(len))],
+            RowBounds { rows, len: each } => vec![column(scalar, len), column(scalar, rows * each)],
             MergeSort(payload) => columns(scalar, payload, len),
             LowerBound(other, _)
             | UpperBound(other, _)
@@ -106,6 +123,8 @@ impl Form {
             Merge(right, payload) => columns(scalar, payload, len + right.len(len)),
             MergeSort(_) | PartialSort(_) | NthElement(_) => self.inputs(scalar, len),
             LowerBound(_, index) | UpperBound(_, index) => vec![column(index, len)],
+            RowBounds { .. } => vec![column(Scalar::U32, len)],
+            Set(_, right) => vec![column(scalar, len + right.len(len)), column(Scalar::U64, 1)],
             BinarySearch(_) => vec![column(Scalar::U8, len)],
             TopK(portion, index) => [scalar]
                 .into_iter()
@@ -181,6 +200,19 @@ impl Form {
                 prim::upper_bound(call, next!(), items, data.output::<I>()?, order)
             }),
             BinarySearch(_) => prim::binary_search(call, next!(), items, data.output()?, order),
+            RowBounds { rows, .. } => {
+                let tables = prim::Tables::rows(next!(), rows);
+                prim::lower_bound(call, tables, items, data.output::<u32>()?, order)
+            }
+            Set(operation, _) => {
+                let function = match operation {
+                    SetOperation::Union => prim::set_union,
+                    SetOperation::Intersection => prim::set_intersection,
+                    SetOperation::Difference => prim::set_difference,
+                    SetOperation::SymmetricDifference => prim::set_symmetric_difference,
+                };
+                function(call, items, next!(), data.output()?, data.output()?, order)
+            }
             TopK(_, None) => prim::partial_sort_into(call, items, data.output()?, order),
             TopK(_, Some(index)) => with_index!(index, I => {
                 prim::top_k(call, items, data.output()?, data.output::<I>()?, order)
