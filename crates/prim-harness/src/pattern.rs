@@ -97,7 +97,7 @@ impl Pattern {
 }
 
 impl Source {
-    pub(crate) fn item(self, index: usize) -> u64 {
+    pub(crate) fn item(&self, index: usize) -> u64 {
         let (scalar, random) = (self.scalar, mix(self.seed.wrapping_add(index as u64)));
         let (bits, whole) = (scalar.bits(), |number: u64| Number::Integer(number.into()));
         // One of `count` random words, which the seed fixes.
@@ -113,9 +113,6 @@ impl Source {
                 end @ (0 | 1) => scalar.limits()[end as usize],
                 other => Number::Float([0.0, -0.0, f64::NAN, -f64::NAN][other as usize - 2]),
             },
-            Pattern::Whole | Pattern::Awkward(_) if scalar.is_float() => {
-                Number::Float(f64::from((random % 15) as i32 - 7))
-            }
             Pattern::Whole | Pattern::Awkward(_) => Number::Integer(i128::from(random % 15) - 7),
             Pattern::Zeros => Number::Float([0.0, -0.0][random as usize % 2]),
             Pattern::Fractions => Number::Float(random as i64 as f64 / i64::MAX as f64),
@@ -162,14 +159,14 @@ impl Source {
     }
 
     /// Fills `bytes` with the items from position `start` on.
-    pub(crate) fn fill(self, start: usize, bytes: &mut [u8]) {
+    pub(crate) fn fill(&self, start: usize, bytes: &mut [u8]) {
         for (index, item) in (start..).zip(bytes.chunks_exact_mut(self.scalar.bytes())) {
             store(self.item(index), item);
         }
     }
 
     /// The uniform item that has `word` 2^64ths of the others below it.
-    fn quantile(self, word: u64) -> u64 {
+    fn quantile(&self, word: u64) -> u64 {
         let (scalar, centred) = (self.scalar, word ^ 1 << 63);
         match scalar.is_float() {
             true => scalar.encode(Number::Float(centred as i64 as f64 * (2.0 / WORDS))),
@@ -179,19 +176,19 @@ impl Source {
     }
 
     /// Random words that increase with `index`.
-    fn ramp(self, index: usize, random: u64) -> u64 {
+    fn ramp(&self, index: usize, random: u64) -> u64 {
         let len = self.len.max(1) as u64;
         index as u64 % len * (u64::MAX / len) + below(u64::MAX / len, random)
     }
 
     /// The ends, and the starts of equal parts by the length or by a power of two.
-    fn is_likely_sampled(self, index: usize) -> bool {
+    fn is_likely_sampled(&self, index: usize) -> bool {
         let part = (self.len / 4096).max(64);
         index < 64 || index + 64 >= self.len || index % part < 2 || index.is_multiple_of(256)
     }
 
     /// Repeats a one-to-one hash of the next power of two until it lands below the length.
-    fn shuffled(self, index: usize) -> u64 {
+    fn shuffled(&self, index: usize) -> u64 {
         let mask = self.len.next_power_of_two() as u64 - 1;
         let (shift, mut place) = (mask.count_ones() / 2 + 1, index as u64);
         loop {

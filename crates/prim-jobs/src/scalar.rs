@@ -89,25 +89,33 @@ impl Scalar {
         [least, least + i128::from(self.mask())].map(Number::Integer)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn decode(self, item: u64) -> Number {
         let unused = 64 - self.bits();
         match self {
             U8 | U16 | U32 | U64 => Number::Integer(item.into()),
             I8 | I16 | I32 | I64 => Number::Integer(((item << unused) as i64 >> unused).into()),
-            F16 => Number::Float(f16::from_bits(item as u16).into()),
-            Bf16 => Number::Float(bf16::from_bits(item as u16).into()),
+            F16 | Bf16 => Number::Float(self.decode_half(item as u16)),
             F32 => Number::Float(f32::from_bits(item as u32).into()),
             F64 => Number::Float(f64::from_bits(item)),
         }
     }
 
-    /// Integers wrap, and floats round.
     #[inline]
+    fn decode_half(self, bits: u16) -> f64 {
+        if self == F16 { f16::from_bits(bits).into() } else { bf16::from_bits(bits).into() }
+    }
+
+    #[inline]
+    fn encode_half(self, value: f64) -> u16 {
+        if self == F16 { f16::from_f64(value).to_bits() } else { bf16::from_f64(value).to_bits() }
+    }
+
+    /// Integers wrap, and floats round.
+    #[inline(always)]
     pub fn encode(self, number: Number) -> u64 {
         match self {
-            F16 => f16::from_f64(number.into()).to_bits().into(),
-            Bf16 => bf16::from_f64(number.into()).to_bits().into(),
+            F16 | Bf16 => self.encode_half(number.into()).into(),
             F32 => (f64::from(number) as f32).to_bits().into(),
             F64 => f64::from(number).to_bits(),
             _ => i128::from(number) as u64 & self.mask(),
@@ -135,13 +143,15 @@ impl Number {
     }
 
     /// Its place among the values of its type: the zeros are equal, and NaN is greatest.
-    #[inline]
+    #[inline(always)]
     pub fn rank(self) -> i128 {
         match self {
             Self::Integer(value) => value,
             Self::Float(value) if value.is_nan() => i128::MAX,
-            Self::Float(value) if value < 0.0 => -i128::from(value.abs().to_bits()),
-            Self::Float(value) => value.abs().to_bits().into(),
+            Self::Float(value) => {
+                let sign = (value.to_bits() as i64 >> 63) | 1;
+                (sign * value.abs().to_bits() as i64).into()
+            }
         }
     }
 }
@@ -158,20 +168,40 @@ impl std::ops::Add for Number {
     }
 }
 
-macro_rules! from_number {
-    ($($type:ty),*) => {$(
-        impl From<Number> for $type {
-            #[inline]
-            fn from(number: Number) -> Self {
-                match number {
-                    Number::Integer(value) => value as _,
-                    Number::Float(value) => value as _,
-                }
-            }
-        }
-    )*};
+// These are slow, and if they were inlined the optimiser would run them for every number.
+#[cold]
+#[inline(never)]
+fn float_to_wide(value: f64) -> i128 {
+    value as i128
 }
-from_number!(i128, f64);
+
+#[cold]
+#[inline(never)]
+fn wide_to_float(value: i128) -> f64 {
+    value as f64
+}
+
+impl From<Number> for i128 {
+    #[inline]
+    fn from(number: Number) -> Self {
+        match number {
+            Number::Integer(value) => value,
+            Number::Float(value) => float_to_wide(value),
+        }
+    }
+}
+
+impl From<Number> for f64 {
+    #[inline]
+    fn from(number: Number) -> Self {
+        match number {
+            Number::Integer(value) => {
+                i64::try_from(value).map_or_else(|_| wide_to_float(value), |it| it as Self)
+            }
+            Number::Float(value) => value,
+        }
+    }
+}
 
 impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -15,7 +15,7 @@ const RANDOM: Pattern = Pattern::RANDOM;
 const MOST: &[usize] = &[1 << 28];
 const LARGE: &[usize] = &[100_000_000];
 const MATRIX: &[usize] = &[1 << 26];
-const MEDIUM: &[usize] = &[30_000_000];
+const MEDIUM: &[usize] = &[20_000_000];
 
 /// Each piece of work, and its lengths.
 type List = Vec<(Work, &'static [usize])>;
@@ -97,6 +97,8 @@ fn along_rows() -> List {
         (work(rows(Form::ArgMax, 151_936), Bf16, Normal), &[256 * 151_936, 8 * 151_936]),
         (work(rows(SCAN_EACH, 4096), F32, Whole), MATRIX),
         (work(segmented(SUM_EACH, Cuts::Axis { len: 1024, stride: 4096 }), F32, Whole), MATRIX),
+        (work(segmented(SCAN_EACH, Cuts::Axis { len: 1024, stride: 4096 }), F32, Whole), MATRIX),
+        (work(ragged(SUM_EACH, Lengths::Between(1, 8191)), F32, Whole), MATRIX),
         (work(rows(SORT_EACH, 4096), U32, Uniform), MATRIX),
         (work(rows(SORT_WITH_INDICES, 256), F32, Normal), &[1 << 24]),
         (work(rows(SORT_WITH_INDICES, 4096), F32, Normal), MATRIX),

@@ -64,9 +64,21 @@ pub(super) fn outputs(job: &Job, scalar: Scalar, inputs: &[Vec<u8>], len: usize)
 
 /// The items of `column` at `positions`.
 pub(super) fn pick(column: &[u8], width: usize, positions: &[usize]) -> Vec<u8> {
-    let mut picked = Vec::with_capacity(positions.len() * width);
-    positions.iter().for_each(|&from| picked.extend_from_slice(&column[from * width..][..width]));
-    picked
+    // With a fixed width, the loads of many items are under way at once.
+    fn of_width<const WIDTH: usize>(column: &[u8], positions: &[usize]) -> Vec<u8> {
+        let items = column.as_chunks::<WIDTH>().0;
+        Vec::from_iter(positions.iter().map(|&from| items[from])).into_flattened()
+    }
+    match width {
+        1 => of_width::<1>(column, positions),
+        2 => of_width::<2>(column, positions),
+        3 => of_width::<3>(column, positions),
+        4 => of_width::<4>(column, positions),
+        6 => of_width::<6>(column, positions),
+        8 => of_width::<8>(column, positions),
+        12 => of_width::<12>(column, positions),
+        _ => unreachable!("no job has items of {width} bytes"),
+    }
 }
 
 pub(super) fn encode(scalar: Scalar, numbers: impl Iterator<Item = Number>) -> Vec<u8> {
@@ -113,19 +125,28 @@ pub(crate) fn bin(sample: Number, range: &Range<Number>, bins: usize) -> Option<
     match sample {
         Number::Integer(sample) => {
             let (low, high) = (i128::from(range.start), i128::from(range.end));
-            let bin = (sample - low) * bins as i128 / (high - low);
-            (low..high).contains(&sample).then_some(bin as usize)
+            let bin = || match high - low == bins as i128 {
+                true => sample - low,
+                false => (sample - low) * bins as i128 / (high - low),
+            };
+            (low..high).contains(&sample).then(|| bin() as usize)
         }
         Number::Float(sample) => {
             let (low, high) = (f64::from(range.start), f64::from(range.end));
-            let edge = |bin: usize| low + bin as f64 * ((high - low) / bins as f64);
-            let mut bin = 0;
-            for step in (0..=bins.ilog2()).rev().map(|power| 1 << power) {
-                if bin + step < bins && edge(bin + step) <= sample {
-                    bin += step;
-                }
+            if !(low..high).contains(&sample) {
+                return None;
             }
-            (low..high).contains(&sample).then_some(bin)
+            // The last bin whose edge is not above the sample, sought from a guess.
+            let width = (high - low) / bins as f64;
+            let edge = |bin: usize| low + bin as f64 * width;
+            let mut bin = (((sample - low) / width) as usize).min(bins - 1);
+            while bin + 1 < bins && edge(bin + 1) <= sample {
+                bin += 1;
+            }
+            while edge(bin) > sample {
+                bin -= 1;
+            }
+            Some(bin)
         }
     }
 }

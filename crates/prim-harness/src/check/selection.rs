@@ -84,7 +84,7 @@ pub(super) fn outputs(form: Form, scalar: Scalar, inputs: &[Vec<u8>], len: usize
     };
     let all = Vec::from_iter(0..len);
     let rows = |column: usize, positions: &[usize]| -> Vec<u8> {
-        let width = inputs[column].len() / (inputs[0].len() / scalar.bytes()).max(1);
+        let width = Job::Selection(form).inputs(scalar, 0)[column].item_bytes;
         super::reference::pick(&inputs[column], width, positions)
     };
     let numbers = |index: Scalar, numbers: &[usize]| {
