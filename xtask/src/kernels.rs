@@ -48,6 +48,16 @@ pub(crate) fn builder() -> Result<Builder> {
     Ok(Builder::new(target_folder()?.join("simt"))?)
 }
 
+/// As it is in the checkout, which xtask itself is built without.
+fn prim_kernels() -> Result<KernelCrate> {
+    let folder = crate::workspace_root().join("crates/prim-kernels");
+    Ok(KernelCrate::from_directory("prim_kernels", folder)?)
+}
+
+pub(crate) fn built_in() -> Result<Program> {
+    Ok(Program::new("prim", prim_kernels()?).feature("builtin"))
+}
+
 impl Kernels {
     pub(crate) fn run(self) -> Result<()> {
         let targets = simt_build::select(&self.arch)?;
@@ -84,14 +94,12 @@ impl Kernels {
     }
 
     fn program(&self) -> Result<Program> {
-        let folder = crate::workspace_root().join("crates/prim-kernels");
-        let prim = KernelCrate::from_directory("prim_kernels", folder)?;
         let mut program = match &self.other_crate {
             Some(folder) => Program::new(
                 "custom",
-                KernelCrate::from_directory("custom", folder)?.dependency(prim),
+                KernelCrate::from_directory("custom", folder)?.dependency(prim_kernels()?),
             ),
-            None => Program::new("prim", prim).feature("builtin"),
+            None => built_in()?,
         };
         if let Some(parts) = &self.filter {
             program = program.filter(parts);

@@ -8,6 +8,7 @@ mod kernels;
 mod manifest;
 mod matrix;
 mod packs;
+mod simulate;
 mod tune;
 mod wheel;
 
@@ -22,6 +23,7 @@ enum Command {
     Ci(ci::Ci),
     Dist(dist::Dist),
     Kernels(kernels::Kernels),
+    Simulate(simulate::Simulate),
     CheckPacks(packs::Command),
     Manifest(manifest::Command),
     Images(images::Command),
@@ -35,6 +37,7 @@ fn main() -> ExitCode {
         Command::Ci(command) => command.run(),
         Command::Dist(command) => command.run(),
         Command::Kernels(command) => command.run(),
+        Command::Simulate(command) => command.run(),
         Command::CheckPacks(command) => command.run(),
         Command::Manifest(command) => command.run(),
         Command::Images(command) => command.run(),

@@ -102,8 +102,7 @@ impl Plan {
             }
         }
 
-        let (mut kernels, mut exports) =
-            (Vec::new(), quote!(::simt::export_abi!(::prim_kernels::instance::ABI);));
+        let (mut kernels, mut exports) = (Vec::new(), TokenStream::new());
         let mut add = |algorithm: &str, operator: &str, params: TokenStream| {
             let kernel = format!("fused_{algorithm}_{operator}");
             exports.extend(quote!(#instance::fused!(#kernel, #params);));
@@ -209,7 +208,10 @@ pub(crate) fn texts(
 
 fn lifted(package: &Package, closures: &Closures) -> Result<KernelCrate, Error> {
     let new = |name: &str, text: String| {
-        KernelCrate::empty(name).file("lib.rs", text).dependency(&prim_kernels::SOURCES)
+        KernelCrate::empty(name)
+            .file("lib.rs", text)
+            .dependency(&prim_kernels::SOURCES)
+            .with_cfgs_of_this_package()
     };
     let (own, library) = texts(package, closures)?;
     let root = new("lifted_closure", own);

@@ -53,6 +53,7 @@ impl Closure {
         let items = self.items(&kernels, build);
         quote! {
             #items
+            #kernels::simt::export_abi!(__ABI);
             #kernels::instance::fused!("op_store", #kernels::device::store::Results<__Closure>);
         }
     }
@@ -114,7 +115,7 @@ impl Closure {
         let instances =
             kinds.into_iter().filter(|kind| kind.0).flat_map(|kind| kind.1).map(|kind| {
                 let (name, kind) = (format!("op_{kind}"), format_ident!("{kind}"));
-                quote!(#kernels::instance::#kind!(Some(&__LIBRARY), #name, __Closure);)
+                quote!(#kernels::instance::#kind!(Some(&__PACKS), #name, __Closure);)
             });
         let definitions = self.definitions(kernels, build);
         quote!(#definitions #(#instances)*)
@@ -135,6 +136,7 @@ impl Closure {
                 values.push((field, stored));
             }
         }
+        let slice_types = self.captures.iter().filter(|it| it.is_slice).map(|it| &it.ty);
         let (value_fields, value_types): (Vec<_>, Vec<_>) = values.into_iter().unzip();
 
         let mut shapes = Vec::from_iter(self.parameters.iter().map(|it| Shape::of(&it.ty)));
@@ -168,8 +170,14 @@ impl Closure {
             const _: () = { #(#closure::expect_plain::<#value_types>();)* };
 
             const __BUILT: #closure::Built = #build;
-            static __LIBRARY: #kernels::simt::Library =
-                #kernels::simt::Library::new(__BUILT.0, __BUILT.1);
+            const __ABI: u32 = #kernels::instance::abi_with(
+                #kernels::__items!(#(#value_types,)* #(#slice_types,)* #(#fields,)* #output)
+            );
+            static __PACKS: #kernels::instance::Packs = {
+                let library = #kernels::simt::Library::new(__BUILT.0, __BUILT.1);
+                // SAFETY: the number covers every type, and `Closure::apply` confines the body.
+                unsafe { #kernels::instance::Packs::new(library, __ABI) }
+            };
 
             // SAFETY: the body is given only views that end with the call.
             #[allow(unused_parens)]
@@ -181,7 +189,7 @@ impl Closure {
                 const BUILD: &'static #closure::Build = &#closure::Build {
                     place: ::core::concat!(::core::file!(), ":", ::core::line!()),
                     name: __BUILT.0,
-                    library: &__LIBRARY,
+                    library: &__PACKS,
                     fused: __BUILT.2,
                 };
 

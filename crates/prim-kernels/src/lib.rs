@@ -7,7 +7,10 @@
 //! What this reference does not show serves `prim` alone, and may change in any release.
 
 #![no_std]
-#![cfg_attr(any(target_arch = "nvptx64", target_arch = "amdgpu"), feature(core_float_math))]
+#![cfg_attr(
+    any(target_arch = "nvptx64", target_arch = "amdgpu"),
+    feature(auto_traits, core_float_math, negative_impls)
+)]
 #![allow(
     clippy::needless_range_loop,
     reason = "index loops with constant bounds keep arrays in registers; iterators can leave stack"

@@ -68,6 +68,15 @@ macro_rules! plain {
             assert!(size_of::<$name>() == field_bytes, "the struct has padding");
         };
 
+        impl $crate::instance::layout::Described for $name {
+            const PARTS: $crate::instance::layout::Fingerprint =
+                $crate::instance::layout::Fingerprint::EMPTY$(
+                    .bytes(stringify!($field).as_bytes())
+                    .number(::core::mem::offset_of!($name, $field))
+                    .and($crate::__fingerprint!($type))
+                )*;
+        }
+
         // SAFETY: the check above found only plain fields, and no padding.
         #[cfg(not(any(target_arch = "nvptx64", target_arch = "amdgpu")))]
         unsafe impl $crate::bytemuck::Zeroable for $name {}

@@ -340,6 +340,16 @@ pub enum Error {
         /// The rule that the range breaks.
         reason: &'static str,
     },
+    /// An operator's types are not the same in this program and in its GPU kernels.
+    #[error(
+        "{pack} was compiled with other types than this program's: a `cfg` or a feature gives an \
+         operator, or its items, another definition on a GPU, or the pack is out of date"
+    )]
+    #[non_exhaustive]
+    LayoutsDiffer {
+        /// Where the kernels came from.
+        pack: String,
+    },
 }
 
 impl From<offload::Error> for Error {

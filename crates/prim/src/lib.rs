@@ -1,7 +1,7 @@
 //! Sort, scan, reduce and histogram on NVIDIA and AMD GPUs, and on the CPU.
 //!
 //! ```
-//! let queue = offload::Device::best()?.queue()?; // a GPU if there is one, else the CPU
+//! let queue = prim::offload::Device::best()?.queue()?; // a GPU if there is one, else the CPU
 //! let mut keys = queue.upload(&[3.0f32, -1.0, 2.0])?;
 //! prim::sort(&queue, &mut keys)?;
 //! assert_eq!(queue.download(&keys)?, [-1.0, 2.0, 3.0]);

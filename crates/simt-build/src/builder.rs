@@ -3,6 +3,7 @@
 use crate::cache::Cache;
 use crate::error::{Error, check_name, run};
 use crate::link::Linker;
+use crate::llvm::{Instruction, Llvm};
 use crate::rustc::{self, Compilation};
 use crate::toolchain::Toolchain;
 use crate::{KernelFault, Program, RUST_VERSION, Target, Vendor, parallel, usage};
@@ -87,6 +88,11 @@ impl Builder {
             })?;
             Ok(pack::write(pack.program(), pack.target(), pack.abi(), &modules)?)
         })
+    }
+
+    /// The instructions of an AMD code object.
+    pub fn disassemble(&self, object: &[u8], target: &Target) -> Result<Vec<Instruction>, Error> {
+        Llvm::load(&self.toolchain.llvm_library()?)?.disassemble(object, target)
     }
 
     /// The variables with which cargo can check or lint a kernel crate for `target`, given

@@ -26,7 +26,7 @@ pub fn embed(program: &Program) {
 /// [`embed()`], for a package whose own library is the kernel crate. The `dependencies` are the other
 /// kernel crates that it uses.
 ///
-/// The program has the package's name, with `_` for `-`.
+/// The program has the package's name, with `_` for `-`, and its cargo features.
 pub fn embed_crate(dependencies: &[&simt::Sources]) {
     println!("cargo::rerun-if-changed=src");
     embed(&own_program(dependencies).unwrap_or_else(|error| fail(&error)));
@@ -34,7 +34,7 @@ pub fn embed_crate(dependencies: &[&simt::Sources]) {
 
 fn own_program(dependencies: &[&simt::Sources]) -> Result<Program, Error> {
     let name = variable("CARGO_PKG_NAME")?.replace('-', "_");
-    let root = KernelCrate::from_directory(&name, ".")?;
+    let root = KernelCrate::from_directory(&name, ".")?.with_cfgs_of_this_package();
     Ok(Program::new(&name, dependencies.iter().copied().fold(root, KernelCrate::dependency)))
 }
 

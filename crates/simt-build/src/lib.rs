@@ -37,9 +37,11 @@ pub use embed::{embed, embed_crate};
 #[doc(hidden)]
 pub use error::{Error, KernelFault};
 #[doc(hidden)]
+pub use llvm::Instruction;
+#[doc(hidden)]
 pub use manifests::gpu::{Target, Vendor, select};
 pub use program::{KernelCrate, Program};
 #[doc(hidden)]
-pub use rustc::triple;
+pub use rustc::{environment, triple};
 #[doc(hidden)]
 pub use toolchain::RUST_VERSION;

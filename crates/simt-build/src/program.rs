@@ -14,7 +14,8 @@ pub struct KernelCrate {
     pub(crate) name: String,
     /// By path within `src/`.
     pub(crate) files: BTreeMap<PathBuf, Vec<u8>>,
-    pub(crate) features: BTreeSet<String>,
+    /// As rustc's `--cfg` takes them.
+    pub(crate) cfgs: BTreeSet<String>,
     pub(crate) dependencies: Vec<KernelCrate>,
 }
 
@@ -45,6 +46,18 @@ impl KernelCrate {
         self
     }
 
+    /// In a build script: gives it the package's cargo features, and the `--cfg`s in `RUSTFLAGS`.
+    pub fn with_cfgs_of_this_package(mut self) -> Self {
+        let [features, flags] = ["CARGO_CFG_FEATURE", "CARGO_ENCODED_RUSTFLAGS"]
+            .map(|name| std::env::var(name).unwrap_or_default());
+        self.cfgs.extend(features.split_terminator(',').map(feature));
+        let flags = flags.replace("--cfg\x1f", "--cfg=");
+        self.cfgs.extend(
+            flags.split('\x1f').filter_map(|flag| Some(flag.strip_prefix("--cfg=")?.into())),
+        );
+        self
+    }
+
     /// Adds or replaces the file at `path` within `src/`, such as a table of candidate configs.
     pub fn file(mut self, path: impl Into<PathBuf>, contents: impl Into<Vec<u8>>) -> Self {
         self.files.insert(path.into(), contents.into());
@@ -53,9 +66,13 @@ impl KernelCrate {
 
     /// A crate with no files yet.
     pub fn empty(name: &str) -> Self {
-        let (files, features, dependencies) = Default::default();
-        Self { name: name.into(), files, features, dependencies }
+        let (files, cfgs, dependencies) = Default::default();
+        Self { name: name.into(), files, cfgs, dependencies }
     }
+}
+
+fn feature(name: &str) -> String {
+    format!("feature={name:?}")
 }
 
 impl From<&simt::Sources> for KernelCrate {
@@ -66,6 +83,7 @@ impl From<&simt::Sources> for KernelCrate {
             folders.extend(folder.dirs());
             this.files.extend(folder.files().map(|f| (f.path().into(), f.contents().into())));
         }
+        this.cfgs.extend(sources.features.iter().filter(|it| it.1).map(|it| feature(it.0)));
         this.dependencies.extend(sources.dependencies.iter().map(|&other| other.into()));
         this
     }
@@ -90,7 +108,7 @@ impl Program {
 
     /// Turns on a cargo feature of the root crate. None is on by default.
     pub fn feature(mut self, name: &str) -> Self {
-        self.root.features.insert(name.into());
+        self.root.cfgs.insert(feature(name));
         self
     }
 

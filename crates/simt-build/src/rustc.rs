@@ -35,7 +35,7 @@ pub fn triple(vendor: Vendor) -> &'static str {
 }
 
 /// What `simt::target` reads.
-pub(crate) fn environment(target: &Target) -> [(&'static str, String); 2] {
+pub fn environment(target: &Target) -> [(&'static str, String); 2] {
     [("SIMT_TARGET", target.name.clone()), ("SIMT_SHARED_BYTES", target.shared_bytes.to_string())]
 }
 
@@ -134,7 +134,7 @@ impl Compilation<'_> {
 
     /// Writes a crate's files, and returns most of the command that compiles them.
     fn unpack(&self, source: &KernelCrate) -> Result<Command, Error> {
-        let KernelCrate { name, files, features, dependencies } = source;
+        let KernelCrate { name, files, cfgs, dependencies } = source;
         check_name(name)?;
         let src = Path::new(name).join("src");
         for (path, contents) in files {
@@ -155,7 +155,7 @@ impl Compilation<'_> {
         rustc.args(
             externs.filter(|other| other != name).map(|o| format!("--extern={o}=lib{o}.rlib")),
         );
-        rustc.args(features.iter().map(|feature| format!("--cfg=feature={feature:?}")));
+        rustc.args(cfgs.iter().map(|cfg| format!("--cfg={cfg}")));
         Ok(rustc)
     }
 }

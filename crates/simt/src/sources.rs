@@ -9,6 +9,8 @@ pub struct Sources {
     #[doc(hidden)]
     pub dependencies: &'static [&'static Sources],
     #[doc(hidden)]
+    pub features: &'static [(&'static str, bool)],
+    #[doc(hidden)]
     #[cfg(not(any(target_arch = "nvptx64", target_arch = "amdgpu")))]
     pub files: include_dir::Dir<'static>,
 }
@@ -19,12 +21,16 @@ pub struct Sources {
 /// ```
 /// pub static SOURCES: simt::Sources = simt::sources!();
 /// ```
+///
+/// If kernel code depends on cargo features of the crate, list them, and those that are on for the
+/// build script are on for the GPU too: `sources!(prim_kernels; features = ["single"])`.
 #[macro_export]
 macro_rules! sources {
-    ($($dependency:ident),* $(,)?) => {
+    ($($dependency:ident),* $(,)? $(; features = [$($feature:literal),* $(,)?])?) => {
         $crate::Sources {
             name: module_path!(),
             dependencies: &[$(&$dependency::SOURCES),*],
+            features: &[$($(($feature, cfg!(feature = $feature))),*)?],
             #[cfg(not(any(target_arch = "nvptx64", target_arch = "amdgpu")))]
             files: {
                 use $crate::include_dir;

@@ -2,6 +2,7 @@
 
 use super::setup;
 use crate::kernels::{Kernels, builder};
+use crate::simulate::Simulate;
 use anyhow::{Context, Result};
 use clap::Parser;
 use std::ffi::OsString;
@@ -50,4 +51,9 @@ pub(super) fn ptxas(sh: &Shell) -> Result<()> {
     which::which("ptxas").context("ptxas is not on the PATH; .ci/run installs it")?;
     setup::rust_src(sh)?;
     Kernels::try_parse_from(["kernels", "--deny-stack", "--arch", "sm_90"])?.run()
+}
+
+/// The tests run the simulators' own configs, and this the ones that ship.
+pub(super) fn tile_shapes(_: &Shell) -> Result<()> {
+    Simulate::try_parse_from(["simulate", "--arch=sm_90,gfx942", "--", "--effort=quick"])?.run()
 }

@@ -5,7 +5,9 @@ mod host;
 mod linters;
 mod packaged;
 mod python;
+mod publishing;
 mod setup;
+mod snippets;
 
 use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
@@ -15,17 +17,29 @@ use xshell::Shell;
 /// A check. It gets a shell at the workspace's root, with the tools on its `PATH`.
 struct Step {
     name: &'static str,
-    /// Whether it needs more than the Rust toolchain, and so waits for `--full`.
-    full_only: bool,
+    when: When,
     run: fn(&Shell) -> Result<()>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum When {
+    Always,
+    /// It needs more than the Rust toolchain, or is slow.
+    Full,
+    /// It builds everything again.
+    Named,
+}
+
 const fn quick(name: &'static str, run: fn(&Shell) -> Result<()>) -> Step {
-    Step { name, full_only: false, run }
+    Step { name, when: When::Always, run }
 }
 
 const fn full(name: &'static str, run: fn(&Shell) -> Result<()>) -> Step {
-    Step { name, full_only: true, run }
+    Step { name, when: When::Full, run }
+}
+
+const fn by_name(name: &'static str, run: fn(&Shell) -> Result<()>) -> Step {
+    Step { name, when: When::Named, run }
 }
 
 /// In the order that they run. What a `full` step needs installed is listed in `.ci/run`.
@@ -44,12 +58,16 @@ const STEPS: &[Step] = &[
     quick("test", host::test),
     quick("doctest", host::doctest),
     quick("kernels", gpu::kernels),
+    quick("publishing", publishing::check),
     full("ptxas", gpu::ptxas),
+    full("tile-shapes", gpu::tile_shapes),
     full("ignored-tests", host::ignored_tests),
     full("pytest", python::pytest),
     full("images", host::images),
     full("liboffload", crate::dist::check_against_llvm),
     full("packaged", packaged::check),
+    full("snippets", snippets::check),
+    by_name("sanitizer", host::sanitizer),
 ];
 
 /// Format, lint, test, document, and build the kernels
@@ -86,7 +104,7 @@ impl Ci {
 
     fn wants(&self, step: &Step) -> bool {
         match &*self.only {
-            [] => self.full || !step.full_only,
+            [] => step.when == When::Always || self.full && step.when == When::Full,
             only => only.iter().any(|name| name == step.name),
         }
     }

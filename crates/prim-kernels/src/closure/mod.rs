@@ -22,6 +22,7 @@ pub use {
 };
 
 use crate::Plain;
+use crate::instance::Packs;
 use crate::source::{COLUMNS, Column, Strayed, Tuple2, Tuple3, Tuple4, each};
 use core::alloc::Layout;
 use simt::{Fault, Global, Library};
@@ -162,7 +163,7 @@ pub struct Build {
     /// What stands for it in the names of other closures' kernels; empty if no build script saw it.
     pub name: &'static str,
     /// Its packs.
-    pub library: &'static Library,
+    pub library: &'static Packs,
     /// The kernels that read through it: an algorithm, an operator's name, and the kernel's.
     pub fused: &'static [[&'static str; 3]],
 }
@@ -194,8 +195,11 @@ unsafe impl Closure for NoClosure {
     type Output = u8;
     type Value = core::convert::Infallible;
     type Fields = (u8,);
-    const BUILD: &Build =
-        &Build { place: "", name: "", library: &Library::new("", &[]), fused: &[] };
+    const BUILD: &Build = {
+        // SAFETY: there are no packs.
+        const NONE: Packs = unsafe { Packs::new(Library::new("", &[]), 0) };
+        &Build { place: "", name: "", library: &NONE, fused: &[] }
+    };
 
     fn call(&self, _: u8, _: &Strayed) -> u8 {
         match *self {}

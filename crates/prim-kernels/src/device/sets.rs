@@ -125,7 +125,12 @@ pub fn run<C: Comparator, const ITEMS: usize>(params: &Params<C>, config: Search
     by_two_waves(storage.run_starts, |side| {
         let (side, end) = if side == 0 { (left, starts[0]) } else { (right, starts[1]) };
         let is_less = |at: usize| comparator.less(side.read(at), first);
-        if end == 0 || is_less(end - 1) { end } else { partition_point(0..end, is_less) }
+        // A vote, since a comparator may answer each lane differently.
+        if end == 0 || simt::wave::all(is_less(end - 1)) {
+            end
+        } else {
+            partition_point(0..end, is_less)
+        }
     });
     let run_starts = [storage.run_starts.read(0), storage.run_starts.read(1)];
     let items_of_tile = storage.items.slice(0, tile_len);

@@ -13,7 +13,10 @@ mod find;
 mod fused;
 mod gather;
 mod histogram;
+pub mod layout;
 mod order;
+#[cfg(any(target_arch = "nvptx64", target_arch = "amdgpu"))]
+pub mod portable;
 mod rank;
 mod reduce;
 mod scan;
@@ -22,6 +25,7 @@ mod select;
 mod sort;
 mod strided;
 mod transform;
+mod user;
 
 pub use after_rank::*;
 #[cfg(feature = "builtin")]
@@ -40,9 +44,10 @@ pub use select::*;
 pub use sort::*;
 pub use strided::*;
 pub use transform::*;
+pub use user::*;
 
 use core::marker::PhantomData;
-use simt::{HostKernel, Library};
+use simt::HostKernel;
 
 /// Raise this whenever a kernel's parameters, scratch or grid change their meaning, so that programs
 /// refuse packs that were built before.
@@ -53,9 +58,10 @@ simt::export_abi!(ABI);
 
 /// Where to find a kernel whose parameters are a `P`.
 #[derive(Debug)]
+#[repr(C)]
 pub struct Instance<P> {
     name: &'static str,
-    library: Option<&'static Library>,
+    library: Option<&'static Packs>,
     host: Option<&'static HostKernel>,
     params: PhantomData<fn(P)>,
 }
@@ -66,7 +72,7 @@ impl<P> Instance<P> {
     #[doc(hidden)]
     pub const unsafe fn new(
         name: &'static str,
-        library: Option<&'static Library>,
+        library: Option<&'static Packs>,
         host: Option<&'static HostKernel>,
     ) -> Self {
         Self { name, library, host, params: PhantomData }
@@ -78,7 +84,7 @@ impl<P> Instance<P> {
     }
 
     /// The packs that hold it; `None` for a built-in kernel.
-    pub const fn library(&self) -> Option<&'static Library> {
+    pub const fn library(&self) -> Option<&'static Packs> {
         self.library
     }
 
@@ -86,6 +92,12 @@ impl<P> Instance<P> {
     pub const fn host(&self) -> Option<&'static HostKernel> {
         self.host
     }
+}
+
+/// Whether the module of this path is one of ours.
+pub const fn is_this_crate(module: &str) -> bool {
+    const OURS: &str = "prim_kernels::instance";
+    matches!(module.split_at_checked(OURS.len()), Some((start, _)) if start.eq_ignore_ascii_case(OURS))
 }
 
 /// Compiles device algorithms for a crate's own operators. Use it once in a crate.
@@ -115,9 +127,27 @@ impl<P> Instance<P> {
 macro_rules! instances {
     ($($algorithm:ident $name:ident: $type:ty;)*) => {
         const _: () = {
-            static LIBRARY: $crate::simt::Library = $crate::simt::library!();
-            $crate::simt::export_abi!($crate::instance::ABI);
-            $($crate::instance::$algorithm!(Some(&LIBRARY), stringify!($name), $type);)*
+            const __ABI: u32 = $crate::instance::abi_with(
+                $crate::instance::layout::Fingerprint::EMPTY$(
+                    .bytes(stringify!($algorithm).as_bytes())
+                    .bytes(stringify!($name).as_bytes())
+                    .and({ $crate::__role! { __layouts, $algorithm, $type } })
+                )*
+            );
+            $crate::simt::export_abi!(__ABI);
+            static __PACKS: $crate::instance::Packs = {
+                let library = $crate::simt::library!();
+                // SAFETY: the number covers every line, and each is compiled for a wrapper.
+                unsafe { $crate::instance::Packs::new(library, __ABI) }
+            };
+            $(const _: () = {
+                $crate::__role! { __wrapper, $algorithm, $type }
+                $crate::instance::$algorithm!(Some(&__PACKS), stringify!($name), __Confined<$type>);
+                // SAFETY: `__wrapper!` has just made it so.
+                unsafe impl $crate::instance::Wrapped<$crate::instance::kind::$algorithm> for $type {
+                    type Wrapper = __Confined<$type>;
+                }
+            };)*
         };
     };
 }
@@ -150,7 +180,12 @@ macro_rules! __instance {
                 __kernel::$run::<$($type,)* $($($constant),*)?>(params, $config)
             }
         );
+        let (name, library): (_, Option<&$crate::instance::Packs>) = ($name, $library);
+        assert!(
+            library.is_some() || $crate::instance::is_this_crate(module_path!()),
+            "only prim's own kernels are built in"
+        );
         // SAFETY: the kernel was just made from the module of its parameters, under this name.
-        unsafe { $crate::instance::Instance::<__kernel::Params<$($type),*>>::new($name, $library, HOST) }
+        unsafe { $crate::instance::Instance::<__kernel::Params<$($type),*>>::new(name, library, HOST) }
     }};
 }

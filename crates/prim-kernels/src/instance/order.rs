@@ -10,6 +10,7 @@ use crate::device::{bounds, nth, sets};
 use crate::order::KeyOrder;
 
 /// The kernels of a merge sort whose tiles fit each other.
+#[repr(C)]
 pub struct MergeKernels<C: Comparator> {
     /// The first launch.
     pub sort_tiles: Instance<sort_tiles::Params<C>>,

@@ -6,6 +6,7 @@ use crate::device::select::{Heads, LongRunEnds, Marker, Params, Passing, Passing
 use crate::predicate::{Equality, InRange, Predicate, SameNumber};
 
 /// The two builds of one kernel.
+#[repr(C)]
 pub struct Shapes<M: Marker> {
     /// For short inputs.
     pub small: Instance<Params<M>>,

@@ -1,18 +1,18 @@
 //! Finding and loading kernels: the built-in ones, and those of users' crates.
 
-use crate::Result;
+use crate::{Error, Result};
 use offload::{Backend, Device, Program, Queue};
-use prim_kernels::instance::{ABI, Instance};
+use prim_kernels::instance::{ABI, Instance, Packs, is_this_version};
 use simt::Library;
 use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::rc::Rc;
 use std::sync::{Mutex, PoisonError};
 
-static BUILT_IN: Program = program(&simt::library!());
+static BUILT_IN: Program = program(&simt::library!(), ABI);
 
-const fn program(library: &Library) -> Program {
-    Program::new(library.name, library.packs, &[]).with_abi(ABI)
+const fn program(library: &Library, abi: u32) -> Program {
+    Program::new(library.name, library.packs, &[]).with_abi(abi)
 }
 
 /// The best device that has the built-in kernels: [`Device::best`], passing over a GPU for which none
@@ -26,15 +26,25 @@ pub fn best_device() -> Result<Device> {
 }
 
 /// The program of a user's crate. Like the crate, it lasts as long as the process.
-fn program_of(library: &'static Library) -> &'static Program {
-    static KNOWN: Mutex<Vec<(&Library, &Program)>> = Mutex::new(Vec::new());
+fn program_of(packs: &'static Packs) -> &'static Program {
+    static KNOWN: Mutex<Vec<(&Packs, &Program)>> = Mutex::new(Vec::new());
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some((_, program)) = known.iter().find(|(other, _)| std::ptr::eq(*other, library)) {
+    if let Some((_, program)) = known.iter().find(|(other, _)| std::ptr::eq(*other, packs)) {
         return program;
     }
-    let program = Box::leak(Box::new(program(library)));
-    known.push((library, program));
+    let program = Box::leak(Box::new(program(packs.library(), packs.abi())));
+    known.push((packs, program));
     program
+}
+
+/// Of the two things that a user's ABI number covers, names the one that differs.
+fn explain(error: offload::Error) -> Error {
+    match error {
+        offload::Error::PackAbi { pack, found, .. } if is_this_version(found) => {
+            Error::LayoutsDiffer { pack }
+        }
+        other => other.into(),
+    }
 }
 
 /// Gives the kernel to launch in place of the one of this name, if any.
@@ -87,7 +97,8 @@ impl<P: Copy> Kernel<P> {
                 offload::Kernel::simulated(device, host)
             }
             _ => instance.library().map_or(&BUILT_IN, program_of).kernel(device, instance.name()),
-        }?;
+        }
+        .map_err(explain)?;
         // The list is gone only while the thread ends, when nobody is watching.
         let _ = LOADED.try_with(|list| list.borrow_mut().as_mut().map(|it| it.push(loaded.info())));
         Ok(Self { loaded, params: PhantomData })

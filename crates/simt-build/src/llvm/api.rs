@@ -126,6 +126,9 @@ api! {
     CreatePassBuilderOptions() -> Ref;
     DisposePassBuilderOptions(Ref);
     RunPasses(Ref, Text, Ref, Ref) -> Ref;
+    CreateDisasmCPU(Text, Text, *mut c_void, c_int, *const c_void, *const c_void) -> Ref;
+    DisasmInstruction(Ref, *const u8, u64, u64, *mut u8, usize) -> usize;
+    DisasmDispose(Ref);
     TargetMachineEmitToMemoryBuffer(Ref, Ref, c_int, &mut Message, &mut Ref) -> c_int;
 }
 
@@ -142,6 +145,7 @@ impl Llvm {
                     library.get::<extern "C" fn()>(format!("LLVMInitialize{target}{part}"))?();
                 }
             }
+            library.get::<extern "C" fn()>("LLVMInitializeAMDGPUDisassembler")?();
             let llvm = Self::resolve(library)?;
             let options = OPTIONS.map(CStr::as_ptr);
             (llvm.ParseCommandLineOptions)(options.len() as c_int, options.as_ptr(), c"".as_ptr());

@@ -1,9 +1,11 @@
 //! Owning types over LLVM's C API. A context and all that it holds stay on one thread.
 
 mod api;
+mod disassemble;
 mod symbol;
 
 pub(crate) use api::Llvm;
+pub use disassemble::Instruction;
 pub(crate) use symbol::{Linkage, Symbol};
 
 use crate::{Error, Target};

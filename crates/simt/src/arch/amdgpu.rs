@@ -19,6 +19,8 @@ unsafe extern "unadjusted" {
     safe fn ballot_64(vote: bool) -> u64;
     #[link_name = "llvm.amdgcn.ds.bpermute"]
     safe fn permute(source_byte: u32, word: u32) -> u32;
+    #[link_name = "llvm.amdgcn.s.waitcnt"]
+    safe fn wait_for_counters(limits: u32);
     #[link_name = "llvm.amdgcn.s.sleep"]
     safe fn sleep(units_of_64_clocks: u32);
 }
@@ -47,6 +49,17 @@ pub(crate) fn barrier() {
     simt_fence_release_workgroup();
     block_barrier();
     simt_fence_acquire_workgroup();
+}
+
+/// On CDNA a release fence writes the L2 cache back. LLVM 22 drops the wait for that if the wave has
+/// no other access in flight (llvm/llvm-project#178316), and keeps a wait that is spelt out.
+#[inline(always)]
+pub(crate) fn await_write_back() {
+    /// `vmcnt(0)`, with no limit on the other counters.
+    const NO_MEMORY_ACCESSES: u32 = 0x0f70;
+    if const { matches!(crate::target::NAME.as_bytes(), [b'g', b'f', b'x', b'9', ..]) } {
+        wait_for_counters(NO_MEMORY_ACCESSES);
+    }
 }
 
 #[inline(always)]

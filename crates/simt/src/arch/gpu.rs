@@ -65,6 +65,8 @@ pub(crate) fn block_threads() -> u32 {
 #[inline(always)]
 pub(crate) fn release_fence() {
     simt_fence_release_device();
+    #[cfg(target_arch = "amdgpu")]
+    super::await_write_back();
 }
 
 #[inline(always)]

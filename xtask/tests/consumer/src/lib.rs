@@ -1,5 +1,8 @@
 #![no_std]
 
+#[cfg(not(feature = "narrow"))]
+compile_error!("the GPU build must have the features that the host's has");
+
 #[derive(Clone, Copy)]
 pub struct CommonDivisor;
 

@@ -67,12 +67,15 @@ pub(super) fn by_team<C: Comparator>(pass: &Pass<C>, runs: [Span; WAYS], rank: u
     loop {
         let stride = 1 << log_stride;
         let (mut strides, mut own_run, mut own_end) = (0, 0, 0);
+        let mut unsorted = [0u32; WAYS];
         for run in 0..WAYS {
             if let Some(before) = (TEAM.lane() as u32).checked_sub(strides) {
                 let end = low[run] + ((before as usize + 1) << log_stride);
                 (own_run, own_end) = (run as u32, runs[run].start + end);
             }
-            strides += ((high[run] - low[run]) >> log_stride) as u32;
+            let in_run = ((high[run] - low[run]) >> log_stride) as u32;
+            unsorted[run] = (((1u64 << in_run) - 1) << strides) as u32;
+            strides += in_run;
         }
         let mut last = [(zeroed::<C::Item>(), own_run)];
         if (TEAM.lane() as u32) < strides {
@@ -83,13 +86,22 @@ pub(super) fn by_team<C: Comparator>(pass: &Pass<C>, runs: [Span; WAYS], rank: u
             pass.comparator.less(later, earlier) != (a_run < b_run)
         });
 
+        // If the comparator answers two lanes differently, the sort loses a stride and doubles
+        // another. Any order of the true strides keeps the cut within the runs.
+        let (mut sorted, mut is_whole) = ([0; WAYS], true);
+        for run in 0..WAYS {
+            sorted[run] =
+                TEAM.ballot(last[0].1 == run as u32 && (TEAM.lane() as u32) < strides) as u32;
+            is_whole &= sorted[run].count_ones() == unsorted[run].count_ones();
+        }
+
         let wanted = rank - total(low);
         let first = |items: usize| (1u64 << strides.min((items >> log_stride) as u32)) - 1;
         let (surely, maybe) =
             (first(wanted.saturating_sub((WAYS - 1) * (stride - 1))), first(wanted));
         for run in 0..WAYS {
-            let lanes = TEAM.ballot(last[0].1 == run as u32);
-            let items = |among: u64| (((lanes & among) as u32).count_ones() as usize) << log_stride;
+            let lanes = if is_whole { sorted[run] } else { unsorted[run] };
+            let items = |among: u64| ((lanes & among as u32).count_ones() as usize) << log_stride;
             high[run] = high[run].min(low[run] + items(maybe) + stride - 1);
             low[run] += items(surely);
         }

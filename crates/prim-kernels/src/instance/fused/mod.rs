@@ -7,8 +7,8 @@ mod algorithms;
 
 pub use algorithms::*;
 
-use super::Instance;
-use simt::{HostKernel, KernelInfo, Library};
+use super::{Instance, Packs};
+use simt::{HostKernel, KernelInfo};
 
 /// The parameters of a kernel whose shape follows from their type.
 pub trait Fused: Copy + 'static {
@@ -31,7 +31,7 @@ impl<P: Fused> Instance<P> {
 
     /// # Safety
     /// The kernel `name` in `library`, if there is one, must be that of `P`.
-    pub const unsafe fn fused(name: &'static str, library: &'static Library) -> Self {
+    pub const unsafe fn fused(name: &'static str, library: &'static Packs) -> Self {
         // SAFETY: the caller's contract.
         unsafe { Self::new(name, Some(library), Self::HOST) }
     }
