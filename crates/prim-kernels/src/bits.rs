@@ -35,6 +35,12 @@ pub trait Bits:
     fn spread_sign(self) -> Self;
     /// The number of bits up to the highest that is set.
     fn bit_len(self) -> u32;
+
+    /// The highest 32 bits, filled up with zeros below.
+    #[inline(always)]
+    fn leading_word(self) -> u32 {
+        (self.into() << (64 - Self::BITS) >> 32) as u32
+    }
 }
 
 macro_rules! bits {

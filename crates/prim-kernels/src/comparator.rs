@@ -89,6 +89,49 @@ impl<B: Bits, const FLOATS: bool> NumberOrder<B, FLOATS> {
         (self.counted == B::MAX && !is_shared).then_some(magnitude | negative & B::SIGN)
     }
 
+    /// Two ranges of bit patterns, each from a first to a last and perhaps wrapping, that have every
+    /// item with a key from `first` to `last`.
+    #[inline(always)]
+    pub(crate) fn items_between(self, first: B, last: B) -> [(B, B); 2] {
+        if self.counted != B::MAX {
+            return [(B::ZERO, B::MAX); 2];
+        }
+        // The ends, as the signed magnitudes that `key` makes of floats.
+        let is_descending = self.flip & !B::SIGN != B::ZERO;
+        let (low, high) = if is_descending { (last, first) } else { (first, last) };
+        let (low, high) = (low ^ self.flip, high ^ self.flip);
+        if self.sign == B::ZERO {
+            return [(low, high); 2];
+        }
+
+        let is_negative = |signed: B| signed >= B::SIGN;
+        let negated = |signed: B| B::SIGN | B::ZERO.wrapping_sub(signed).min(self.infinity);
+        if is_negative(high) {
+            return [(negated(high), negated(low)); 2];
+        }
+        let (has_nan, first_negative_nan) =
+            (high > self.infinity, (B::SIGN | self.infinity).wrapping_add(B::truncate(1)));
+        let positive_end = if has_nan { !B::SIGN } else { high };
+        if is_negative(low) || low == B::ZERO {
+            let start = if has_nan { first_negative_nan } else { B::ZERO };
+            return [(start, positive_end), (B::SIGN, negated(low))];
+        }
+        let positives = (low.min(self.infinity), positive_end);
+        [positives, if has_nan { (first_negative_nan, B::MAX) } else { positives }]
+    }
+
+    /// The bits that count.
+    #[inline(always)]
+    pub(crate) fn counted(self) -> B {
+        self.counted
+    }
+
+    /// The bits of infinity, if the items are floats.
+    #[inline(always)]
+    pub(crate) fn infinity(self) -> Option<B> {
+        (self.sign != B::ZERO).then_some(self.infinity)
+    }
+
     /// Whether no two items have the same key.
     #[inline(always)]
     pub fn is_one_to_one(self) -> bool {
@@ -112,5 +155,36 @@ impl<B: Bits, const FLOATS: bool> Comparator for NumberOrder<B, FLOATS> {
     #[inline(always)]
     fn less_encoded(self, a: B, b: B) -> bool {
         a < b
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Every order of eight bits, with floats of four exponent bits.
+    #[test]
+    fn the_items_between_two_keys_are_all_named() {
+        for encoding in [Encoding::Unsigned, Encoding::Signed, Encoding::Float { infinity: 0x78 }] {
+            for order in [false, true].map(|it| NumberOrder::<u8>::new(encoding, it, 0..8)) {
+                assert!(
+                    (0..=255).all(|item| order.item(order.key(item)).is_none_or(|it| it == item))
+                );
+                for (first, last) in
+                    (0..=255).flat_map(|first| (first..=255).map(move |last| (first, last)))
+                {
+                    let ranges = order.items_between(first, last);
+                    for item in (0..=255).filter(|&item| (first..=last).contains(&order.key(item)))
+                    {
+                        let has =
+                            |(from, to): (u8, u8)| item.wrapping_sub(from) <= to.wrapping_sub(from);
+                        assert!(
+                            ranges.into_iter().any(has),
+                            "{item} in {first}..={last} of {order:?}"
+                        );
+                    }
+                }
+            }
+        }
     }
 }

@@ -135,6 +135,14 @@ impl<T: Copy> Global<T> {
         unsafe { transfer::stream_array(self.locate(index, N), pass_bytes) }
     }
 
+    /// As [`stream_array`](Self::stream_array), for items that will not be read again, however few.
+    #[inline(always)]
+    #[track_caller]
+    pub fn drain_array<const N: usize>(self, index: usize) -> [T; N] {
+        // SAFETY: the items are in bounds, and the launch vouches for the memory.
+        unsafe { transfer::stream_array(self.locate(index, N), usize::MAX) }
+    }
+
     /// Writes `N` items from `index` on, aligned as for [`read_array`](Self::read_array).
     #[inline(always)]
     #[track_caller]

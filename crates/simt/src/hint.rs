@@ -10,6 +10,8 @@ pub fn opaque(word: u32) -> u32 {
 }
 
 /// `counter`. A loop that passes its counter through, as each turn begins, is not unrolled.
+///
+/// It costs nothing, and also keeps a packed word from being held as its parts.
 #[inline(always)]
 pub fn rolled(counter: u32) -> u32 {
     crate::arch::rolled(counter)

@@ -5,7 +5,6 @@
 
 use super::{max_waves, waves};
 use crate::bits::Bits;
-use crate::wave::Group;
 use simt::wave::{self, Fold};
 use simt::{Arena, Shared};
 
@@ -42,7 +41,11 @@ impl WordScan {
     #[inline(always)]
     pub(crate) fn sum(self, word: u32) -> (u32, u32) {
         let (own_wave, lane) = wave_and_lane();
-        let inclusive = Group::WAVE.inclusive_scan(word, |a, b| a + b);
+        let mut inclusive = word;
+        for step in 0..wave::lanes().ilog2() {
+            let earlier = wave::shuffle(inclusive, lane.wrapping_sub(1 << step));
+            inclusive += if lane >> step != 0 { earlier } else { 0 };
+        }
         if lane == wave::lanes() - 1 {
             self.0.write(own_wave, inclusive);
         }

@@ -32,7 +32,7 @@ pub const fn segmented_sort(key_bytes: usize) -> SegmentedSortConfig {
 /// The least shape for a span that has a block to itself. Its variable is `PRIM_SPAN_SORT`.
 pub const fn span_sort(key_bytes: usize) -> SegmentedSortConfig {
     match (IS_ROOMY, key_bytes) {
-        (true, 8) => shape(384, 12, 2),
+        (true, 8) => shape(256, 18, 3),
         (true, _) => shape(384, 12, 3),
         (false, _) => shape(256, 8, 0),
     }
@@ -42,8 +42,8 @@ pub const fn span_sort(key_bytes: usize) -> SegmentedSortConfig {
 /// The next larger one. Its variable is `PRIM_MEDIUM_SPAN_SORT`.
 pub const fn medium_span_sort(key_bytes: usize) -> SegmentedSortConfig {
     match (IS_ROOMY, key_bytes) {
-        (true, 8) => shape(768, 12, 1),
-        (true, _) => shape(512, 16, 2),
+        (true, 4) => shape(512, 16, 2),
+        (true, _) => shape(768, 12, 1),
         (false, _) => shape(256, 12, 0),
     }
     .with_overrides(option_env!("PRIM_MEDIUM_SPAN_SORT"))
@@ -52,8 +52,8 @@ pub const fn medium_span_sort(key_bytes: usize) -> SegmentedSortConfig {
 /// The largest. Its variable is `PRIM_LARGE_SPAN_SORT`.
 pub const fn large_span_sort(key_bytes: usize) -> SegmentedSortConfig {
     match (IS_ROOMY, key_bytes) {
-        (true, 8) => shape(512, 32, 1),
-        (true, _) => shape(1024, 16, 1),
+        (true, 4) => shape(1024, 16, 1),
+        (true, _) => shape(512, 32, 1),
         (false, _) => shape(384, 12, 0),
     }
     .with_overrides(option_env!("PRIM_LARGE_SPAN_SORT"))

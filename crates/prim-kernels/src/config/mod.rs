@@ -31,7 +31,7 @@ pub use local_sort::{
     SegmentedSortConfig, large_span_sort, medium_span_sort, segmented_sort, span_sort,
 };
 pub use merge::{MergeConfig, merge};
-pub use rank::{RankConfig, large_rank, rank, small_rank};
+pub use rank::{RankConfig, few_ranks, large_rank, rank, small_rank};
 pub use reduce::{SweepConfig, reduce};
 pub use rows::{AxisConfig, axis_reduce, axis_scan, long_segments, row_reduce, row_scan};
 pub use scan::{ScanConfig, scan};
@@ -40,7 +40,7 @@ pub use search::{
 };
 pub use segmented::{batched_copy, segmented};
 pub use select::{LARGE_RUNS, LARGE_SELECTION, runs, select, small_select};
-pub use sort::{SortConfig, medium_sort, small_sort, sort};
+pub use sort::{SortConfig, bucket_pass, fit, medium_sort, small_sort, sort};
 pub use strided::{strided_direct, strided_transposing};
 pub use transform::{gather, transform};
 

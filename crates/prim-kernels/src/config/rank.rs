@@ -1,6 +1,6 @@
 //! Shapes of the kernels that find ranks in rows.
 
-use super::config;
+use super::{SearchConfig, config};
 use simt::{Arena, KernelInfo, target};
 
 config! {
@@ -27,22 +27,22 @@ impl RankConfig {
 
     /// `threads`, or as many as have room for their candidates.
     const fn with_threads(mut threads: usize, key_bytes: usize) -> Self {
-        const ITEMS: usize = 8;
-        while threads * ITEMS * (key_bytes + 5) > target::SHARED_BYTES {
+        let (items, entry_bytes) = if key_bytes < 8 { (8, 9) } else { (6, 13) };
+        while threads * items * entry_bytes > target::SHARED_BYTES {
             threads /= 2;
         }
         // Blocks wait at many barriers, and other blocks' loads must fill those gaps.
         let min_blocks = if target::is("sm_90") { 1024 / threads } else { 0 };
-        Self {
-            threads,
-            items: ITEMS,
-            vectors: if key_bytes < 4 { key_bytes } else { 4 },
-            min_blocks,
-        }
+        Self { threads, items, vectors: if key_bytes < 4 { key_bytes } else { 4 }, min_blocks }
     }
 }
 
-/// The shape for few ranks of many short rows. Its variable is `PRIM_SMALL_RANK`.
+/// The shape in which each wave finds the first few ranks of a row. Its variable is `PRIM_FEW_RANKS`.
+pub const fn few_ranks() -> SearchConfig {
+    SearchConfig { threads: 128, items: 8 }.with_overrides(option_env!("PRIM_FEW_RANKS"))
+}
+
+/// The shape for many rows of middling length. Its variable is `PRIM_SMALL_RANK`.
 pub const fn small_rank(key_bytes: usize) -> RankConfig {
     RankConfig::with_threads(128, key_bytes).with_overrides(option_env!("PRIM_SMALL_RANK"))
 }

@@ -1,6 +1,6 @@
 //! Shapes of the sort's passes.
 
-use super::{Items, Tuned, config, lookup, tables};
+use super::{Items, SearchConfig, Tuned, config, lookup, tables};
 
 config! {
     /// The shape of a pass of the radix sort.
@@ -103,4 +103,27 @@ pub const fn small_sort(key_bytes: usize, value_bytes: usize) -> SortConfig {
     .with_overrides(option_env!("PRIM_SMALL_SORT"));
     // A compute unit gets two of these tiles at most, so no more blocks are worth a spill.
     SortConfig { min_blocks: if config.min_blocks == 0 { 2 } else { config.min_blocks }, ..config }
+}
+
+/// The shape of a pass by a digit of the bucket number. Here `small_items` is how many items each
+/// compute unit needs for the sort in three passes to pay. Its variable is `PRIM_BUCKET_PASS`.
+pub const fn bucket_pass(value_bytes: usize) -> SortConfig {
+    // The simulator takes this way for inputs that tests can afford.
+    let small_items = if simt::target::is("sim") { 1 << 12 } else { 3 << 13 };
+    if simt::target::is("sm_90") {
+        let (threads, items) = if value_bytes == 0 { (448, 16) } else { (256, 24) };
+        SortConfig { threads, items, prefetch_tiles: 64, small_items, ..SM_90 }
+    } else {
+        SortConfig { items: 8, small_items, ..unmeasured(8, value_bytes) }
+    }
+    .with_overrides(option_env!("PRIM_BUCKET_PASS"))
+}
+
+/// The shape of the launch that fits the buckets to the keys. A block sorts a sample of one tile.
+pub const fn fit() -> SearchConfig {
+    if simt::target::is("sm_90") {
+        SearchConfig { threads: 1024, items: 4 }
+    } else {
+        SearchConfig { threads: 256, items: 8 }
+    }
 }

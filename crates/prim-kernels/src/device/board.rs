@@ -36,6 +36,12 @@ impl Board {
         Self::COUNTER_WORDS + mailboxes.next_multiple_of(ROW) * Mailboxes::<T>::WORDS
     }
 
+    /// The board that starts so many words later in the same memory.
+    #[inline(always)]
+    pub(super) fn skip(self, words: usize) -> Self {
+        Self { words: self.words.skip(words), ..self }
+    }
+
     /// The next of the numbers `0..tickets`. A launch must draw all of them, or none.
     #[inline(always)]
     pub fn draw_ticket(self, tickets: usize) -> usize {

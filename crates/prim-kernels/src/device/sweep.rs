@@ -9,6 +9,9 @@ pub trait Visitor<T> {
     /// sweep shifts its vectors to where they are aligned.
     const FIXED_GROUPING: bool = false;
 
+    /// Whether nothing will read the items again, so that they should be first to leave the cache.
+    const IS_LAST_READER: bool = false;
+
     /// Takes the items from position `first` on.
     fn visit<const N: usize>(&mut self, items: [T; N], first: usize);
 
@@ -69,7 +72,9 @@ pub(super) fn sweep_range<T: Copy, V: Visitor<T>, const LANES: usize, const VECT
     // Whole batches have no conditions, under which a compiler might put off a load.
     let mut first = team * threads * VECTORS + thread;
     while first + (VECTORS - 1) * threads < vectors {
-        let batch = read_batch::<T, LANES, VECTORS>(body, aligned, |step| first + step * threads);
+        let batch = read_batch::<T, LANES, VECTORS>(body, aligned, V::IS_LAST_READER, |step| {
+            first + step * threads
+        });
         for step in 0..VECTORS {
             visitor.visit(batch[step], body_start + (first + step * threads) * LANES);
         }
@@ -80,7 +85,7 @@ pub(super) fn sweep_range<T: Copy, V: Visitor<T>, const LANES: usize, const VECT
     // One team may have part of a batch. Its loads past the end repeat the last vector.
     if first < vectors {
         let vector = |step: usize| (first + step * threads).min(vectors - 1);
-        let batch = read_batch::<T, LANES, VECTORS>(body, aligned, vector);
+        let batch = read_batch::<T, LANES, VECTORS>(body, aligned, V::IS_LAST_READER, vector);
         for step in 0..VECTORS - 1 {
             if first + step * threads < vectors {
                 visitor.visit(batch[step], body_start + (first + step * threads) * LANES);
@@ -102,10 +107,13 @@ pub(super) fn sweep_range<T: Copy, V: Visitor<T>, const LANES: usize, const VECT
 fn read_batch<T: Copy, const LANES: usize, const VECTORS: usize>(
     body: Global<T>,
     aligned: bool,
+    drains: bool,
     vector: impl Fn(usize) -> usize,
 ) -> [[T; LANES]; VECTORS] {
     use core::array::from_fn;
-    if aligned {
+    if aligned && drains {
+        from_fn(|step| body.drain_array(vector(step) * LANES))
+    } else if aligned {
         from_fn(|step| body.stream_array(vector(step) * LANES))
     } else {
         from_fn(|step| from_fn(|lane| body.read(vector(step) * LANES + lane)))

@@ -9,6 +9,7 @@
 mod after_rank;
 #[cfg(feature = "builtin")]
 mod batched_copy;
+mod buckets;
 mod find;
 mod fused;
 mod gather;
@@ -30,6 +31,7 @@ mod user;
 pub use after_rank::*;
 #[cfg(feature = "builtin")]
 pub use batched_copy::BATCHED_COPY;
+pub use buckets::*;
 pub use find::*;
 pub use fused::*;
 #[cfg(feature = "builtin")]

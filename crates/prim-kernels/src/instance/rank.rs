@@ -1,18 +1,19 @@
 //! Instances of [`rank`](crate::device::rank) and of the [sorts in workgroup memory](crate::device::sort::local).
 
 use super::Instance;
-use crate::bits::Bits;
-use crate::device::rank::{nucleus, top, window};
+use crate::device::rank::{few, nucleus, top, window};
 use crate::device::sort::local::{short, single};
 
 /// A width of key that can be ranked and sorted row by row on a GPU.
-pub trait HasRows: Bits {
+pub trait HasRows: super::HasNth + super::HasBuckets {
     /// The sort of tiles of several segments.
     const SHORT_SORT: Instance<short::Params<Self>>;
     /// The sorts of one span at a time, from the least tile to the largest.
     const SPAN_SORTS: [Instance<single::Params<Self>>; 3];
     /// The searches for ranks, from the least block to the largest.
     const TOP: [Instance<top::Params<Self>>; 3];
+    /// The search for the first few ranks of short rows.
+    const FEW: Instance<few::Params<Self>>;
     /// The copy of ranks out of sorted rows.
     const WINDOW: Instance<window::Params<Self>>;
     /// Top-p with a small block and with a large one, if floats have this width.
@@ -67,6 +68,11 @@ const _: () = {
                     rank!(concat!("top_k_", $bits), top, $key, rank),
                     rank!(concat!("top_k_", $bits, "_large"), top, $key, large_rank),
                 ];
+                const FEW: Instance<few::Params<Self>> = crate::__instance!(
+                    None, concat!("top_k_", $bits, "_few"), rank::few<$key>,
+                    const CONFIG: SearchConfig = config::few_ranks(),
+                    run<{ CONFIG.items }>
+                );
                 const WINDOW: Instance<window::Params<Self>> = crate::__instance!(
                     None, concat!("top_k_", $bits, "_window"), rank::window<$key>,
                     const CONFIG: SearchConfig = config::SearchConfig::ELEMENTWISE,

@@ -3,13 +3,88 @@
 use super::Kernel;
 use super::histogram::counting_blocks;
 use crate::io::Io;
-use crate::scratch::Layout;
+use crate::scratch::{Layout, Lease, Part};
 use crate::{Call, Element, Index, Result};
-use offload::SliceMut;
+use offload::{Queue, SliceMut};
 use prim_kernels::comparator::NumberOrder;
-use prim_kernels::device::nth::{self, DIGITS, Pivot, Sieve, count, split};
-use prim_kernels::device::{Board, Indices};
+use prim_kernels::device::nth::{self, Batch, DIGITS, Pivot, Sieve, count, split};
+use prim_kernels::device::rank::window::Outputs;
+use prim_kernels::device::{Board, Indices, Length};
 use prim_kernels::instance::HasNth;
+use simt::Global;
+
+/// The kernels and scratch of a radix select in each of some equal rows.
+pub(super) struct Select<'a, B> {
+    queue: &'a Queue,
+    length: Length,
+    counter: Kernel<count::Params<B>>,
+    splitter: Kernel<split::Params<B>>,
+    rows: usize,
+    row_len: usize,
+    /// Each row's counts, pivots and board, and then one word more. They are cleared at once.
+    zeros: Part<u64>,
+}
+
+const PIVOT_WORDS: usize = size_of::<Pivot>() / size_of::<u64>();
+
+impl<'a, B: HasNth> Select<'a, B> {
+    pub(super) fn new(
+        call: &Call<'a>,
+        layout: &mut Layout,
+        rows: usize,
+        row_len: usize,
+    ) -> Result<Self> {
+        let (queue, length) = (call.queue, super::length(call)?);
+        let counter = Kernel::load(queue.device(), B::NTH_COUNT)?;
+        let splitter = Kernel::load(queue.device(), B::NTH_SPLIT)?;
+        let zeros = layout
+            .add(rows * (Self::board_start() + split::board_words(splitter.tiles(row_len))) + 1);
+        Ok(Self { queue, length, counter, splitter, rows, row_len, zeros })
+    }
+
+    fn board_start() -> usize {
+        (nth::passes::<B>() * (DIGITS + PIVOT_WORDS) + PIVOT_WORDS).next_multiple_of(32)
+    }
+
+    /// Splits each row around the last of its first `wanted` keys, and writes the part of the result
+    /// that `outputs` names. Returns the word that says how many of those the first row has.
+    pub(super) fn launch(
+        &self,
+        lease: &mut Lease<'_>,
+        keys: Global<B>,
+        wanted: usize,
+        outputs: Outputs<B>,
+        order: NumberOrder<B>,
+    ) -> Result<Global<u64>> {
+        let Self { queue, length, rows, row_len, .. } = *self;
+        lease.zero(self.zeros)?;
+        let (words, passes) = (lease.global(self.zeros), nth::passes::<B>());
+        let (taken, row_words) = (words.skip(words.len() - 1), (words.len() - 1) / rows);
+        let batch =
+            |blocks: usize| Batch { keys, length, row_len, row_blocks: blocks as u32, row_words };
+        let pivots = |pass: usize| words.skip(passes * DIGITS + pass * PIVOT_WORDS);
+        let board = Board::new(words.skip(Self::board_start()), 1);
+
+        let blocks =
+            counting_blocks(&self.counter, row_len, (self.counter.resident_blocks() / rows).max(1));
+        for pass in 0..passes {
+            let (batch, pivots, counts) = (batch(blocks), pivots(pass), words.skip(pass * DIGITS));
+            let (rank, sieve) = (wanted.saturating_sub(1), Sieve::new(order, pass));
+            let params = count::Params { batch, rank, pivots, counts, board, sieve };
+            // SAFETY: the counts and the first pivot are zero, and each pass writes the next pivot.
+            unsafe { self.counter.launch(queue, rows * blocks, &params) }?;
+        }
+        let (tiles, Outputs { first, len, keys: target, indices: origins, .. }) =
+            (self.splitter.tiles(row_len), outputs);
+        let (batch, pivot, window) = (batch(tiles), pivots(passes), [first, len]);
+        let params =
+            split::Params { batch, pivot, window, target, origins, taken, wanted, board, order };
+        // SAFETY: the keys are apart from the outputs, which have a window for each row. The grid and
+        // the boards cover every tile, and the passes posted nothing.
+        unsafe { self.splitter.launch(queue, rows * tiles, &params) }?;
+        Ok(taken)
+    }
+}
 
 /// Splits the keys around the last of the first `wanted`, and hands those to `sort`.
 pub(crate) fn radix_select<K: Element, I: Index>(
@@ -20,9 +95,7 @@ pub(crate) fn radix_select<K: Element, I: Index>(
     order: NumberOrder<K::Bits>,
     sort: impl Fn(Call<'_>, SliceMut<'_, K>, Option<SliceMut<'_, I>>) -> Result<()>,
 ) -> Result<()> {
-    let (queue, length) = (call.queue, super::length(&call)?);
-    let counter = Kernel::load(queue.device(), K::Bits::NTH_COUNT)?;
-    let splitter = Kernel::load(queue.device(), K::Bits::NTH_SPLIT)?;
+    let queue = call.queue;
     let (source, mut output) = match keys {
         Io::Apart(source, output) => (Some(queue.global(source)?), output),
         Io::InPlace(keys) => (None, keys),
@@ -37,38 +110,18 @@ pub(crate) fn radix_select<K: Element, I: Index>(
     };
     let sort_bytes = crate::scratch_bytes(queue, |call| sort_front(call, &mut output))?;
 
-    // What must start at zero lies together, so that it is cleared at once.
-    let (passes, tiles) = (nth::passes::<K::Bits>(), splitter.tiles(len));
-    let pivot_words = (passes + 1) * size_of::<Pivot>() / size_of::<u64>();
-    let board_words = split::board_words(tiles);
     let mut layout = Layout::default();
-    let zeros = layout.add::<u64>(passes * DIGITS + board_words + pivot_words + 1);
+    let select = Select::new(&call, &mut layout, 1, len)?;
     let sort_scratch = layout.add::<u8>(sort_bytes);
     let originals = layout.add::<K>(if source.is_none() { len } else { 0 });
     let Some(mut lease) = layout.lease(queue, call.scratch)? else { return Ok(()) };
-    lease.zero(zeros)?;
     if source.is_none() {
         queue.copy(output.as_slice().cast::<u8>()?, lease.bytes(originals)?)?;
     }
     let keys = source.unwrap_or(lease.global(originals)).cast();
-    let (counts, rest) = (lease.global(zeros), lease.global(zeros).skip(passes * DIGITS));
-    let board = Board::new(rest.slice(0, board_words), 1);
-    let pivots = rest.slice(board_words, pivot_words).cast::<Pivot>();
-    let taken = rest.skip(board_words + pivot_words);
-
-    for pass in 0..passes {
-        let (pivots, counts) = (pivots.slice(pass, 2), counts.slice(pass * DIGITS, DIGITS));
-        let (rank, sieve) = (wanted.saturating_sub(1), Sieve::new(order, pass));
-        let params = count::Params { keys, length, rank, pivots, counts, board, sieve };
-        // SAFETY: the counts and the first pivot are zero, and each pass writes the next pivot.
-        unsafe { counter.launch(queue, counting_blocks(&counter, len, usize::MAX), &params) }?;
-    }
-    let pivot = pivots.skip(passes);
-    let params =
-        split::Params { keys, length, pivot, target, origins, taken, wanted, board, order };
-    // SAFETY: the keys are apart from the target, which is as long as the origins. The grid and the
-    // board cover every tile, and the passes posted nothing.
-    unsafe { splitter.launch(queue, tiles, &params) }?;
+    let outputs =
+        Outputs { first: 0, len: target.len(), keys: target, indices: origins, pads: false };
+    let taken = select.launch(&mut lease, keys, wanted, outputs, order)?;
 
     // SAFETY: this word of the lease is apart from the sort's scratch, and lasts as long.
     let taken = unsafe { offload::Slice::from_raw_parts(queue, taken.as_ptr(), 1) };

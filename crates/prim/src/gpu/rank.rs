@@ -1,20 +1,31 @@
 //! The launches that find ranks in rows: top-k, nth and top-p.
 
 use super::Kernel;
+use super::nth::Select;
 use super::sort::{Local, Payload, Shape, Sort};
 use crate::scratch::Layout;
 use crate::{Call, Result};
 use offload::{Device, Queue};
 use prim_kernels::comparator::NumberOrder;
 use prim_kernels::device::rank::window::{self, Outputs};
-use prim_kernels::device::rank::{Parts, nucleus, top};
+use prim_kernels::device::rank::{Parts, few, nucleus, top};
 use prim_kernels::device::segmented::Segments;
 use prim_kernels::device::sort::local::{Columns, Window};
 use prim_kernels::device::{Indices, Rows};
 use prim_kernels::instance::{HasRows, HasSort, Instance};
 use simt::Global;
+use std::alloc;
 use std::ops::Range;
 
+/// A wave reads so many items in about the time that a block takes to search a short row.
+const WAVE_READS: usize = 2400;
+/// The same for throughput, once every compute unit has [`WAVES_TO_FILL`] rows.
+const BUSY_WAVE_READS: usize = 6000;
+/// A wave reads its row once more for about every so many ranks.
+const RANKS_PER_READ: usize = 8;
+const WAVES_TO_FILL: usize = 16;
+/// A wave finds one rank in about the time that a block sorts this many items.
+const WAVE_RANK_COST: usize = 4;
 /// Rows of up to this many items are quicker to sort, many to a block, than to search.
 const SHORT_ROW: usize = 512;
 /// Rows of up to this many bytes keep a small block busy no longer than its barriers do.
@@ -93,6 +104,15 @@ impl<O: HasSort> Ranking<O> {
         let (len, size, Outputs { first, len: wanted, .. }) =
             (self.keys.len(), self.rows.size(), self.outputs);
         let are_whole = size != 0 && len.is_multiple_of(size) && call.held_len()?.is_none();
+        let (device, rows) = (call.queue.device(), self.rows.count());
+        let are_many = rows >= WAVES_TO_FILL * device.compute_units() as usize;
+        if first == 0 && (1..=few::MOST_RANKS).contains(&wanted) && size != 0 {
+            let reads = size.saturating_mul(RANKS_PER_READ + wanted) / RANKS_PER_READ;
+            let most_reads = if are_many { BUSY_WAVE_READS } else { WAVE_READS };
+            if WAVE_RANK_COST * wanted <= size && reads <= most_reads {
+                return self.take_few(call);
+            }
+        }
         if are_whole
             && (1..=size).contains(&wanted)
             && (size <= SHORT_ROW || 4 * wanted > size)
@@ -103,14 +123,66 @@ impl<O: HasSort> Ranking<O> {
             let columns = Columns { window, ..self.columns(sorted, indices) };
             return super::without_scratch(&call).map_or(Ok(()), |_| local.launch(columns));
         }
-        let is_few =
-            self.rows.count() <= FEW_ROWS && len * size_of::<O::Bits>() > FEW_ROWS * LAUNCH_BYTES;
-        if first != 0 && is_few
-            || !can_search::<O::Bits>(call.queue.device(), self.rows.longest(), wanted)?
-        {
-            return self.sort_and_copy(call);
+
+        let are_few = 2 * rows <= device.compute_units() as usize
+            && len * size_of::<O::Bits>() > rows * LAUNCH_BYTES;
+        let fits = can_search::<O::Bits>(device, self.rows.longest(), wanted)?;
+        if are_whole && rows != 0 && (first != 0 && are_few || !fits && 2 * wanted <= size) {
+            return self.select(call);
         }
-        self.search(call)
+        if fits && !(first != 0 && are_few && rows <= FEW_ROWS) {
+            self.search(call)
+        } else {
+            self.sort_and_copy(call)
+        }
+    }
+
+    /// A wave for each row.
+    fn take_few(self, call: Call<'_>) -> Result<()> {
+        let Self { keys, rows, outputs, numbers: order, .. } = self;
+        let (kernel, length) =
+            (Kernel::load(call.queue.device(), O::Bits::FEW)?, super::length(&call)?);
+        let Some(queue) = super::without_scratch(&call) else { return Ok(()) };
+        let params = few::Params { keys, length, row_len: rows.size() as u32, outputs, order };
+        // SAFETY: the outputs have a place for each rank of each row, and a wave has a lane for each.
+        unsafe { kernel.launch(queue, kernel.sweep_blocks(rows.count()), &params) }
+    }
+
+    /// A radix select by many blocks in each whole row, and then a sort of what it has found.
+    fn select(self, call: Call<'_>) -> Result<()> {
+        let (size, Outputs { len: wanted, keys: top, indices, .. }) =
+            (self.rows.size(), self.outputs);
+        let (values, payload) = match indices.is_wide() {
+            _ if indices.is_empty() => (Rows::NONE, Payload::None),
+            true => (
+                Rows::new::<u64>(indices.typed(), indices.typed()),
+                Payload::Values(alloc::Layout::new::<u64>()),
+            ),
+            false => (
+                Rows::new::<u32>(indices.typed(), indices.typed()),
+                Payload::Values(alloc::Layout::new::<u32>()),
+            ),
+        };
+        let ((order, bits), segments) =
+            (self.order.clone(), Some(Segments::of_size(wanted, top.len())));
+        let shape = Shape {
+            len: top.len(),
+            segments,
+            in_place: true,
+            writes_keys: true,
+            payload,
+            order,
+            bits,
+        };
+
+        let mut layout = Layout::default();
+        let select = Select::new(&call, &mut layout, self.rows.count(), size)?;
+        let sort = (wanted > 1).then(|| Sort::new(&call, &mut layout, shape)).transpose()?;
+        let Some(mut lease) = layout.lease(call.queue, call.scratch)? else { return Ok(()) };
+        let outputs = Outputs { first: self.outputs.first.min(size - 1), ..self.outputs };
+        select.launch(&mut lease, self.keys, outputs.first + wanted, outputs, self.numbers)?;
+        let columns = Columns { keys: top, values, ..self.columns(top, Indices::EMPTY) };
+        sort.map_or(Ok(()), |sort| sort.launch(&mut lease, columns))
     }
 
     fn columns(&self, sorted: Global<O::Bits>, indices: Indices) -> Columns<O::Bits> {
@@ -190,7 +262,7 @@ impl<O: HasSort> Ranking<O> {
         }
     }
 
-    /// For more ranks than a block has room for.
+    /// For most of the ranks of long rows, and for ragged rows that blocks cannot search.
     fn sort_and_copy(self, call: Call<'_>) -> Result<()> {
         let (queue, length, len) = (call.queue, super::length(&call)?, self.keys.len());
         let kernel = Kernel::load(queue.device(), O::Bits::WINDOW)?;

@@ -2,6 +2,7 @@
 
 mod accumulate;
 mod axes;
+mod bucket_sorts;
 mod expand;
 mod float_sums;
 mod histogram;

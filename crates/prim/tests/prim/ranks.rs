@@ -95,7 +95,14 @@ fn long_rows_are_cut_into_parts() {
     for (queue, distribution) in queues().iter().zip([4, 2, 5]) {
         for lengths in [&[140_000][..], &[5, 140_000, 70_000]] {
             let items = keys::<u64>(distribution, lengths.iter().sum(), &mut rng);
-            check(queue, &items, lengths, 33, 0, Order::ASCENDING);
+            check(
+                queue,
+                &items,
+                lengths,
+                33,
+                if lengths.len() == 1 { 77_777 } else { 0 },
+                Order::ASCENDING,
+            );
         }
     }
     check(
@@ -109,9 +116,35 @@ fn long_rows_are_cut_into_parts() {
 }
 
 #[test]
+fn a_wave_finds_the_first_few_of_a_short_row() {
+    let (mut rng, queues) = (Rng::with_seed(8), queues());
+    for distribution in 0..DISTRIBUTIONS {
+        let (queue, k) = (&queues[1 + distribution % 2], rng.usize(1..=32));
+        let lengths = [rng.usize(4 * k..=2400 * 8 / (8 + k)); 3];
+        check(
+            queue,
+            &keys::<f32>(distribution, 3 * lengths[0], &mut rng),
+            &lengths,
+            k,
+            0,
+            Order::DESCENDING,
+        );
+        check(
+            queue,
+            &keys::<u64>(distribution, 3 * lengths[0], &mut rng),
+            &lengths,
+            k,
+            0,
+            Order::ASCENDING,
+        );
+    }
+}
+
+#[test]
 fn more_ranks_than_a_block_can_sample_or_hold() {
     let mut rng = Rng::with_seed(7);
     for queue in &queues() {
+        check(queue, &keys::<i32>(5, 20_000, &mut rng), &[10_000; 2], 4_700, 0, Order::DESCENDING);
         for k in [2_500, 4_000] {
             check(
                 queue,

@@ -41,8 +41,8 @@ impl<K: Bits> Interpolation<K> {
 
     #[inline(always)]
     pub(super) fn fraction(self, key: K, tie: u32) -> u32 {
-        let fraction = self.unstretched(key, tie * self.tie_scale);
-        fraction + split(fraction, self.stretch).0
+        let fraction = self.unstretched(key, tie.wrapping_mul(self.tie_scale));
+        fraction.wrapping_add(split(fraction, self.stretch).0)
     }
 }
 

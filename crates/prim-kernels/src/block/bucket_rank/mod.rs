@@ -6,16 +6,21 @@
 //! take one round, floats and other smooth distributions two, and clusters and ties a few more.
 
 mod interpolation;
+mod members;
+mod places;
+
+pub(crate) use places::{first_place, for_each_item, for_each_padded, group, padded, step};
 
 use super::words::{Extremes, WordScan};
 use crate::bits::Bits;
 use interpolation::{Interpolation, split};
+use members::Members;
 use simt::{Arena, Shared};
 
 /// A bucket with more items than this is divided again.
-const CROWDED: u32 = 20;
+const CROWDED: u32 = 12;
 /// Segments of up to this many items are ranked by counting alone.
-const SHORT: u32 = 32;
+const SHORT: u32 = 16;
 /// The starts of two crowded buckets differ in more than their lowest so many bits.
 const CROWD_SHIFT: u32 = CROWDED.ilog2();
 
@@ -40,7 +45,7 @@ impl Run {
     }
 }
 
-/// A tile to rank, as one thread sees it.
+/// A tile to rank, as one thread sees it. The functions also get the places of the [padding](padded).
 pub(crate) struct Entries<'a, K, Tie, Segment, const ITEMS: usize> {
     pub(crate) keys: &'a [K; ITEMS],
     /// How many items the tile has.
@@ -56,35 +61,25 @@ pub(crate) struct Entries<'a, K, Tie, Segment, const ITEMS: usize> {
     pub(crate) longest: u32,
 }
 
-/// Runs `$body` for each of this thread's `ITEMS` items that is among the tile's first `$len`, with
-/// its place there if asked. Neighbouring threads have neighbouring places.
-///
-/// What follows from the places is worked out afresh in each use, which is cheaper than registers.
-macro_rules! for_each_item {
-    ($item:ident $(at $place:ident)? in $len:expr => $body:block) => {
-        let (len, thread): (u32, u32) = ($len, simt::opaque(simt::thread_index() as u32));
-        for $item in 0..ITEMS {
-            let step = ($item * simt::block_threads()) as u32;
-            if step.cast_signed() < len.wrapping_sub(thread).cast_signed() {
-                $(let $place = thread + step;)?
-                $body
-            }
-        }
-    };
+impl<K, Tie, Segment: Fn(u32) -> Run, const ITEMS: usize> Entries<'_, K, Tie, Segment, ITEMS> {
+    /// Each place of the padding is a segment of its own.
+    #[inline(always)]
+    fn segment_at(&self, place: u32) -> Run {
+        let segment = (self.segment)(place);
+        if place < self.len { segment } else { Run::new(place, 1) }
+    }
 }
-pub(crate) use for_each_item;
 
 /// Storage for ranking keys of type `K`, with tie-breakers that fit a `T`.
 #[derive(Clone, Copy)]
 pub(crate) struct BucketRank<K, T> {
     /// For each bucket a count, and then its [`Run`].
     buckets: Shared<u32>,
-    /// The entries, bucket after bucket. They take the buckets' memory.
-    keys: Shared<K>,
-    ties: Shared<T>,
+    /// Takes the buckets' memory.
+    members: Members<K, T>,
     /// One member of each crowded bucket, and the bits in which others differ from it.
-    member_keys: Shared<K>,
-    member_ties: Shared<u32>,
+    probe_keys: Shared<K>,
+    probe_ties: Shared<u32>,
     differences: Shared<u32>,
     extremes: Extremes<K>,
     scan: WordScan,
@@ -98,15 +93,15 @@ impl<K: Bits, T: Bits> BucketRank<K, T> {
         assert!(len < 1 << 16, "a rank must fit 16 bits");
         let (extremes, scan) = (Extremes::new(arena, threads), WordScan::new(arena, threads));
         let mut later = *arena;
-        let (keys, ties) = (later.take(len), later.take(len));
+        let members = Members::new(&mut later, len);
         let (buckets, crowds) = (arena.take(len), len >> CROWD_SHIFT);
-        let (member_keys, member_ties) = (arena.take(crowds), arena.take(crowds));
+        let (probe_keys, probe_ties) = (arena.take(crowds), arena.take(crowds));
         let differences = arena.take(2 * crowds);
         arena.overlay(later);
-        Self { buckets, keys, ties, member_keys, member_ties, differences, extremes, scan }
+        Self { buckets, members, probe_keys, probe_ties, differences, extremes, scan }
     }
 
-    /// The rank of each of this thread's entries. Has barriers, but none at either end.
+    /// The rank of each of this thread's entries; in the padding, its place. Has barriers, but none at either end.
     #[inline(always)]
     pub(crate) fn rank<const ITEMS: usize>(
         self,
@@ -115,9 +110,9 @@ impl<K: Bits, T: Bits> BucketRank<K, T> {
         // Each word is a `Run` of under 256 ranks, and in its top byte the item's slot in that.
         let mut slots = [0; ITEMS];
         if entries.longest <= SHORT {
-            for_each_item!(item at place in entries.len => {
-                let segment = (entries.segment)(place);
-                slots[item] = segment.0 | (place - segment.start()) << 24;
+            for_each_padded!(item at place in entries.len => {
+                let segment = entries.segment_at(place);
+                slots[item] = simt::rolled(segment.0 | (place - segment.start()) << 24);
             });
         } else {
             self.distribute(&entries, &mut slots);
@@ -141,7 +136,7 @@ impl<K: Bits, T: Bits> BucketRank<K, T> {
         let (least, greatest) = self.extremes.of(least, greatest);
         let interpolation = Interpolation::new(least, greatest, entries.ties);
         let first_split = |interpolation: Interpolation<K>, item: usize, place: u32| {
-            let segment = (entries.segment)(place);
+            let segment = entries.segment_at(place);
             let (part, rest) = split(
                 interpolation.fraction(keys[item], (entries.tie)(item, place)),
                 segment.len(),
@@ -150,23 +145,26 @@ impl<K: Bits, T: Bits> BucketRank<K, T> {
         };
 
         // Until the end, each word is a bucket's number, and above it the item's slot there.
-        for_each_item!(item at place in len => {
-            slots[item] = first_split(interpolation, item, place).0;
+        for_each_padded!(item at place in len => {
+            slots[item] = simt::rolled(first_split(interpolation, item, place).0);
         });
         let mut round = 0;
         loop {
-            for_each_item!(item in len => {
+            for_each_padded!(item in len => {
                 slots[item] |= self.buckets.fetch_add(slots[item] as usize, 1) << 16;
             });
+            for item in 0..ITEMS {
+                slots[item] = simt::rolled(slots[item]);
+            }
             if !self.lay_out_buckets::<ITEMS>(len) {
                 break;
             }
             if round == 0 {
                 let interpolation = interpolation.afresh();
-                for_each_item!(item at place in len => {
+                for_each_padded!(item at place in len => {
                     let bucket = self.run(slots[item]);
                     let (_, rest) = first_split(interpolation, item, place);
-                    slots[item] = bucket.start() + split(rest, bucket.len()).0;
+                    slots[item] = simt::rolled(bucket.start() + split(rest, bucket.len()).0);
                 });
                 simt::barrier();
                 self.clear::<ITEMS>(len);
@@ -176,8 +174,8 @@ impl<K: Bits, T: Bits> BucketRank<K, T> {
             }
             round += 1;
         }
-        for_each_item!(item in len => {
-            slots[item] = self.run(slots[item]).0 | slots[item] >> 16 << 24;
+        for_each_padded!(item in len => {
+            slots[item] = simt::rolled(self.run(slots[item]).0 | slots[item] >> 16 << 24);
         });
         simt::barrier();
     }
@@ -217,7 +215,7 @@ impl<K: Bits, T: Bits> BucketRank<K, T> {
             }
         }
         let first = simt::opaque(simt::thread_index() as u32) as usize * ITEMS;
-        if (first as u32) < len {
+        if (first as u32) < padded::<ITEMS>(len) {
             if ITEMS.is_multiple_of(4) {
                 in_groups::<ITEMS, 4>(self.buckets, first, access, &mut change);
             } else {
@@ -263,50 +261,52 @@ impl<K: Bits, T: Bits> BucketRank<K, T> {
         let grain = K::BITS.div_ceil(32);
         let (keys, len) = (entries.keys, entries.len);
         let crowd = |bucket: Run| (bucket.start() >> CROWD_SHIFT) as usize;
-        for_each_item!(item at place in len => {
+        for_each_padded!(item at place in len => {
             let bucket = self.run(slots[item]);
             if bucket.len() > CROWDED && slots[item] >> 16 == 0 {
-                self.member_keys.write(crowd(bucket), keys[item]);
-                self.member_ties.write(crowd(bucket), (entries.tie)(item, place));
+                self.probe_keys.write(crowd(bucket), keys[item]);
+                self.probe_ties.write(crowd(bucket), (entries.tie)(item, place));
                 let assumed = if compares_ties { 0 } else { entries.ties - 1 };
                 self.differences.write(2 * crowd(bucket), 0);
                 self.differences.write(2 * crowd(bucket) + 1, assumed);
             }
-            slots[item] = bucket.0;
+            slots[item] = simt::rolled(bucket.0);
         });
         simt::barrier();
 
         self.clear::<ITEMS>(len);
-        for_each_item!(item at place in len => {
-            let bucket = Run(slots[item]);
+        let zero = simt::opaque(0);
+        for_each_padded!(item at place in len => {
+            let bucket = Run(slots[item] + zero);
             if bucket.len() > CROWDED {
                 let at = crowd(bucket);
-                let bits = (keys[item] ^ self.member_keys.read(at)).bit_len();
+                let bits = (keys[item] ^ self.probe_keys.read(at)).bit_len();
                 if bits != 0 {
                     self.differences.fetch_or(2 * at, 1 << ((bits - 1) / grain));
                 } else if compares_ties {
-                    let difference = (entries.tie)(item, place) ^ self.member_ties.read(at);
+                    let difference = (entries.tie)(item, place) ^ self.probe_ties.read(at);
                     self.differences.fetch_or(2 * at + 1, difference);
                 }
             }
         });
         simt::barrier();
 
-        for_each_item!(item at place in len => {
-            let bucket = Run(slots[item]);
-            slots[item] = bucket.start();
+        let zero = simt::opaque(0);
+        for_each_padded!(item at place in len => {
+            let bucket = Run(slots[item] + zero);
+            let mut part = 0;
             if bucket.len() > CROWDED {
                 let of_keys = self.differences.read(2 * crowd(bucket));
                 let fraction = if of_keys != 0 {
-                    let key: u64 = keys[item].into();
-                    (key << (64 - grain * of_keys.bit_len()) >> 32) as u32
+                    (keys[item] << (K::BITS - grain * of_keys.bit_len())).leading_word()
                 } else {
                     let of_ties = self.differences.read(2 * crowd(bucket) + 1);
                     (entries.tie)(item, place) << of_ties.leading_zeros()
                 };
                 // A power of two of parts is sure to tell apart the entries that differ most.
-                slots[item] += fraction >> (32 - bucket.len().ilog2());
+                part = fraction >> (bucket.len().leading_zeros() + 1);
             }
+            slots[item] = simt::rolled(bucket.start() + part);
         });
     }
 
@@ -317,35 +317,18 @@ impl<K: Bits, T: Bits> BucketRank<K, T> {
         entries: &Entries<'_, K, impl Fn(usize, u32) -> u32, impl Fn(u32) -> Run, ITEMS>,
         mut slots: [u32; ITEMS],
     ) -> [u32; ITEMS] {
-        for_each_item!(item at place in entries.len => {
+        // Copies go into the packed word, or each original would hold a pair of registers throughout.
+        let zero = simt::opaque(0);
+        let copy = |key: K| if K::BITS <= 32 { key ^ K::truncate(zero.into()) } else { key };
+        for_each_padded!(item at place in entries.len => {
             let at = (Run(slots[item]).start() + (slots[item] >> 24)) as usize;
-            self.keys.write(at, entries.keys[item]);
-            self.ties.write(at, T::truncate((entries.tie)(item, place).into()));
+            self.members.write(at, copy(entries.keys[item]), (entries.tie)(item, place) + zero);
         });
         simt::barrier();
-        for_each_item!(item at place in entries.len => {
-            let (bucket, key) = (Run(slots[item] & 0xff_ffff), entries.keys[item]);
-            let (start, end) = (bucket.start(), bucket.start() + bucket.len());
-            let (mut lesser, mut equal, mut at) = (0, 0, start);
-            loop {
-                at = simt::rolled(at);
-                let other = self.keys.read(at as usize);
-                lesser += u32::from(other < key);
-                equal += u32::from(other == key);
-                at += 1;
-                if at == end {
-                    break;
-                }
-            }
-            if equal > 1 {
-                let tie = T::truncate((entries.tie)(item, place).into());
-                while at != start {
-                    at = simt::rolled(at) - 1;
-                    let is_before = self.ties.read(at as usize) < tie;
-                    lesser += u32::from(is_before & (self.keys.read(at as usize) == key));
-                }
-            }
-            slots[item] = start + lesser;
+        let mask = simt::opaque(0xff_ffff);
+        for_each_padded!(item at place in entries.len => {
+            let (bucket, key) = (Run(slots[item] & mask), entries.keys[item]);
+            slots[item] = simt::rolled(self.members.rank(bucket, key, || (entries.tie)(item, place)));
         });
         slots
     }

@@ -1,25 +1,23 @@
 //! One digit of a radix select: every block counts, and the last to finish picks the digit.
 
-use super::{DIGITS, Pivot, Sieve};
+use super::{Batch, DIGITS, Pivot, Sieve};
 use crate::bits::Bits;
 use crate::block::{self, BinTable, Broadcast};
 use crate::config::DigitCountConfig;
-use crate::device::histogram::{Each, worthwhile_copies};
-use crate::device::{Board, Length, sweep};
+use crate::device::histogram::Each;
+use crate::device::{Board, sweep_share};
 use simt::{Arena, Global, KernelInfo};
 
 /// The parameters of [`run`].
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Params<B> {
-    /// The keys.
-    pub keys: Global<B>,
-    /// How many of them count.
-    pub length: Length,
+    /// The rows.
+    pub batch: Batch<B>,
     /// The rank that is sought. One past the last key means the last key.
     pub rank: usize,
     /// The pivot that the pass before left, or zeros, and then room for this pass's.
-    pub pivots: Global<Pivot>,
+    pub pivots: Global<u64>,
     /// [`DIGITS`] zeros.
     pub counts: Global<u64>,
     /// For its tickets.
@@ -28,7 +26,7 @@ pub struct Params<B> {
     pub sieve: Sieve<B>,
 }
 
-/// This kernel's shape. Its grid is that of a [histogram](crate::device::histogram::info).
+/// This kernel's shape. A block may count under 2^32 keys.
 pub const fn info<B>(config: DigitCountConfig) -> KernelInfo {
     let mut arena = Arena::new();
     Storage::new(&mut arena, config);
@@ -52,37 +50,40 @@ impl Storage {
     }
 }
 
-/// The kernel.
+/// Counts this block's share of its row.
 #[inline(always)]
 pub fn run<B: Bits, const LANES: usize, const VECTORS: usize>(
     params: &Params<B>,
     config: DigitCountConfig,
 ) {
-    let Params { pivots, counts, sieve, .. } = *params;
+    let Params { batch, sieve, .. } = *params;
     let storage = Storage::new(&mut Arena::new(), config);
-    let (keys, pivot, blocks) =
-        (params.length.of(params.keys), pivots.read(0), simt::grid_blocks());
+    let ((row, block, keys), blocks) = (batch.share(), batch.row_blocks as usize);
+    let (counts, board) =
+        (params.counts.skip(row * batch.row_words), params.board.skip(row * batch.row_words));
+    let pivots = params.pivots.skip(row * batch.row_words).cast::<Pivot>();
+    let pivot = pivots.read(0);
     if keys.is_empty() {
         return;
     }
 
     // After the first digit, few keys are left to count.
     let expected = if pivot.equal == 0 { keys.len() } else { pivot.equal as usize };
-    let table = storage.table.with_bins(DIGITS, worthwhile_copies(expected, DIGITS));
+    let table = storage.table.with_bins(DIGITS, expected >> blocks.ilog2() >> DIGITS.ilog2());
     table.clear();
     let mut count = Each(|item| {
         if let Some(digit) = sieve.digit(pivot, item) {
             table.count(digit);
         }
     });
-    sweep::<_, _, LANES, VECTORS>(keys, blocks, &mut count);
+    sweep_share::<_, _, LANES, VECTORS>(keys, block, blocks, &mut count);
     table.for_each_count(|digit, count| {
         counts.fetch_add(digit, count.into());
     });
 
     simt::publish_block();
     let is_last = storage.is_last.from_first_thread(|| {
-        let ticket = params.board.draw_ticket(blocks);
+        let ticket = board.draw_ticket(blocks);
         simt::acquire_fence();
         ticket == blocks - 1
     });

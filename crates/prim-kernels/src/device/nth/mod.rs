@@ -1,13 +1,16 @@
 //! Radix select: finds the key of one rank, highest digit first, and splits the items around it.
 //!
 //! One [`count`] per digit reads the keys and narrows down the [`Pivot`]. One [`split`] then writes
-//! the lesser, the equal and the greater items, each kind in its original order.
+//! the lesser, the equal and the greater items, each kind in its original order. A [`Batch`] of
+//! equal rows shares those launches.
 
 pub mod count;
 pub mod split;
 
 use crate::bits::Bits;
 use crate::comparator::NumberOrder;
+use crate::device::Length;
+use simt::Global;
 
 /// The width of a digit.
 pub const DIGIT_BITS: u32 = 11;
@@ -29,6 +32,36 @@ crate::plain! {
         pub less: u64,
         /// How many keys have the same.
         pub equal: u64,
+    }
+}
+
+/// Equal rows, each with blocks and scratch of its own. Parameters name the first row's scratch.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Batch<B> {
+    /// The keys, in whole rows.
+    pub keys: Global<B>,
+    /// How many of them count. Only a single row may be cut short.
+    pub length: Length,
+    /// The items in a row.
+    pub row_len: usize,
+    /// How many of the grid's blocks each row has.
+    pub row_blocks: u32,
+    /// The words from one row's scratch to the next's.
+    pub row_words: usize,
+}
+
+impl<B: Bits> Batch<B> {
+    /// This block's row, its number among that row's blocks, and the row's keys.
+    #[inline(always)]
+    fn share(self) -> (usize, usize, Global<B>) {
+        let block = simt::block_index() as u32;
+        let (row, keys) = ((block / self.row_blocks) as usize, self.length.of(self.keys));
+        (
+            row,
+            (block % self.row_blocks) as usize,
+            keys.slice(row * self.row_len, self.row_len.min(keys.len())),
+        )
     }
 }
 

@@ -1,26 +1,26 @@
 //! The last launch of a radix select: a stable partition into lesser, equal and greater keys. The
 //! pivot tells where each kind starts, so all three go straight to their places.
 
-use super::Pivot;
+use super::{Batch, Pivot};
 use crate::Combine;
 use crate::bits::Bits;
 use crate::block::{self, Broadcast};
 use crate::comparator::NumberOrder;
 use crate::config::SearchConfig;
-use crate::device::{Board, Indices, Length, LookBack, tile_of};
+use crate::device::{Board, Indices, LookBack, tile_of};
 use simt::{Arena, Global, KernelInfo, wave};
 
 /// The parameters of [`run`].
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Params<B> {
-    /// The keys.
-    pub keys: Global<B>,
-    /// How many of them count.
-    pub length: Length,
+    /// The rows.
+    pub batch: Batch<B>,
     /// The pivot, with all its digits.
-    pub pivot: Global<Pivot>,
-    /// Gets as many of the partitioned keys as fit.
+    pub pivot: Global<u64>,
+    /// How many of a row's partitioned keys are left out, and how many after those are written.
+    pub window: [usize; 2],
+    /// Gets them, row after row.
     pub target: Global<B>,
     /// If there are any, they get the positions that those came from.
     pub origins: Indices,
@@ -52,7 +52,7 @@ pub const fn board_words(tiles: usize) -> usize {
     LookBack::<Tally>::board_words(tiles)
 }
 
-/// This kernel's shape. The grid needs a block for each tile.
+/// This kernel's shape. The grid needs a block for each tile of each row.
 pub const fn info<B>(config: SearchConfig) -> KernelInfo {
     assert!(config.threads * config.items < 1 << 16, "a tile's counts have 16 bits");
     let mut arena = Arena::new();
@@ -77,20 +77,22 @@ impl Storage {
     }
 }
 
-/// The kernel.
+/// Splits one tile of this block's row.
 #[inline(always)]
 pub fn run<B: Bits, const ITEMS: usize>(params: &Params<B>, config: SearchConfig) {
     const PAUSE: u32 = 100;
-    let Params { target, origins, board, order, .. } = *params;
+    let Params { batch, window: [skipped, width], target, origins, order, .. } = *params;
     let storage = Storage::new(&mut Arena::new(), config);
-    let (keys, pivot) = (params.length.of(params.keys), params.pivot.read(0));
+    let (row, block, keys) = batch.share();
+    let board = params.board.skip(row * batch.row_words);
+    let pivot = params.pivot.skip(row * batch.row_words).cast::<Pivot>().read(0);
     let tile_items = config.threads * ITEMS;
     let tiles = keys.len().div_ceil(tile_items);
-    if simt::block_index() >= tiles {
+    if block >= tiles {
         return;
     }
     let tile = storage.ticket.from_first_thread(|| board.draw_ticket(tiles));
-    if tile == 0 && simt::thread_index() == 0 {
+    if row == 0 && tile == 0 && simt::thread_index() == 0 {
         params.taken.write(0, params.wanted.min(keys.len()) as u64);
     }
 
@@ -116,7 +118,7 @@ pub fn run<B: Bits, const ITEMS: usize>(params: &Params<B>, config: SearchConfig
     let [less_before, equal_before] = Tally.combine(earlier_tiles, earlier_waves);
 
     // Most waves of a top-k have nothing to write.
-    if pivot.less + pivot.equal >= target.len() as u64 && !wave::any(lesser | equal != 0) {
+    if pivot.less + pivot.equal >= (skipped + width) as u64 && !wave::any(lesser | equal != 0) {
         return;
     }
     let first = tile * tile_items + run;
@@ -134,8 +136,9 @@ pub fn run<B: Bits, const ITEMS: usize>(params: &Params<B>, config: SearchConfig
             [_, true] => (starts[1], ranks[1]),
             _ => (starts[2], offset - ranks[0] - ranks[1]),
         };
-        let place = start as usize + rank as usize;
-        if index(item) < len && place < target.len() {
+        let column = (start as usize + rank as usize).wrapping_sub(skipped);
+        if index(item) < len && column < width {
+            let place = row * width + column;
             target.write(place, items[item]);
             if !origins.is_empty() {
                 origins.write(place, first + offset as usize);

@@ -1,5 +1,6 @@
 //! The few entries of a row that may be wanted, in workgroup memory.
 
+use super::keying::Keying;
 use super::{Bounds, Entry, Row};
 use crate::bits::Bits;
 use crate::block::bucket_rank::{BucketRank, Entries, Run, for_each_item};
@@ -43,7 +44,7 @@ impl<B: Bits> Candidates<B> {
     #[inline(always)]
     pub(super) fn collect<const LANES: usize, const VECTORS: usize>(
         self,
-        row: Row<B, impl Fn(B) -> B + Copy, LANES, VECTORS>,
+        row: Row<B, impl Keying<B>, LANES, VECTORS>,
         bounds: Bounds<B>,
     ) -> u32 {
         simt::barrier();
@@ -51,7 +52,7 @@ impl<B: Bits> Candidates<B> {
             self.count.write(0, 0);
         }
         simt::barrier();
-        row.for_each_within(bounds, |Entry { key, tie }| {
+        row.for_each_within::<true>(bounds, |Entry { key, tie }| {
             let at = self.count.fetch_add(0, 1);
             if at < self.capacity() {
                 self.keys.write(at as usize, key);

@@ -7,6 +7,8 @@
 //! An entry is a key and a number that breaks ties, so equal keys are no special case.
 
 mod candidates;
+pub mod few;
+mod keying;
 mod narrow;
 pub mod nucleus;
 mod parts;
@@ -19,6 +21,7 @@ pub use parts::Parts;
 use crate::bits::Bits;
 use crate::device::segmented::Segments;
 use crate::device::{Length, Visitor, sweep_share};
+use keying::{Interval, Keying};
 use simt::{Fault, Global};
 
 /// Ordered by key, and then by tie-breaker.
@@ -53,12 +56,10 @@ impl<B: Bits> Bounds<B> {
 #[derive(Clone, Copy)]
 struct Row<B, Key, const LANES: usize, const VECTORS: usize> {
     items: Global<B>,
-    key: Key,
-    /// Whether later items win ties.
-    is_reversed: bool,
+    keying: Key,
 }
 
-impl<B: Bits, Key: Fn(B) -> B + Copy, const LANES: usize, const VECTORS: usize>
+impl<B: Bits, Key: Keying<B>, const LANES: usize, const VECTORS: usize>
     Row<B, Key, LANES, VECTORS>
 {
     #[inline(always)]
@@ -66,45 +67,55 @@ impl<B: Bits, Key: Fn(B) -> B + Copy, const LANES: usize, const VECTORS: usize>
         self.items.len() as u32
     }
 
-    /// The tie-breaker of a position, and so too the position of a tie-breaker.
+    /// Shares out the entries within `bounds` among the block's threads. If they are `FEW`, this is the
+    /// row's last read, and items are first tested by their own bits.
     #[inline(always)]
-    fn tie(self, position: u32) -> u32 {
-        if self.is_reversed { self.len() - 1 - position } else { position }
-    }
-
-    /// Shares out the entries within `bounds` among the block's threads.
-    #[inline(always)]
-    fn for_each_within(self, bounds: Bounds<B>, visit: impl FnMut(Entry<B>)) {
-        let mut filter = Filter { row: self, bounds, visit };
-        sweep_share::<_, _, LANES, VECTORS>(self.items, 0, 1, &mut filter);
+    fn for_each_within<const FEW: bool>(self, bounds: Bounds<B>, visit: impl FnMut(Entry<B>)) {
+        let intervals = self.keying.preimage(bounds.first.key, bounds.last.key);
+        let mut filter = Filter::<_, _, _, FEW> {
+            keying: self.keying,
+            len: self.len(),
+            bounds,
+            intervals,
+            visit,
+        };
+        // Where every item is worked on, more loads in flight gain nothing for their registers.
+        match (FEW, LANES) {
+            (true, _) => sweep_share::<_, _, LANES, VECTORS>(self.items, 0, 1, &mut filter),
+            (false, ..=4) => sweep_share::<_, _, LANES, 2>(self.items, 0, 1, &mut filter),
+            (false, _) => sweep_share::<_, _, LANES, 1>(self.items, 0, 1, &mut filter),
+        }
     }
 }
 
-struct Filter<B, R, V> {
-    row: R,
+struct Filter<B, Key, V, const FEW: bool> {
+    keying: Key,
+    len: u32,
     bounds: Bounds<B>,
+    intervals: [Interval<B>; 2],
     visit: V,
 }
 
-impl<B: Bits, Key: Fn(B) -> B + Copy, V: FnMut(Entry<B>), const LANES: usize, const VECTORS: usize>
-    Visitor<B> for Filter<B, Row<B, Key, LANES, VECTORS>, V>
+impl<B: Bits, Key: Keying<B>, V: FnMut(Entry<B>), const FEW: bool> Visitor<B>
+    for Filter<B, Key, V, FEW>
 {
+    const IS_LAST_READER: bool = FEW;
+
     #[inline(always)]
-    fn visit<const N: usize>(&mut self, mut items: [B; N], first: usize) {
-        let Bounds { first: least, last: greatest } = self.bounds;
-        // Most vectors have no key in range, and cost one branch.
-        let mut nearest = B::MAX;
-        for at in 0..N {
-            items[at] = (self.row.key)(items[at]);
-            nearest = nearest.min(items[at].wrapping_sub(least.key));
-        }
-        if nearest > greatest.key.wrapping_sub(least.key) {
+    fn visit<const N: usize>(&mut self, items: [B; N], first: usize) {
+        let [one, other] = self.intervals;
+        if FEW && !(one.has_any(&items) | other.has_any(&items)) {
             return;
         }
         for at in 0..N {
-            let entry = Entry { key: items[at], tie: self.row.tie((first + at) as u32) };
-            if !entry.is_before(least) & !greatest.is_before(entry) {
-                (self.visit)(entry);
+            if !FEW || one.has_any(&[items[at]]) | other.has_any(&[items[at]]) {
+                // The hint keeps this a branch, which most waves skip.
+                let position =
+                    if FEW { simt::rolled(first as u32) } else { first as u32 } + at as u32;
+                let entry = self.keying.entry(items[at], position, self.len);
+                if !entry.is_before(self.bounds.first) & !self.bounds.last.is_before(entry) {
+                    (self.visit)(entry);
+                }
             }
         }
     }
@@ -124,4 +135,14 @@ fn checked_rows(rows: Segments, length: Length, capacity: usize) -> Segments {
 fn extent(rows: Segments, row: usize) -> (usize, usize) {
     let start = rows.offset(row);
     (start, rows.offset(row + 1).saturating_sub(start))
+}
+
+/// Asks the cache for as much of a block's items as it can hold for every block of the grid, so that
+/// memory works while the block samples.
+#[inline(always)]
+fn prefetch_start<B>(items: Global<B>) {
+    const GRID_BYTES: u32 = 1 << 24;
+    let share =
+        (GRID_BYTES >> (simt::grid_blocks() as u32).ilog2().min(9)) as usize / size_of::<B>();
+    items.slice(0, items.len().min(share)).prefetch();
 }

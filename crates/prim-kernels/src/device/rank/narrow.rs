@@ -1,6 +1,7 @@
 //! Radix select within a block: each read of the row narrows down, by one digit, the range of entries
 //! in which their running weight first passes a limit.
 
+use super::keying::Keying;
 use super::{Bounds, Entry, Row};
 use crate::bits::Bits;
 use crate::block::words::Extremes;
@@ -150,7 +151,7 @@ impl<B: Bits> Narrower<B> {
     #[inline(always)]
     pub(super) fn narrow<S: Scale<B>, const LANES: usize, const VECTORS: usize>(
         self,
-        row: Row<B, impl Fn(B) -> B + Copy, LANES, VECTORS>,
+        row: Row<B, impl Keying<B>, LANES, VECTORS>,
         scale: S,
         cell: Cell<B>,
         limit: impl FnOnce(f64) -> f64,
@@ -206,7 +207,7 @@ impl<B: Bits> Narrower<B> {
     #[inline(always)]
     fn count<S: Scale<B>, const LANES: usize, const VECTORS: usize>(
         self,
-        row: Row<B, impl Fn(B) -> B + Copy, LANES, VECTORS>,
+        row: Row<B, impl Keying<B>, LANES, VECTORS>,
         bounds: Bounds<B>,
         digit: Digit,
     ) -> (B, B) {
@@ -215,7 +216,7 @@ impl<B: Bits> Narrower<B> {
         for_each_index(self.offsets.len() / 4, |at| self.offsets.write_array(4 * at, [0; 4]));
         simt::barrier();
         let (mut least, mut greatest) = (B::MAX, B::ZERO);
-        row.for_each_within(bounds, |entry| {
+        row.for_each_within::<false>(bounds, |entry| {
             (least, greatest) = (least.min(entry.key), greatest.max(entry.key));
             let (bin, offset) = (digit.bin(entry), digit.offset(entry.key));
             self.counts.fetch_add(bin, 1);

@@ -4,8 +4,9 @@
 //! share of 1 drops only zeros, however small the other weights are.
 
 use super::candidates::Candidates;
+use super::keying::{Interval, Keying};
 use super::narrow::{Cell, Narrower, Scale, Tally};
-use super::{Row, checked_rows, extent};
+use super::{Row, checked_rows, extent, prefetch_start};
 use crate::bits::Bits;
 use crate::block;
 use crate::block::bucket_rank::for_each_item;
@@ -41,6 +42,23 @@ impl<B: Bits> Weights<B> {
         let bits = key.min(infinity - 1) << (f64::MANTISSA_DIGITS - 1 - infinity.trailing_zeros());
         // Exact, and lifts the narrow formats clear of the subnormal numbers.
         f64::from_bits(bits) * if B::BITS < 64 { f64::from_bits(1923 << 52) } else { 1.0 }
+    }
+}
+
+impl<B: Bits> Keying<B> for Weights<B> {
+    const IS_REVERSED: bool = true;
+
+    #[inline(always)]
+    fn key(self, item: B) -> B {
+        Self::key(self, item)
+    }
+
+    #[inline(always)]
+    fn preimage(self, first: B, last: B) -> [Interval<B>; 2] {
+        let weightless = self.infinity.wrapping_add(B::truncate(1));
+        let (first, last) =
+            if first == B::ZERO { (weightless, last.min(self.infinity)) } else { (first, last) };
+        [Interval::new(first, last); 2]
     }
 }
 
@@ -166,8 +184,9 @@ pub fn run<B: Bits, const ITEMS: usize, const LANES: usize, const VECTORS: usize
     if len == 0 {
         return block::for_each_index(1, |_| write(0, B::ZERO, usize::MAX));
     }
-    let (items, key) = (params.items.slice(start, len), move |item| weights.key(item));
-    let row = Row::<_, _, LANES, VECTORS> { items, key, is_reversed: true };
+    let items = params.items.slice(start, len);
+    block::for_each_index(1, |_| prefetch_start(items));
+    let row = Row::<_, _, LANES, VECTORS> { items, keying: weights };
 
     // The first weight to be seen is the whole row's.
     let mut allowed = None;

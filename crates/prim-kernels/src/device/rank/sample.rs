@@ -1,5 +1,6 @@
 //! A bound that a row's first few entries very likely lie under, from a sample of it.
 
+use super::keying::Keying;
 use super::{Entry, Row};
 use crate::bits::Bits;
 use crate::block::bucket_rank::{BucketRank, Entries, Run};
@@ -54,7 +55,7 @@ impl<B: Bits> Sampler<B> {
     #[inline(always)]
     pub(super) fn bound<const LANES: usize, const VECTORS: usize>(
         self,
-        row: Row<B, impl Fn(B) -> B + Copy, LANES, VECTORS>,
+        row: Row<B, impl Keying<B>, LANES, VECTORS>,
         plan: Plan,
     ) -> Entry<B> {
         // The row is cut into equal strata. Each gives one item, from a place that no period of the
@@ -75,7 +76,7 @@ impl<B: Bits> Sampler<B> {
                 (position, row.items.read(position as usize))
             });
             for step in 0..BATCH as usize {
-                let entry = Entry { key: (row.key)(batch[step].1), tie: row.tie(batch[step].0) };
+                let entry = row.keying.entry(batch[step].1, batch[step].0, row.len());
                 least = if entry.is_before(least) { entry } else { least };
             }
             draw = simt::rolled(draw + BATCH);

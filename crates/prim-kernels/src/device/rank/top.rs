@@ -1,10 +1,11 @@
 //! A block finds consecutive ranks of one row, or of one [part](Parts) of a row, in order.
 
 use super::candidates::Candidates;
+use super::keying::Keying;
 use super::narrow::{Cell, Count, Narrower};
 use super::sample::{Plan, Sampler};
 use super::window::Outputs;
-use super::{Bounds, Entry, Parts, Row, checked_rows, extent};
+use super::{Bounds, Entry, Parts, Row, checked_rows, extent, prefetch_start};
 use crate::bits::Bits;
 use crate::block::bucket_rank::for_each_item;
 use crate::block::for_each_index;
@@ -75,7 +76,7 @@ impl<B: Bits> Storage<B> {
     #[inline(always)]
     fn find<const LANES: usize, const VECTORS: usize>(
         self,
-        row: Row<B, impl Fn(B) -> B + Copy, LANES, VECTORS>,
+        row: Row<B, impl Keying<B>, LANES, VECTORS>,
         first: u32,
         wanted: u32,
     ) -> (u32, u32) {
@@ -101,7 +102,7 @@ impl<B: Bits> Storage<B> {
     #[inline(always)]
     fn narrow<const LANES: usize, const VECTORS: usize>(
         self,
-        row: Row<B, impl Fn(B) -> B + Copy, LANES, VECTORS>,
+        row: Row<B, impl Keying<B>, LANES, VECTORS>,
         first: u32,
         wanted: u32,
     ) -> (Bounds<B>, u32) {
@@ -164,12 +165,13 @@ pub fn run<B: Bits, const ITEMS: usize, const LANES: usize, const VECTORS: usize
     let storage = Storage::<B>::new(&mut Arena::new(), config);
     let rows = checked_rows(params.rows, params.length, params.keys.len());
     if simt::thread_index() == 0 {
-        storage.task.write(0, Task::new(params, rows, block));
+        let task = Task::new(params, rows, block);
+        prefetch_start(task.items);
+        storage.task.write(0, task);
     }
     simt::barrier();
     let items = storage.task.read(0).items;
-    let row =
-        Row::<_, _, LANES, VECTORS> { items, key: move |item| order.key(item), is_reversed: false };
+    let row = Row::<_, _, LANES, VECTORS> { items, keying: order };
     let (first, wanted) = outputs.ranks_of(items.len());
     for_each_index(outputs.len - wanted, |at| outputs.pad(block, wanted + at));
     if wanted == 0 {
@@ -177,13 +179,14 @@ pub fn run<B: Bits, const ITEMS: usize, const LANES: usize, const VECTORS: usize
     }
 
     let (count, skipped) = storage.find(row, first as u32, wanted as u32);
-    let ranked = storage.candidates.rank::<ITEMS>(count, row.len());
+    let ranked = storage.candidates.rank::<ITEMS>(count, storage.task.read(0).items.len() as u32);
     let Task { items, positions, origin } = storage.task.read(0);
+    let block = params.first_block + simt::opaque(simt::block_index() as u32) as usize;
     let (first, wanted) = outputs.ranks_of(items.len());
     for_each_item!(item in count => {
         let column = (skipped + ranked.ranks[item]).wrapping_sub(first as u32);
         if column < wanted as u32 {
-            let at = ranked.ties[item] as usize;
+            let at = simt::rolled(ranked.ties[item]) as usize;
             let bits = order.item(ranked.keys[item]).unwrap_or_else(|| items.read(at));
             let position = if positions.is_empty() { origin + at } else { positions.read(at) as usize };
             outputs.write(block, column as usize, bits, position);

@@ -1,5 +1,6 @@
 //! The radix sort's first launch: one read of the keys that prepares every pass.
 
+use super::state::flags;
 use super::{Job, Span, State, TileSpan};
 use crate::bits::Bits;
 use crate::block::{self, BinTable, DIGIT_BITS, DIGITS};
@@ -16,6 +17,8 @@ use simt::{Arena, Global, KernelInfo};
 pub struct Params<O: KeyOrder> {
     /// The keys.
     pub keys: Global<O::Bits>,
+    /// Where they are if the [buckets](super::buckets) have moved them.
+    pub partitioned: Global<O::Bits>,
     /// How many of them count.
     pub length: Length,
     /// What the passes will need.
@@ -56,7 +59,8 @@ pub fn run<O: KeyOrder, const LANES: usize, const VECTORS: usize>(
 ) {
     let Params { state, job, order, .. } = *params;
     let storage = Storage::new(&mut Arena::new(), config);
-    let keys = params.length.of(params.keys);
+    let is_partitioned = state.flags() & flags::PARTITIONED != 0;
+    let keys = params.length.of(if is_partitioned { params.partitioned } else { params.keys });
     let scope = state.scope(keys.len());
     let (block, blocks, tiles) = (simt::block_index(), simt::grid_blocks(), scope.tiles as usize);
     clear(state.look_back.slice(0, tiles * DIGITS));
@@ -131,7 +135,7 @@ fn list_tiles(state: State, owner: usize, tiles: Range<usize>) -> (Span, usize) 
 
 /// Zeroes whole vectors of words, with every thread of the grid.
 #[inline(always)]
-fn clear(words: Global<u64>) {
+pub(super) fn clear(words: Global<u64>) {
     let mut at = 2 * (simt::block_index() * simt::block_threads() + simt::thread_index());
     while at < words.len() {
         words.write_array(at, [0; 2]);

@@ -4,9 +4,11 @@
 //! lowest digit first: [`count`] reads the keys once, for every digit's histogram and for the bits in
 //! which keys differ, and one [`scatter`] per digit then reads and writes each item once.
 //!
+//! Long arrays of wide keys first try the way of [`buckets`], which takes three passes in all.
 //! For segments, [`classify`] first lists which take which way. The host launches enough for any
 //! input; each kernel learns on the device whether it has anything to do.
 
+pub mod buckets;
 pub mod classify;
 pub mod count;
 mod digit_look_back;
@@ -19,4 +21,4 @@ mod state;
 mod tile;
 
 pub use plan::{Buffers, Job};
-pub use state::{LongSpan, Span, SpanList, State, TileSpan};
+pub use state::{LongSpan, Span, SpanList, State, TileSpan, flags};

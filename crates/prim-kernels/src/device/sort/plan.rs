@@ -16,6 +16,8 @@ pub struct Job {
     pub in_place: bool,
     /// Whether some target is not its source, and so must be written even if all keys are equal.
     pub fills_target: bool,
+    /// Whether the [buckets](super::buckets) may move the items to their targets first.
+    pub follows_buckets: bool,
 }
 
 /// The three places that the keys, or the values, pass through.
@@ -33,6 +35,7 @@ pub struct Buffers<T> {
 /// One running pass's place among those that run.
 #[derive(Clone, Copy)]
 pub(super) struct Step {
+    /// Whether it reads the source.
     is_first: bool,
     pub(super) is_last: bool,
     writes_target: bool,
@@ -55,7 +58,7 @@ impl Job {
     pub const fn passes(self) -> u32 {
         let digits = (self.end_bit - self.begin_bit).div_ceil(DIGIT_BITS);
         let digits = if digits == 0 { self.fills_target as u32 } else { digits };
-        if self.in_place { digits.next_multiple_of(2) } else { digits }
+        if self.in_place || self.follows_buckets { digits.next_multiple_of(2) } else { digits }
     }
 
     /// The bits of a key that count, moved down to bit 0.
@@ -78,6 +81,19 @@ impl Job {
     #[inline(always)]
     pub(super) fn covers(self, varying: u64) -> bool {
         self.counted_bits(varying).count_ones() == varying.count_ones()
+    }
+
+    /// [`step`](Self::step) for items that start in their targets. If a result `is_elsewhere`, some
+    /// pass must write it.
+    #[inline(always)]
+    pub(super) fn step_in_target(
+        self,
+        pass: u32,
+        varying: u64,
+        is_elsewhere: bool,
+    ) -> Option<Step> {
+        let job = Self { in_place: true, fills_target: is_elsewhere, ..self };
+        job.step(pass, varying).map(|step| Step { is_first: false, ..step })
     }
 
     /// What `pass` does, given the bits in which keys differ; `None` if nothing.

@@ -1,14 +1,15 @@
 //! One pass of the sort: each block orders a tile by one digit in workgroup memory, learns where
 //! each digit's run belongs, and writes the runs out.
 
-use super::digit_look_back::DigitLookBack;
+use super::digit_look_back::{Destinations, DigitLookBack};
 use super::origins::Origins;
 use super::plan::Step;
-use super::tile::Tile;
+use super::state::flags;
+use super::tile::{Tile, first_place};
 use super::{Buffers, Job, State, TileSpan};
 use crate::Plain;
 use crate::bits::Bits;
-use crate::block::{self, Bucket, DIGITS, RadixRank};
+use crate::block::{DIGITS, RadixRank};
 use crate::config::SortConfig;
 use crate::device::{Length, prefetch_tile};
 use crate::order::{Digit, KeyOrder};
@@ -128,9 +129,7 @@ pub(super) struct Storage<K, V> {
     pub(super) values: Shared<V>,
     pub(super) origins: Origins,
     pub(super) rank: RadixRank,
-    /// For each digit, what turns a rank in the tile into a position in the output.
-    pub(super) offsets: Shared<usize>,
-    histogram_scan: block::Scan<u64>,
+    pub(super) destinations: Destinations,
     pub(super) claim: Shared<Claim>,
     /// Zeros that compilers cannot see through. They hide that counting and each way of ranking
     /// find the same digits, which would otherwise be worked out once, and spilled.
@@ -155,8 +154,7 @@ impl<K, V> Storage<K, V> {
             values,
             origins: Origins::new(arena, if has_origins { len } else { 0 }),
             rank: RadixRank::new(arena, config.threads),
-            offsets: arena.take(DIGITS),
-            histogram_scan: block::Scan::new(arena, DIGITS),
+            destinations: Destinations::new(arena),
             claim: arena.take(1),
             zeros: arena.take(2),
             objections: arena.take(2),
@@ -175,9 +173,11 @@ pub fn run<O: KeyOrder, V: Value, const ITEMS: usize, const WINDOW: usize>(
     let scope = || state.scope(params.length.resolve(params.keys.source.len()));
     let varying = state.varying();
     let is_needed = simt::block_index() < scope().tiles as usize;
-    let Some(step) = job.step(pass, varying).filter(|_| is_needed) else {
-        return;
+    let step = match state.flags() & flags::PARTITIONED {
+        0 => job.step(pass, varying),
+        _ => job.step_in_target(pass, varying, !params.widened.is_empty()),
     };
+    let Some(step) = step.filter(|_| is_needed) else { return };
 
     loop {
         storage.rank.clear();
@@ -228,6 +228,7 @@ fn move_tile<O: KeyOrder, V: Value, const ITEMS: usize, const WINDOW: usize>(
         storage,
         order,
         digit: params.digit,
+        first_place: first_place::<ITEMS>(),
         keys_in: keys_in.slice(span.start, span.len as u32 as usize),
         values_in,
         keys_out,
@@ -273,7 +274,7 @@ fn move_tile<O: KeyOrder, V: Value, const ITEMS: usize, const WINDOW: usize>(
         let histograms = state.scope(0).histograms(claim.tile.owner);
         (claim.tile.origin as u64, histograms.slice(pass as usize * DIGITS, DIGITS))
     });
-    place_buckets::<_, _, WINDOW>(storage, look_back(), histogram, bucket);
+    storage.destinations.find::<WINDOW>(look_back(), histogram, bucket);
     if proof == Proof::Origins && is_refuted() {
         tile.stage_again();
     }
@@ -293,27 +294,4 @@ fn move_tile<O: KeyOrder, V: Value, const ITEMS: usize, const WINDOW: usize>(
             tile.store_keys_in_a_loop();
         }
     }
-}
-
-/// Works out where each digit's run goes. A span's first tile starts from the span's start and
-/// its `histogram`. Ends with a barrier.
-#[inline(always)]
-fn place_buckets<K, V, const WINDOW: usize>(
-    storage: Storage<K, V>,
-    look_back: DigitLookBack,
-    histogram: Option<(u64, Global<u64>)>,
-    bucket: Bucket,
-) {
-    let digit = simt::thread_index();
-    let first_start = histogram.map(|(origin, histogram)| {
-        let (waves, count) = (DIGITS / wave::lanes(), || histogram.read(digit));
-        origin + storage.histogram_scan.scan_waves(waves, count, |a, b| a + b).before.unwrap_or(0)
-    });
-    if digit < DIGITS {
-        let start = first_start.unwrap_or_else(|| look_back.start::<WINDOW>());
-        look_back.post_end(start + u64::from(bucket.count));
-        // It wraps only for digits above a short tile's padding, which no key has.
-        storage.offsets.write(digit, (start as usize).wrapping_sub(bucket.start as usize));
-    }
-    simt::barrier();
 }

@@ -2,7 +2,7 @@
 
 use crate::block::DIGITS;
 use crate::device::segmented::partition_point;
-use simt::Global;
+use simt::{Global, wave};
 
 /// Consecutive items that are sorted together.
 #[derive(Clone, Copy, Debug)]
@@ -50,10 +50,23 @@ impl SpanList {
         }
     }
 
+    /// Pushes the spans of a whole wave's lanes with one atomic. The list must have room.
+    #[inline(always)]
+    pub(super) fn push_from_wave(self, span: Option<Span>) {
+        let (lanes, mut first) = (wave::ballot(span.is_some()), 0);
+        if wave::lane() == 0 && lanes != 0 {
+            first = self.summary.fetch_add(self.counter, lanes.count_ones().into()) as u32;
+        }
+        let at = wave::shuffle(first, 0) + (lanes & wave::lanes_below()).count_ones();
+        if let Some(span) = span {
+            self.spans.write(at as usize, span);
+        }
+    }
+
     #[inline(always)]
     pub(super) fn spans(self) -> Global<Span> {
-        let is_refused = self.summary.read(FLAGS) & flags::REFUSED != 0;
-        self.spans.slice(0, if is_refused { 0 } else { self.summary.read(self.counter) as usize })
+        let is_void = self.summary.read(FLAGS) & (flags::REFUSED | flags::WHOLE) != 0;
+        self.spans.slice(0, if is_void { 0 } else { self.summary.read(self.counter) as usize })
     }
 }
 
@@ -77,11 +90,31 @@ pub struct TileSpan {
 }
 
 /// What one launch tells the later ones.
-pub(super) mod flags {
+#[doc(hidden)]
+pub mod flags {
     /// The offsets are bad, and nothing may move.
-    pub(crate) const REFUSED: u64 = 1;
+    pub const REFUSED: u64 = 1;
     /// Some segment is too long for a [sorting network](crate::device::sort::local).
-    pub(crate) const NOT_ALL_TINY: u64 = 2;
+    pub const NOT_ALL_TINY: u64 = 1 << 1;
+    /// The passes over bytes sort the whole input, and the lists count for nothing.
+    pub const WHOLE: u64 = 1 << 2;
+    /// The items are in their targets, in the order of their buckets.
+    pub const PARTITIONED: u64 = 1 << 3;
+    /// Each bucket but the first and the last has only one key.
+    pub const EXACT: u64 = 1 << 4;
+    /// The sample crowds into few buckets, but was in order.
+    pub const UNEVEN: u64 = 1 << 5;
+    pub const SAMPLE_IN_ORDER: u64 = 1 << 6;
+    /// Some bucket was left to the passes over bytes.
+    pub const LONG_BUCKET: u64 = 1 << 8;
+    /// Some key belongs before the one before it.
+    pub const OUT_OF_ORDER: u64 = 1 << 7;
+
+    /// Once the keys have been counted.
+    #[inline(always)]
+    pub(crate) fn are_in_order(flags: u64) -> bool {
+        flags & (SAMPLE_IN_ORDER | OUT_OF_ORDER) == SAMPLE_IN_ORDER
+    }
 }
 
 // The summary's words. Each pass's ticket counter comes first, in a cache line apart from these.
@@ -124,6 +157,10 @@ impl State {
         passes: 0,
     };
 
+    /// The word of the summary that says which ways a sort took.
+    #[doc(hidden)]
+    pub const FLAGS_WORD: usize = FLAGS;
+
     /// The length of [`summary`](Self::summary), which has the whole input's histograms.
     pub const fn summary_words(passes: u32) -> usize {
         HEADER_WORDS + passes as usize * DIGITS
@@ -137,6 +174,12 @@ impl State {
     #[inline(always)]
     pub(super) fn flags(self) -> u64 {
         if self.summary.is_empty() { 0 } else { self.summary.read(FLAGS) }
+    }
+
+    /// [`flags`](Self::flags), in a launch that raises some.
+    #[inline(always)]
+    pub(super) fn changing_flags(self) -> u64 {
+        self.summary.load(FLAGS)
     }
 
     #[inline(always)]
@@ -189,7 +232,7 @@ impl State {
     /// What the passes have to sort, in an input of `len` items.
     #[inline(always)]
     pub(super) fn scope(self, len: usize) -> Scope {
-        if self.long_spans.is_empty() {
+        if self.long_spans.is_empty() || self.flags() & flags::WHOLE != 0 {
             let tiles = len.div_ceil(self.tile_items as usize);
             return Scope { state: self, len, listed: 0, tiles: tiles as u32 };
         }

@@ -12,6 +12,8 @@ pub(super) struct Tile<O: KeyOrder, V, const ITEMS: usize> {
     pub(super) storage: Storage<O::Bits, V>,
     pub(super) order: O,
     pub(super) digit: Digit,
+    /// Of this thread's first item.
+    pub(super) first_place: usize,
     /// This tile's keys, and everyone's values. If there are no values, positions stand in.
     pub(super) keys_in: Global<O::Bits>,
     pub(super) values_in: Global<V>,
@@ -34,14 +36,14 @@ impl<O: KeyOrder, V: Value, const ITEMS: usize> Tile<O, V, ITEMS> {
 
     /// Where in the tile one of this thread's items is.
     #[inline(always)]
-    fn place(item: usize) -> usize {
-        (wave::index() * ITEMS + item) * wave::lanes() + wave::lane()
+    fn place(self, item: usize) -> usize {
+        self.first_place + item * wave::lanes()
     }
 
     /// A short tile is filled up with keys that rank last, and so are never written.
     #[inline(always)]
     pub(super) fn load(self) -> [O::Bits; ITEMS] {
-        let source = self.keys_in.skip(Self::place(0).min(self.keys_in.len()));
+        let source = self.keys_in.skip(self.place(0).min(self.keys_in.len()));
         let read = |item| source.read(item * wave::lanes());
         if self.is_full() {
             return core::array::from_fn(read);
@@ -79,7 +81,7 @@ impl<O: KeyOrder, V: Value, const ITEMS: usize> Tile<O, V, ITEMS> {
     fn put(self, rank: usize, key: O::Bits, item: usize) {
         self.storage.keys.write(rank, key);
         if !self.storage.origins.is_empty() {
-            self.storage.origins.record(rank, Self::place(item));
+            self.storage.origins.record(rank, self.place(item));
         }
     }
 
@@ -88,7 +90,7 @@ impl<O: KeyOrder, V: Value, const ITEMS: usize> Tile<O, V, ITEMS> {
     #[inline(always)]
     pub(super) fn stage_again(self) {
         let (rank, items) = (self.storage.rank, ITEMS + self.storage.zeros.read(0) as usize);
-        let key = |item| self.keys_in.read(Self::place(item));
+        let key = |item| self.keys_in.read(self.place(item));
         rank.clear();
         simt::barrier();
         (0..items).for_each(|item| rank.count(self.digit(key(item))));
@@ -101,7 +103,7 @@ impl<O: KeyOrder, V: Value, const ITEMS: usize> Tile<O, V, ITEMS> {
     #[inline(always)]
     fn write<T: Copy>(self, target: Global<T>, step: usize, digit: u32, item: T) {
         // Adding the thread to the pointer leaves one address calculation per item, not two.
-        let position = self.storage.offsets.read(digit as usize) + step;
+        let position = self.storage.destinations.offset(digit) + step;
         target.skip(simt::thread_index()).write(position, item);
     }
 
@@ -210,6 +212,14 @@ impl<O: KeyOrder, V: Value, const ITEMS: usize> Tile<O, V, ITEMS> {
             }
         }
     }
+}
+
+/// Where in a tile this thread's first item is. The others follow a wave apart. It is worked out afresh
+/// for each tile, so that what follows from it holds no registers in between.
+#[inline(always)]
+pub(super) fn first_place<const ITEMS: usize>() -> usize {
+    let thread = simt::opaque(simt::thread_index() as u32) as usize;
+    thread / wave::lanes() * wave::lanes() * ITEMS + thread % wave::lanes()
 }
 
 /// Stops the scheduler from starting more reads than there are registers for.

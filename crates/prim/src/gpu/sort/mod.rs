@@ -1,5 +1,6 @@
 //! The launches of a sort, of a whole array or of its segments.
 
+mod buckets;
 mod local;
 mod passes;
 mod segments;
@@ -8,7 +9,8 @@ pub(super) use local::Local;
 
 use crate::scratch::{Layout, Lease};
 use crate::{Call, Result};
-use passes::Passes;
+use buckets::Buckets;
+use passes::{Passes, Room};
 use prim_kernels::device::segmented::Segments;
 use prim_kernels::device::sort::local::Columns;
 use prim_kernels::instance::HasSort;
@@ -61,6 +63,7 @@ pub(crate) fn sort<O: HasSort>(
 pub(super) enum Sort<'a, O: HasSort> {
     /// Every segment fits workgroup memory.
     Local(Local<'a, O::Bits>),
+    Buckets(Buckets<'a, O>),
     Whole(Passes<'a, O>),
     Segments(Triage<'a, O>),
 }
@@ -74,7 +77,10 @@ impl<'a, O: HasSort> Sort<'a, O> {
         }
         Ok(match shape.segments.filter(|it| it.size() < shape.len || it.size() == 0) {
             Some(segments) => Self::Segments(Triage::new(call, layout, &shape, segments)?),
-            None => Self::Whole(Passes::new(call, layout, &shape, 0)?),
+            None => match Buckets::new(call, layout, &shape)? {
+                Some(buckets) => Self::Buckets(buckets),
+                None => Self::Whole(Passes::new(call, layout, &shape, Room::default())?),
+            },
         })
     }
 
@@ -83,9 +89,11 @@ impl<'a, O: HasSort> Sort<'a, O> {
         match self {
             Self::Local(local) => local.launch(columns),
             Self::Whole(passes) => {
-                let state = passes.start(lease)?;
-                passes.launch(lease, state, columns)
+                let (state, _) = passes.start(lease)?;
+                passes.launch(lease, state, columns)?;
+                passes.permute(lease, state, columns)
             }
+            Self::Buckets(buckets) => buckets.launch(lease, columns),
             Self::Segments(triage) => triage.launch(lease, columns),
         }
     }

@@ -53,6 +53,36 @@ enum Transport {
     Permuted,
 }
 
+/// A sort's transport, the size of what moves with each key, and that of a permuted value.
+fn transport<O>(shape: &Shape<O>) -> (Transport, usize, usize) {
+    let position_bytes =
+        if shape.size().unwrap_or(shape.len) as u64 <= 1 << u32::BITS { 4 } else { 8 };
+    match shape.payload {
+        Payload::None => (Transport::Direct, 0, 0),
+        Payload::Positions { is_wide: true } if position_bytes == 4 => (Transport::Widened, 4, 0),
+        Payload::Positions { .. } => (Transport::Direct, position_bytes, 0),
+        Payload::Values(value) => match (value.size(), value.align()) {
+            (bytes @ (4 | 8), align) if align == bytes => (Transport::Direct, bytes, 0),
+            (bytes, _) => (Transport::Permuted, position_bytes, bytes),
+        },
+    }
+}
+
+/// The size of what moves with each key in a pass: 0, 4 or 8.
+pub(super) fn value_bytes<O>(shape: &Shape<O>) -> usize {
+    transport(shape).1
+}
+
+/// The scratch that earlier launches share with the passes. With none, those sort the whole input.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Room {
+    pub(super) long_spans: usize,
+    /// The tiles of the passes by bucket, if there are any.
+    pub(super) partition_tiles: usize,
+    /// Words to clear along with the state.
+    pub(super) zeros: usize,
+}
+
 /// The kernels and scratch of one radix sort.
 pub(in crate::gpu) struct Passes<'a, O: HasSort> {
     queue: &'a Queue,
@@ -81,27 +111,15 @@ pub(in crate::gpu) struct Passes<'a, O: HasSort> {
 }
 
 impl<'a, O: HasSort> Passes<'a, O> {
-    /// With room for `long_spans`, or with 0 to sort the whole input.
     pub(super) fn new(
         call: &Call<'a>,
         layout: &mut Layout,
         shape: &Shape<O>,
-        long_spans: usize,
+        Room { long_spans, partition_tiles, zeros }: Room,
     ) -> Result<Self> {
         let (device, len, in_place) = (call.queue.device(), shape.len, shape.in_place);
         let span_len = shape.size().unwrap_or(len);
-        let position_bytes = if span_len as u64 <= 1 << u32::BITS { 4 } else { 8 };
-        let (transport, bytes, permuted_bytes) = match shape.payload {
-            Payload::None => (Transport::Direct, 0, 0),
-            Payload::Positions { is_wide: true } if position_bytes == 4 => {
-                (Transport::Widened, 4, 0)
-            }
-            Payload::Positions { .. } => (Transport::Direct, position_bytes, 0),
-            Payload::Values(value) => match (value.size(), value.align()) {
-                (bytes @ (4 | 8), align) if align == bytes => (Transport::Direct, bytes, 0),
-                (bytes, _) => (Transport::Permuted, position_bytes, bytes),
-            },
-        };
+        let (transport, bytes, permuted_bytes) = transport(shape);
         let scatter = match bytes {
             0 => Scatter::Keys(pass_for(device, len, span_len)?),
             4 => Scatter::With32(pass_for(device, len, span_len)?),
@@ -116,7 +134,13 @@ impl<'a, O: HasSort> Passes<'a, O> {
         let (is_direct, is_permuted) =
             (transport == Transport::Direct, transport == Transport::Permuted);
         let (begin_bit, end_bit) = (shape.bits.start, shape.bits.end);
-        let job = Job { begin_bit, end_bit, in_place, fills_target: !in_place || !is_direct };
+        let job = Job {
+            begin_bit,
+            end_bit,
+            in_place,
+            fills_target: !in_place || !is_direct,
+            follows_buckets: partition_tiles != 0,
+        };
         let tiles = len.div_ceil(tile_items) + long_spans;
         let if_needed = |is_needed: bool| if is_needed { len } else { 0 };
         let spare = if_needed(job.passes() > 1);
@@ -131,8 +155,8 @@ impl<'a, O: HasSort> Passes<'a, O> {
             order: shape.order,
             tile_items,
             tiles,
-            summary: layout.add(State::summary_words(job.passes())),
-            look_back: layout.add(tiles * DIGITS),
+            summary: layout.add(State::summary_words(job.passes()) + zeros),
+            look_back: layout.add(tiles.max(partition_tiles) * DIGITS),
             long_spans: layout.add(long_spans),
             histograms: layout.add(long_spans * job.passes() as usize * DIGITS),
             tile_spans: layout.add(if long_spans == 0 { 0 } else { tiles }),
@@ -144,18 +168,21 @@ impl<'a, O: HasSort> Passes<'a, O> {
         })
     }
 
-    /// The cleared state, in which other kernels may list long spans before [`launch`](Self::launch).
-    pub(super) fn start(&self, lease: &mut Lease<'_>) -> Result<State> {
+    /// The cleared state, in which other kernels may list long spans before [`launch`](Self::launch),
+    /// and the other words that were cleared.
+    pub(super) fn start(&self, lease: &mut Lease<'_>) -> Result<(State, Global<u64>)> {
         lease.zero(self.summary)?;
-        Ok(State {
-            summary: lease.global(self.summary),
+        let (words, len) = (lease.global(self.summary), State::summary_words(self.job.passes()));
+        let state = State {
+            summary: words.slice(0, len),
             look_back: lease.global(self.look_back),
             long_spans: lease.global(self.long_spans),
             histograms: lease.global(self.histograms),
             tile_spans: lease.global(self.tile_spans),
             tile_items: self.tile_items as u32,
             passes: self.job.passes(),
-        })
+        };
+        Ok((state, words.skip(len)))
     }
 
     pub(super) fn launch(
@@ -165,7 +192,8 @@ impl<'a, O: HasSort> Passes<'a, O> {
         columns: Columns<O::Bits>,
     ) -> Result<()> {
         let Self { queue, length, job, order, .. } = *self;
-        let params = count::Params { keys: columns.keys, length, state, job, order };
+        let partitioned = self.buffers::<NoValue>(lease, columns).0.target;
+        let params = count::Params { keys: columns.keys, partitioned, length, state, job, order };
         let blocks = counting_blocks(&self.count, columns.keys.len(), usize::MAX);
         // SAFETY: `new` sized the state for this job.
         unsafe { self.count.launch(queue, blocks, &params) }?;
@@ -176,14 +204,12 @@ impl<'a, O: HasSort> Passes<'a, O> {
         }
     }
 
-    fn launch_passes<V: Value>(
+    /// Where the keys and the values pass through, and where positions are widened to.
+    pub(super) fn buffers<V: Value>(
         &self,
-        kernel: &Kernel<scatter::Params<O, V>>,
         lease: &Lease<'_>,
-        state: State,
         columns: Columns<O::Bits>,
-    ) -> Result<()> {
-        let Self { queue, length, job, order, .. } = *self;
+    ) -> (Buffers<O::Bits>, Buffers<V>, Global<u64>) {
         let target =
             if columns.sorted.is_empty() { lease.global(self.own_keys) } else { columns.sorted };
         let keys = Buffers { source: columns.keys, target, spare: lease.global(self.spare_keys) };
@@ -193,34 +219,63 @@ impl<'a, O: HasSort> Passes<'a, O> {
             _ => (Global::EMPTY, lease.global(self.own_values).cast()),
         };
         let values = Buffers { source, target, spare: lease.global(self.spare_values).cast() };
-        let widened = if self.transport == Transport::Widened {
-            columns.indices.typed()
-        } else {
-            Global::EMPTY
-        };
+        (
+            keys,
+            values,
+            if self.transport == Transport::Widened {
+                columns.indices.typed()
+            } else {
+                Global::EMPTY
+            },
+        )
+    }
 
+    fn launch_passes<V: Value>(
+        &self,
+        kernel: &Kernel<scatter::Params<O, V>>,
+        lease: &Lease<'_>,
+        state: State,
+        columns: Columns<O::Bits>,
+    ) -> Result<()> {
+        let Self { queue, length, job, order, .. } = *self;
+        let (keys, values, widened) = self.buffers(lease, columns);
         let blocks = self.tiles.clamp(1, kernel.resident_blocks());
-        for pass in 0..job.passes() {
+        (0..job.passes()).try_for_each(|pass| {
             let digit = job.digit(order, pass);
             let params =
                 scatter::Params { keys, values, widened, length, state, job, pass, digit, order };
             // SAFETY: every buffer that a pass uses is as long as the keys, and the state has room
             // for every tile.
-            unsafe { kernel.launch(queue, blocks, &params) }?;
-        }
+            unsafe { kernel.launch(queue, blocks, &params) }
+        })
+    }
 
+    /// Moves values of an unusual size, within what `state` says was sorted.
+    pub(super) fn permute(
+        &self,
+        lease: &Lease<'_>,
+        state: State,
+        columns: Columns<O::Bits>,
+    ) -> Result<()> {
         let Some(kernel) = &self.permute else { return Ok(()) };
-        let permute = |values: Rows, positions: Indices| {
-            let params =
-                permute::Params { values, positions, capacity: keys.source.len(), length, state };
-            // SAFETY: the passes sorted these positions, and the values' two ends are apart.
-            unsafe { kernel.launch(queue, self.tiles.clamp(1, kernel.resident_blocks()), &params) }
+        let (length, capacity, words) =
+            (self.length, columns.keys.len(), lease.global(self.own_values));
+        let positions = match self.scatter {
+            Scatter::With64(_) => Indices::new(words.cast::<u64>()),
+            _ => Indices::new(words.cast::<u32>()),
         };
-        if !job.in_place {
-            return permute(columns.values, Indices::new(target));
+        let permute = |values: Rows, positions: Indices| {
+            let params = permute::Params { values, positions, capacity, length, state };
+            // SAFETY: the passes sorted these positions, and the values' two ends are apart.
+            unsafe {
+                kernel.launch(self.queue, self.tiles.clamp(1, kernel.resident_blocks()), &params)
+            }
+        };
+        if !self.job.in_place {
+            return permute(columns.values, positions);
         }
         let [there, back] = columns.values.by_way_of(lease.global(self.permuted));
-        permute(there, Indices::new(target))?;
+        permute(there, positions)?;
         permute(back, Indices::EMPTY)
     }
 }

@@ -1,7 +1,7 @@
 //! The launches that sort ragged segments, or long ones: each goes the way that suits its length.
 
 use super::Shape;
-use super::passes::Passes;
+use super::passes::{Passes, Room};
 use crate::gpu::{self, Kernel};
 use crate::scratch::{Layout, Lease, Part};
 use crate::{Call, Result};
@@ -49,7 +49,12 @@ impl<'a, O: HasSort> Triage<'a, O> {
             length: gpu::length(call)?,
             segments,
             classify: Kernel::load(device, CLASSIFY)?,
-            passes: Passes::new(call, layout, shape, longer_than(large.tile_items()).max(1))?,
+            passes: Passes::new(
+                call,
+                layout,
+                shape,
+                Room { long_spans: longer_than(large.tile_items()).max(1), ..Room::default() },
+            )?,
             edges: layout.add(edges),
             large_spans: layout.add(if is_ragged { longer_than(short.tile_items()) } else { 1 }),
             short,
@@ -60,7 +65,7 @@ impl<'a, O: HasSort> Triage<'a, O> {
     pub(super) fn launch(&self, lease: &mut Lease<'_>, columns: Columns<O::Bits>) -> Result<()> {
         let Self { queue, length, segments, .. } = *self;
         let (state, edges, capacity) =
-            (self.passes.start(lease)?, lease.global(self.edges), columns.keys.len());
+            (self.passes.start(lease)?.0, lease.global(self.edges), columns.keys.len());
         let large_spans = lease.global(self.large_spans);
         let large = state.span_list(0, large_spans, self.large.tile_items());
         // Of long equal segments, only the last, or one that is cut off, can be short.
@@ -99,6 +104,7 @@ impl<'a, O: HasSort> Triage<'a, O> {
         }
         if capacity > self.large.tile_items() {
             self.passes.launch(lease, state, columns)?;
+            self.passes.permute(lease, state, columns)?;
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ pub(super) mod tiny;
 
 use super::Span;
 use crate::bits::Bits;
-use crate::block::bucket_rank::{BucketRank, Entries, Run, for_each_item};
+use crate::block::bucket_rank::{BucketRank, Entries, Run, first_place, for_each_item, step};
 use crate::block::for_each_index;
 use crate::comparator::NumberOrder;
 use crate::config::SegmentedSortConfig;
@@ -28,7 +28,8 @@ pub struct Columns<B> {
     pub sorted: Global<B>,
     /// Values that move with the keys, if any.
     pub values: Rows,
-    /// Gets the keys' positions in their segments, unless it is empty.
+    /// Gets the keys' positions in their segments, unless it is empty. If there are values too, those
+    /// are positions of four bytes, and come here in eight instead of going to their target.
     pub indices: Indices,
     /// The keys' order.
     pub order: NumberOrder<B>,
@@ -86,9 +87,9 @@ impl<B: Bits> Sorter<B> {
     /// This thread's share of a tile's keys. Nothing waits for them until they are used.
     #[inline(always)]
     fn load<const ITEMS: usize>(columns: &Columns<B>, tile: Span) -> [B; ITEMS] {
-        let (source, mut items) = (own(tile.of(columns.keys)), [B::ZERO; ITEMS]);
+        let (source, mut items) = (own::<_, ITEMS>(tile.of(columns.keys)), [B::ZERO; ITEMS]);
         for_each_item!(item in tile.len as u32 => {
-            items[item] = source.read(item * simt::block_threads());
+            items[item] = source.read(step::<ITEMS>(item));
         });
         items
     }
@@ -100,11 +101,11 @@ impl<B: Bits> Sorter<B> {
         self,
         columns: &Columns<B>,
         mut keys: [B; ITEMS],
+        len: u32,
         segment: impl Fn(u32) -> Run,
         longest: u32,
     ) {
         let Columns { sorted, indices, order, .. } = *columns;
-        let (len, threads) = (self.tiles.read(0).len as u32, simt::block_threads());
         let tile = || self.tiles.read(0);
         for item in 0..ITEMS {
             keys[item] = order.key(keys[item]);
@@ -116,12 +117,13 @@ impl<B: Bits> Sorter<B> {
         // Keys and positions pass through workgroup memory, so that they leave in order.
         simt::barrier();
         if !sorted.is_empty() {
-            let source = own(tile().of(columns.keys));
+            let source = own::<_, ITEMS>(tile().of(columns.keys));
             for_each_item!(item in len => {
-                let bits = order.item(keys[item]).unwrap_or_else(|| source.read(item * threads));
+                let bits = order.item(keys[item]).unwrap_or_else(|| source.read(step::<ITEMS>(item)));
                 self.keys.write(ranks[item] as usize, bits);
             });
         }
+        let indices = if columns.values.is_none() { indices } else { Indices::EMPTY };
         if !indices.is_empty() {
             for_each_item!(item at place in len => {
                 self.places.write(ranks[item] as usize, tie(item, place) as u16);
@@ -140,11 +142,12 @@ impl<B: Bits> Sorter<B> {
             false => store::<_, u32, ITEMS>(self.places, tile().of(indices.typed()), u32::from),
         }
 
-        match columns.values.unit_bytes() {
-            8 => self.move_values::<u64, ITEMS>(columns.values, &ranks),
-            4 => self.move_values::<u32, ITEMS>(columns.values, &ranks),
-            2 => self.move_values::<u16, ITEMS>(columns.values, &ranks),
-            _ => self.move_values::<u8, ITEMS>(columns.values, &ranks),
+        let values = columns.values;
+        match values.unit_bytes() {
+            8 => self.move_values::<u64, ITEMS>(values, Global::EMPTY, &ranks),
+            4 => self.move_values::<u32, ITEMS>(values, columns.indices.typed(), &ranks),
+            2 => self.move_values::<u16, ITEMS>(values, Global::EMPTY, &ranks),
+            _ => self.move_values::<u8, ITEMS>(values, Global::EMPTY, &ranks),
         }
     }
 
@@ -163,9 +166,14 @@ impl<B: Bits> Sorter<B> {
         });
     }
 
-    /// Moves each value to its rank, one unit of type `U` at a time.
+    /// Moves each value to its rank, one unit of type `U` at a time, in `widened` if that is not empty.
     #[inline(always)]
-    fn move_values<U: Bits, const ITEMS: usize>(self, values: Rows, ranks: &[u32; ITEMS]) {
+    fn move_values<U: Bits, const ITEMS: usize>(
+        self,
+        values: Rows,
+        widened: Global<u64>,
+        ranks: &[u32; ITEMS],
+    ) {
         let (staged, units, mut unit) = (self.values.cast::<U>(), values.units(), 0);
         let (source, target) = values.ends::<U>();
         while unit < units {
@@ -181,10 +189,14 @@ impl<B: Bits> Sorter<B> {
                 staged.write((ranks[item] + zero) as usize, pieces[item]);
             });
             simt::barrier();
+            if !widened.is_empty() {
+                return store::<_, _, ITEMS>(staged, self.tiles.read(0).of(widened), U::into);
+            }
             let target = target.skip(first());
+            let staged =
+                staged.slice(first_place::<ITEMS>() as usize, step::<ITEMS>(ITEMS - 1) + 1);
             for_each_item!(item at place in len => {
-                let piece = staged.read(item * simt::block_threads() + simt::thread_index());
-                target.write((place * units) as usize, piece);
+                target.write((place * units) as usize, staged.read(step::<ITEMS>(item)));
             });
             unit = simt::rolled(unit + 1);
         }
@@ -193,8 +205,8 @@ impl<B: Bits> Sorter<B> {
 
 /// The items from this thread's first on, so that each of its others is a constant step away.
 #[inline(always)]
-fn own<T>(tile: Global<T>) -> Global<T> {
-    tile.skip(simt::thread_index().min(tile.len()))
+fn own<T, const ITEMS: usize>(tile: Global<T>) -> Global<T> {
+    tile.skip((first_place::<ITEMS>() as usize).min(tile.len()))
 }
 
 #[inline(always)]
@@ -203,10 +215,10 @@ fn store<S: Copy, T: Copy, const ITEMS: usize>(
     target: Global<T>,
     convert: impl Fn(S) -> T,
 ) {
-    let (len, target) = (target.len() as u32, own(target));
+    let (len, target) = (target.len() as u32, own::<_, ITEMS>(target));
+    let first = first_place::<ITEMS>() as usize;
     for_each_item!(item in len => {
-        let step = item * simt::block_threads();
-        target.write(step, convert(staged.read(step + simt::thread_index())));
+        target.write(step::<ITEMS>(item), convert(staged.read(first + step::<ITEMS>(item))));
     });
 }
 

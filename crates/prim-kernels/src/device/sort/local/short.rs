@@ -3,7 +3,7 @@
 use super::tiny::{self, TINY};
 use super::{Columns, Sorter};
 use crate::bits::Bits;
-use crate::block::bucket_rank::Run;
+use crate::block::bucket_rank::{Run, padded};
 use crate::block::words::Extremes;
 use crate::block::{self, for_each_index};
 use crate::config::SegmentedSortConfig;
@@ -83,10 +83,10 @@ impl<B: Bits> Storage<B> {
 
     /// Finds the runs of a tile of segments of one size, and returns that. Ends with a barrier.
     #[inline(always)]
-    fn find_equal_runs(self, len: u32, size: u32) -> u32 {
-        for_each_index(len as usize, |place| {
+    fn find_equal_runs<const ITEMS: usize>(self, len: u32, size: u32) -> u32 {
+        for_each_index(padded::<ITEMS>(len) as usize, |place| {
             let start = place as u32 - place as u32 % size;
-            self.runs.write(place, Run::new(start, size.min(len - start)).0);
+            self.runs.write(place, Run::new(start, size.min(len.saturating_sub(start))).0);
         });
         simt::barrier();
         size
@@ -164,10 +164,10 @@ pub fn run<B: Bits, const ITEMS: usize>(params: &Params<B>, config: SegmentedSor
             }
             let longest = match segments.size() {
                 0 => storage.find_runs::<ITEMS>(segments, numbers, tile),
-                size => storage.find_equal_runs(tile.len as u32, size as u32),
+                size => storage.find_equal_runs::<ITEMS>(tile.len as u32, size as u32),
             };
             let segment = |place: u32| Run(storage.runs.read(place as usize));
-            storage.sorter.sort(columns, keys, segment, longest);
+            storage.sorter.sort(columns, keys, tile.len as u32, segment, longest);
         }
         if fits {
             return;

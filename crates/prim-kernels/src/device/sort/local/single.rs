@@ -59,13 +59,13 @@ pub fn run<B: Bits, const ITEMS: usize>(params: &Params<B>, config: SegmentedSor
         if tile.len == 0 {
             return;
         }
-        let (keys, len) = (Sorter::load::<ITEMS>(columns, tile), tile.len as u32);
+        let (keys, len) = (Sorter::load::<ITEMS>(columns, tile), simt::opaque(tile.len as u32));
         index = simt::rolled(index + simt::grid_blocks() as u32);
         if is_leader {
             sorter.tiles.write(1, span(index));
             prefetch(columns, sorter.tiles.read(1));
         }
-        sorter.sort(columns, keys, |_| Run::new(0, len), len);
+        sorter.sort(columns, keys, len, |_| Run::new(0, len), len);
         simt::barrier();
     }
 }

@@ -1,0 +1,153 @@
+//! The sort in three passes, and each of its ways back, against a stable sort.
+
+use crate::keys::{DISTRIBUTIONS, assert_same, keys, ranking};
+use crate::queues;
+use crate::schedules::hostile_queues;
+use fastrand::Rng;
+use offload::Queue;
+use prim::{Call, Element, Order};
+use prim_kernels::device::sort::State;
+use prim_kernels::device::sort::flags::*;
+
+/// Just enough for the simulators to fit buckets.
+fn len(queue: &Queue) -> usize {
+    queue.device().compute_units() as usize * 4096 + 777
+}
+
+/// Sorts in one of five forms. Only the first `len` items count. Returns the flags of the ways taken.
+fn check<K: Element + PartialOrd>(
+    queue: &Queue,
+    items: &[K],
+    len: usize,
+    form: usize,
+    order: Order,
+    case: &str,
+) -> u64 {
+    let case = format!("{case} in form {form} on {}", queue.device().name());
+    let origins = [ranking(&items[..len], order), Vec::from_iter(len..items.len())].concat();
+    fn moved<T>(origins: &[usize], value: impl Fn(usize) -> T) -> Vec<T> {
+        origins.iter().map(|&at| value(at)).collect()
+    }
+    let (places, held) = (Vec::from_iter(0..items.len()), queue.upload(&[len as u64]).unwrap());
+    let mut scratch = queue.alloc::<u8>(64 * items.len()).unwrap();
+    let (call, mut keys) =
+        (Call::on(queue).len(&held).scratch(&mut scratch), queue.upload(items).unwrap());
+    macro_rules! with_values {
+        ($value:expr, |$values:ident| $sort:expr) => {{
+            let mut $values = queue.upload(&moved(&places, $value)).unwrap();
+            $sort.unwrap();
+            assert_same(&queue.download(&$values).unwrap(), &moved(&origins, $value), &case);
+        }};
+    }
+    match form % 5 {
+        0 => with_values!(|at| at as i64, |values| prim::argsort(call, &keys, &mut values, order)),
+        1 => prim::sort_with(call, &mut keys, order).unwrap(),
+        2 => with_values!(|at| at as u32, |values| prim::sort_pairs(
+            call,
+            &mut keys,
+            &mut values,
+            order
+        )),
+        3 => with_values!(|at| [at as u16; 3], |values| prim::sort_pairs(
+            call,
+            &mut keys,
+            &mut values,
+            order
+        )),
+        _ => {
+            let (source, given) = (
+                queue.upload(items).unwrap(),
+                queue.upload(&moved(&places, |at| at as u64)).unwrap(),
+            );
+            with_values!(|at| at as u64, |values| prim::sort_pairs_into(
+                call,
+                &source,
+                &given,
+                &mut keys,
+                &mut values,
+                order
+            ));
+        }
+    }
+    let origins = if form.is_multiple_of(5) { &places } else { &origins };
+    assert_same(&queue.download(&keys).unwrap(), &moved(origins, |at| items[at]), &case);
+    // A sort's state comes first in its scratch, which the simulator aligns.
+    bytemuck::pod_read_unaligned(&queue.download(&scratch).unwrap()[8 * State::FLAGS_WORD..][..8])
+}
+
+fn every_distribution<K: Element + PartialOrd>(seed: usize) {
+    let (mut rng, queues) = (Rng::with_seed(seed as u64), queues());
+    for distribution in 0..DISTRIBUTIONS {
+        let (queue, order) =
+            (&queues[1 + distribution % 2], [Order::ASCENDING, Order::DESCENDING][seed % 2]);
+        let items = keys::<K>(distribution, len(queue), &mut rng);
+        check(
+            queue,
+            &items,
+            items.len(),
+            distribution + seed,
+            order,
+            &format!("distribution {distribution}"),
+        );
+    }
+}
+
+#[test]
+fn wide_integers() {
+    every_distribution::<i64>(0);
+}
+
+#[test]
+fn floats() {
+    every_distribution::<f64>(1);
+    every_distribution::<f64>(4);
+}
+
+#[test]
+fn every_way_back() {
+    type Key = fn(usize, &mut Rng) -> i64;
+    /// One key in `rarity` is near one of `hubs` numbers.
+    fn crowded(rng: &mut Rng, rarity: u32, hubs: i64) -> i64 {
+        if rng.u32(..100) < 100 / rarity {
+            (rng.i64(0..hubs) << 60) + rng.i64(0..999)
+        } else {
+            rng.i64(..)
+        }
+    }
+    let ways: [(&str, usize, u64, Key); 9] = [
+        ("few bytes", 1, WHOLE, |_, rng| rng.i64(0..1 << 20)),
+        ("a crowded sample", 1, WHOLE, |_, rng| [1 << 50, -7, -7, -7, -7][rng.usize(..5)]),
+        ("crowded digits", 1, WHOLE, |_, rng| crowded(rng, 2, 1)),
+        ("a bucket for the large tile", 2, PARTITIONED, |_, rng| crowded(rng, 6, 1)),
+        ("a bucket for the passes", 5, PARTITIONED | LONG_BUCKET, |_, rng| crowded(rng, 6, 1)),
+        ("more such than the list holds", 7, PARTITIONED | LONG_BUCKET | WHOLE, |at, rng| {
+            match at % 13 {
+                hub @ 0..3 => ((hub as i64) << 60) + rng.i64(0..999),
+                _ => rng.i64(..),
+            }
+        }),
+        ("a narrow span with strays", 1, PARTITIONED | EXACT, |at, rng| {
+            if at % 9001 == 5 { rng.i64(..) } else { rng.i64(-900..900) }
+        }),
+        ("in order", 1, SAMPLE_IN_ORDER, |at, _| at as i64 / 3 * 1_000_003 - 99),
+        ("in order but for one", 1, SAMPLE_IN_ORDER | OUT_OF_ORDER | WHOLE, |at, _| {
+            if at == 1234 { -1 } else { at as i64 * 1_000_003 }
+        }),
+    ];
+    let mut rng = Rng::with_seed(3);
+    for (turn, queue) in hostile_queues().take(2).enumerate() {
+        for (way, (case, size, flags, key)) in ways.into_iter().enumerate() {
+            let items = Vec::from_iter((0..size * len(&queue)).map(|at| key(at, &mut rng)));
+            assert_eq!(
+                check(&queue, &items, items.len() - turn, turn * way, Order::ASCENDING, case),
+                flags,
+                "{case}"
+            );
+        }
+        let items = keys::<u64>(0, len(&queue), &mut rng);
+        assert_eq!(
+            check(&queue, &items, 100, turn, Order::ASCENDING, "a short held length"),
+            WHOLE
+        );
+    }
+}
