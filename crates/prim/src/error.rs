@@ -270,6 +270,10 @@ pub enum Error {
         share: f64,
     },
 
+    /// A sort by columns was given none.
+    #[error("a sort by columns needs at least one column")]
+    NoColumns,
+
     /// Top-p was given weights that are not floats.
     #[error("top-p takes floats as weights, not {weight_type}")]
     #[non_exhaustive]

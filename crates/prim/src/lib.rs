@@ -79,6 +79,7 @@ mod gpu;
 mod histogram;
 mod input;
 mod io;
+mod lexsort;
 mod marking;
 mod merge;
 mod op;
@@ -125,6 +126,7 @@ pub use input::{
     Column, Input, Mapped, Output, Zipped, bits, constant, copy, counting, gathered, map,
     per_segment, strided, zip2, zip3, zip4,
 };
+pub use lexsort::{Key, KeyColumn, Nulls, lexsort};
 pub use merge::{
     merge, merge_pairs, merge_sort, merge_sort_into, merge_sort_pairs, merge_sort_pairs_into,
 };

@@ -37,15 +37,19 @@ impl Order {
     }
 
     pub(crate) fn of<K: Element>(self) -> Result<(K::Order, Range<u32>)> {
-        let key_bits = K::Bits::BITS;
-        let (begin, end) = self.bits.unwrap_or((0, key_bits));
         if self.bits.is_some() && matches!(K::ENCODING, Encoding::Float { .. }) {
             return Err(Error::BitRangeOfFloats { key_type: K::NAME });
         }
+        Ok((K::order(self.descending), self.bits_within(K::Bits::BITS)?))
+    }
+
+    /// The bits that count, of a key of `key_bits`.
+    pub(crate) fn bits_within(self, key_bits: u32) -> Result<Range<u32>> {
+        let (begin, end) = self.bits.unwrap_or((0, key_bits));
         if begin > end || end > key_bits {
             return Err(Error::BitRange { begin, end, key_bits });
         }
-        Ok((K::order(self.descending), begin..end))
+        Ok(begin..end)
     }
 }
 

@@ -31,6 +31,14 @@ pub const CLASSIFY: Instance<crate::device::sort::classify::Params> = crate::__i
     run
 );
 
+/// The launch before each sort of a sort by several columns.
+#[cfg(feature = "builtin")]
+pub const PACK_KEYS: Instance<crate::device::sort::pack::Params> = crate::__instance!(
+    None, "sort_pack_keys", sort::pack<>,
+    const CONFIG: SearchConfig = crate::config::SearchConfig { threads: 256, items: 4 },
+    run<{ CONFIG.items }>
+);
+
 /// The last launch of a sort with values of an unusual size.
 #[cfg(feature = "builtin")]
 pub const PERMUTE: Instance<crate::device::sort::permute::Params> = crate::__instance!(

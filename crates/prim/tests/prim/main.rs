@@ -8,6 +8,7 @@ mod float_sums;
 mod histogram;
 mod keys;
 mod known_faults;
+mod lexsorts;
 mod ordering;
 mod ranks;
 mod refusals;

@@ -14,6 +14,7 @@ pub mod count;
 mod digit_look_back;
 pub mod local;
 mod origins;
+pub mod pack;
 pub mod permute;
 mod plan;
 pub mod scatter;

@@ -32,6 +32,9 @@ enum Partition<B> {
     With64(Kernel<partition::Params<B, u64>>),
 }
 
+/// A kernel for the third pass, and the room for its list.
+type Finish<B> = (Kernel<single::Params<B>>, Part<Span>);
+
 pub(in crate::gpu) struct Buckets<'a, O: HasSort> {
     queue: &'a Queue,
     length: Length,
@@ -40,7 +43,7 @@ pub(in crate::gpu) struct Buckets<'a, O: HasSort> {
     partition: Partition<O::Bits>,
     list: Kernel<list::Params<O::Bits>>,
     /// For the spans of an ordinary tile, and for buckets that need the largest.
-    finishes: [(Kernel<single::Params<O::Bits>>, Part<Span>); 2],
+    finishes: [Finish<O::Bits>; 2],
     passes: Passes<'a, O>,
     is_tolerant: bool,
 }

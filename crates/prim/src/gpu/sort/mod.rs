@@ -2,10 +2,12 @@
 
 mod buckets;
 mod local;
+mod pack;
 mod passes;
 mod segments;
 
 pub(super) use local::Local;
+pub(crate) use pack::pack_keys;
 
 use crate::scratch::{Layout, Lease};
 use crate::{Call, Result};
