@@ -36,6 +36,7 @@ pub const fn span_sort(key_bytes: usize) -> SegmentedSortConfig {
         (true, _) => shape(384, 12, 3),
         (false, _) => shape(256, 8, 0),
     }
+    .or_measured(tables::span_sort::TABLE, Items::of(key_bytes))
     .with_overrides(option_env!("PRIM_SPAN_SORT"))
 }
 

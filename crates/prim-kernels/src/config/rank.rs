@@ -1,6 +1,6 @@
 //! Shapes of the kernels that find ranks in rows.
 
-use super::{SearchConfig, config};
+use super::{Items, SearchConfig, config, tables};
 use simt::{Arena, KernelInfo, target};
 
 config! {
@@ -50,7 +50,9 @@ pub const fn small_rank(key_bytes: usize) -> RankConfig {
 /// The shape for long rows. Its variable is `PRIM_RANK`.
 pub const fn rank(key_bytes: usize) -> RankConfig {
     let threads = if target::is("sm_90") { 512 } else { 256 };
-    RankConfig::with_threads(threads, key_bytes).with_overrides(option_env!("PRIM_RANK"))
+    RankConfig::with_threads(threads, key_bytes)
+        .or_measured(tables::rank::TABLE, Items::of(key_bytes))
+        .with_overrides(option_env!("PRIM_RANK"))
 }
 
 /// The shape for many ranks, and for rows that are too few to fill the device. Its variable is

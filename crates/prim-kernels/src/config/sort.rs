@@ -116,6 +116,7 @@ pub const fn bucket_pass(value_bytes: usize) -> SortConfig {
     } else {
         SortConfig { items: 8, small_items, ..unmeasured(8, value_bytes) }
     }
+    .or_measured(tables::bucket_pass::TABLE, Items { value_bytes, ..Items::of(8) })
     .with_overrides(option_env!("PRIM_BUCKET_PASS"))
 }
 

@@ -1,9 +1,11 @@
 //! DO NOT EDIT: `cargo xtask tune generate` writes this folder from the winners in `tuning/`.
 
+pub(super) mod bucket_pass;
 pub(super) mod digit_count;
 pub(super) mod histogram;
 pub(super) mod medium_sort;
 pub(super) mod merge;
+pub(super) mod rank;
 pub(super) mod reduce;
 pub(super) mod runs;
 pub(super) mod scan;
@@ -12,4 +14,5 @@ pub(super) mod segmented_sort;
 pub(super) mod select;
 pub(super) mod small_sort;
 pub(super) mod sort;
+pub(super) mod span_sort;
 pub(super) mod transform;

@@ -80,7 +80,7 @@ impl<B: Bits> Storage<B> {
 /// Where sample number `index` is: anywhere in its own share of the items, so that no period of
 /// theirs lines up with the sample.
 #[inline(always)]
-fn sampled(index: usize, share: usize) -> usize {
+pub fn sampled(index: usize, share: usize) -> usize {
     let scramble = (index as u32 ^ index as u32 >> 5).wrapping_mul(0x9e37_79b9);
     index * share + simt::mul_high(scramble, share.min(u32::MAX as usize) as u32) as usize
 }
