@@ -42,7 +42,7 @@ impl Placement {
 
     #[inline(always)]
     fn of_item(self, index: u32) -> usize {
-        let row = ((u64::from(index) * u64::from(self.reciprocal)) >> u32::BITS) as u32;
+        let row = simt::mul_high(index, self.reciprocal);
         (self.first + index + row * self.padding) as usize
     }
 
