@@ -4,8 +4,8 @@ mod gpu;
 mod host;
 mod linters;
 mod packaged;
-mod python;
 mod publishing;
+mod python;
 mod setup;
 mod snippets;
 

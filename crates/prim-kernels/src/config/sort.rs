@@ -109,7 +109,7 @@ pub const fn small_sort(key_bytes: usize, value_bytes: usize) -> SortConfig {
 /// compute unit needs for the sort in three passes to pay. Its variable is `PRIM_BUCKET_PASS`.
 pub const fn bucket_pass(value_bytes: usize) -> SortConfig {
     // The simulator takes this way for inputs that tests can afford.
-    let small_items = if simt::target::is("sim") { 1 << 12 } else { 3 << 13 };
+    let small_items = if simt::target::is("sim") { 1 << 12 } else { 3 << 14 };
     if simt::target::is("sm_90") {
         let (threads, items) = if value_bytes == 0 { (448, 16) } else { (256, 24) };
         SortConfig { threads, items, prefetch_tiles: 64, small_items, ..SM_90 }

@@ -2,7 +2,7 @@
 
 use super::Instance;
 use crate::device::rank::{few, nucleus, top, window};
-use crate::device::sort::local::{short, single};
+use crate::device::sort::local::{join, short, single};
 
 /// A width of key that can be ranked and sorted row by row on a GPU.
 pub trait HasRows: super::HasNth + super::HasBuckets {
@@ -10,6 +10,8 @@ pub trait HasRows: super::HasNth + super::HasBuckets {
     const SHORT_SORT: Instance<short::Params<Self>>;
     /// The sorts of one span at a time, from the least tile to the largest.
     const SPAN_SORTS: [Instance<single::Params<Self>>; 3];
+    /// The join of sorted tiles, if a radix sort of this width takes more than two passes.
+    const JOIN: Option<Instance<join::Params<Self>>>;
     /// The searches for ranks, from the least block to the largest.
     const TOP: [Instance<top::Params<Self>>; 3];
     /// The search for the first few ranks of short rows.
@@ -54,7 +56,7 @@ const _: () = {
     }
 
     macro_rules! widths {
-        ($($bits:literal: $key:ty, $nucleus:expr;)*) => {$(
+        ($($bits:literal: $key:ty, $nucleus:expr, $join:expr;)*) => {$(
             impl HasRows for $key {
                 const SHORT_SORT: Instance<short::Params<Self>> =
                     local_sort!(concat!("segmented_sort_", $bits), short, $key, segmented_sort);
@@ -79,13 +81,14 @@ const _: () = {
                     run
                 );
                 const NUCLEUS: Option<[Instance<nucleus::Params<Self>>; 2]> = $nucleus;
+                const JOIN: Option<Instance<join::Params<Self>>> = $join;
             }
         )*};
     }
     widths! {
-        8: u8, None;
-        16: u16, nucleus!(16, u16);
-        32: u32, nucleus!(32, u32);
-        64: u64, nucleus!(64, u64);
+        8: u8, None, None;
+        16: u16, nucleus!(16, u16), None;
+        32: u32, nucleus!(32, u32), Some(local_sort!("sort_join_32", join, u32, medium_span_sort));
+        64: u64, nucleus!(64, u64), Some(local_sort!("sort_join_64", join, u64, medium_span_sort));
     }
 };

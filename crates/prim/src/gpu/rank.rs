@@ -222,12 +222,8 @@ impl<O: HasSort> Ranking<O> {
             }
             first_kernel = Some(kernel);
         }
-        let size = if parts.per_row == 0 {
-            size
-        } else {
-            block_size(device, rows.count(), parts.per_row * wanted * key_bytes)
-        };
-        let kernel = top_kernel(device, size, wanted)?;
+        // The first launch's kernel is in the instruction caches, which matters more than its size.
+        let kernel = top_kernel(device, if parts.per_row == 0 { size } else { 1 }, wanted)?;
 
         let mut layout = Layout::default();
         let (part_keys, positions) = (layout.add(count * wanted), layout.add(count * wanted));

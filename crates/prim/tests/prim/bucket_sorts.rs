@@ -1,4 +1,4 @@
-//! The sort in three passes, and each of its ways back, against a stable sort.
+//! The sort in three passes with each of its ways back, and the join of sorted tiles, against a stable sort.
 
 use crate::keys::{DISTRIBUTIONS, assert_same, keys, ranking};
 use crate::queues;
@@ -101,6 +101,32 @@ fn wide_integers() {
 fn floats() {
     every_distribution::<f64>(1);
     every_distribution::<f64>(4);
+}
+
+#[test]
+fn joined_tiles() {
+    let (mut rng, queues) = (Rng::with_seed(5), queues());
+    for distribution in 0..DISTRIBUTIONS {
+        let (queue, case) = (&queues[1 + distribution % 2], format!("distribution {distribution}"));
+        let capacity = rng.usize(4700..len(queue) - 777);
+        let len = [capacity, rng.usize(..capacity), rng.usize(..300)][distribution % 3];
+        check(
+            queue,
+            &keys::<f32>(distribution, capacity, &mut rng),
+            capacity,
+            distribution,
+            Order::DESCENDING,
+            &case,
+        );
+        check(
+            queue,
+            &keys::<u64>(distribution, capacity, &mut rng),
+            len,
+            distribution + 1,
+            Order::ASCENDING,
+            &case,
+        );
+    }
 }
 
 #[test]

@@ -8,6 +8,8 @@ use simt::{Arena, Shared};
 
 /// Loads that a thread has in flight.
 const BATCH: u32 = 4;
+/// The golden ratio's fraction, whose multiples are spread most evenly.
+const GOLDEN: u32 = 0x9e37_79b9;
 
 #[derive(Clone, Copy)]
 pub(super) struct Sampler<B> {
@@ -63,10 +65,13 @@ impl<B: Bits> Sampler<B> {
         let (thread, threads) = (simt::thread_index() as u32, simt::block_threads() as u32);
         let stratum_len = (u64::from(row.len()) << 24) / u64::from(plan.draws * threads);
         let position = |draw: u32| {
-            let stratum = draw.min(plan.draws - 1) * threads + thread;
+            // Threads rotate, or one would get the same place in every repeat of a pattern.
+            let draw = draw.min(plan.draws - 1);
+            let stratum = draw * threads
+                + (thread + simt::mul_high(draw.wrapping_mul(GOLDEN), threads)) % threads;
             let edge = |stratum: u32| ((u64::from(stratum) * stratum_len) >> 24) as u32;
             let (start, end) = (edge(stratum), edge(stratum + 1));
-            let scramble = (stratum ^ stratum >> 5).wrapping_mul(0x9e37_79b9);
+            let scramble = (stratum ^ stratum >> 5).wrapping_mul(GOLDEN);
             start + simt::mul_high(scramble, end - start)
         };
         let (mut least, mut draw) = (Entry::LAST, 0);

@@ -41,16 +41,28 @@ pub(super) fn span_kernel<B: HasRows>(
 impl<'a, B: HasRows> Local<'a, B> {
     /// For `len` items in segments of `size`, unless those are too long.
     pub(in crate::gpu) fn new(call: &Call<'a>, len: usize, size: usize) -> Result<Option<Self>> {
-        let (queue, length, segments) =
-            (call.queue, gpu::length(call)?, Segments::of_size(size, len));
-        let local = |kernel| Self { queue, length, segments, kernel };
-        if segments.count() > 1 && size <= MAX_TILE_ITEMS {
-            let short = Kernel::load(queue.device(), B::SHORT_SORT)?;
+        if size < len && size <= MAX_TILE_ITEMS {
+            let short = Kernel::load(call.queue.device(), B::SHORT_SORT)?;
             if size <= short.tile_items() {
-                return Ok(Some(local(Tiles::OfSeveral(short))));
+                return Self::with(call, len, size, Tiles::OfSeveral(short)).map(Some);
             }
         }
-        Ok(span_kernel(queue.device(), size)?.map(Tiles::OfOne).map(local))
+        Self::one_to_a_block(call, len, size)
+    }
+
+    /// [`new`](Self::new), for segments that are known to be long.
+    pub(super) fn one_to_a_block(call: &Call<'a>, len: usize, size: usize) -> Result<Option<Self>> {
+        let kernel = span_kernel(call.queue.device(), size)?;
+        kernel.map(|kernel| Self::with(call, len, size, Tiles::OfOne(kernel))).transpose()
+    }
+
+    fn with(call: &Call<'a>, len: usize, size: usize, kernel: Tiles<B>) -> Result<Self> {
+        Ok(Self {
+            queue: call.queue,
+            length: gpu::length(call)?,
+            segments: Segments::of_size(size, len),
+            kernel,
+        })
     }
 
     pub(in crate::gpu) fn launch(&self, columns: Columns<B>) -> Result<()> {

@@ -5,6 +5,7 @@ mod local;
 mod pack;
 mod passes;
 mod segments;
+mod tiles;
 
 pub(super) use local::Local;
 pub(crate) use pack::pack_keys;
@@ -19,6 +20,7 @@ use prim_kernels::instance::HasSort;
 use segments::Triage;
 use std::alloc;
 use std::ops::Range;
+use tiles::JoinedTiles;
 
 /// What moves with the keys.
 #[derive(Clone, Copy)]
@@ -65,6 +67,7 @@ pub(crate) fn sort<O: HasSort>(
 pub(super) enum Sort<'a, O: HasSort> {
     /// Every segment fits workgroup memory.
     Local(Local<'a, O::Bits>),
+    Tiles(JoinedTiles<'a, O::Bits>),
     Buckets(Buckets<'a, O>),
     Whole(Passes<'a, O>),
     Segments(Triage<'a, O>),
@@ -77,13 +80,17 @@ impl<'a, O: HasSort> Sort<'a, O> {
         {
             return Ok(Self::Local(local));
         }
-        Ok(match shape.segments.filter(|it| it.size() < shape.len || it.size() == 0) {
-            Some(segments) => Self::Segments(Triage::new(call, layout, &shape, segments)?),
-            None => match Buckets::new(call, layout, &shape)? {
-                Some(buckets) => Self::Buckets(buckets),
-                None => Self::Whole(Passes::new(call, layout, &shape, Room::default())?),
-            },
-        })
+        if let Some(segments) = shape.segments.filter(|it| it.size() < shape.len || it.size() == 0)
+        {
+            return Triage::new(call, layout, &shape, segments).map(Self::Segments);
+        }
+        if let Some(tiles) = JoinedTiles::new(call, layout, &shape)? {
+            return Ok(Self::Tiles(tiles));
+        }
+        match Buckets::new(call, layout, &shape)? {
+            Some(buckets) => Ok(Self::Buckets(buckets)),
+            None => Passes::new(call, layout, &shape, Room::default()).map(Self::Whole),
+        }
     }
 
     /// `columns` must have the shape that the sort was made for.
@@ -95,6 +102,7 @@ impl<'a, O: HasSort> Sort<'a, O> {
                 passes.launch(lease, state, columns)?;
                 passes.permute(lease, state, columns)
             }
+            Self::Tiles(tiles) => tiles.launch(lease, columns),
             Self::Buckets(buckets) => buckets.launch(lease, columns),
             Self::Segments(triage) => triage.launch(lease, columns),
         }

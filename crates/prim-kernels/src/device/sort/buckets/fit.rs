@@ -105,7 +105,9 @@ pub fn run<B: Bits, const ITEMS: usize>(params: &Params<B>, config: SearchConfig
         .map(|byte| u32::from((varying >> (byte * DIGIT_BITS)) as u8 != 0))
         .sum::<u32>();
     let is_exact = order.infinity().is_none() && greatest - least < BUCKETS as u64 / 2;
-    if !is_in_order && passes <= if is_exact { 2 } else { QUICK_PASSES } {
+    // No map can spread equal keys.
+    let has_ties = !is_exact && storage.is_crowded(params, len, count, key);
+    if !is_in_order && (has_ties || passes <= if is_exact { 2 } else { QUICK_PASSES }) {
         return raise(flags::WHOLE);
     }
     let levels = match order.infinity() {
@@ -129,15 +131,8 @@ pub fn run<B: Bits, const ITEMS: usize>(params: &Params<B>, config: SearchConfig
     }
     storage.make_table(context, is_exact);
 
-    // Samples that are far apart in order, but share a bucket, show that it is too full.
-    let distance = (count * params.bucket_items).div_ceil(len);
     let bucket = |at: usize| map.bucket(sorted.read(at), |cell| storage.cells.read(cell));
-    let mut crowded = 0;
-    for_each_index(count.saturating_sub(distance), |at| {
-        crowded += u32::from(bucket(at) == bucket(at + distance))
-    });
-    let is_even =
-        is_exact || storage.scan.sum(crowded).1 <= count as u32 * params.crowded_percent / 100;
+    let is_even = is_exact || !storage.is_crowded(params, len, count, bucket);
     for_each_index(1, |_| context.levels().write(0, levels));
     let if_so = |is_so: bool, flag: u64| if is_so { flag } else { 0 };
     raise(
@@ -185,6 +180,23 @@ impl<B: Bits> Storage<B> {
         let (_, moved) = self.scan.sum(has_moved);
         let varying = self.varying.scan(varying.into(), |a, b| a | b).total;
         (self.sorted.slice(0, count as usize), moved == 0, varying)
+    }
+
+    /// Whether too many of `count` sorted samples share their `class` with one so far on that, among
+    /// `len` items, the class overfills a bucket. Has a barrier.
+    #[inline(always)]
+    fn is_crowded<C: PartialEq>(
+        self,
+        params: &Params<B>,
+        len: usize,
+        count: usize,
+        class: impl Fn(usize) -> C,
+    ) -> bool {
+        let (distance, mut crowded) = ((count * params.bucket_items).div_ceil(len), 0);
+        for_each_index(count.saturating_sub(distance), |at| {
+            crowded += u32::from(class(at) == class(at + distance))
+        });
+        self.scan.sum(crowded).1 > count as u32 * params.crowded_percent / 100
     }
 
     /// The range of the sample's magnitudes, but for zero, infinity and NaN. Has a barrier.

@@ -1,7 +1,9 @@
 //! Sorts in workgroup memory, which read and write each item once.
 //!
 //! [`single`] gives a block one span at a time, and [`short`] as many segments as fill its tile.
+//! [`join`] makes one sorted array of a few hundred such tiles.
 
+pub mod join;
 pub mod short;
 pub mod single;
 pub(super) mod tiny;
