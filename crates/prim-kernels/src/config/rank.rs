@@ -31,8 +31,10 @@ impl RankConfig {
         while threads * items * entry_bytes > target::SHARED_BYTES {
             threads /= 2;
         }
+        // A vector of bytes takes many registers.
+        let unit_threads = if key_bytes == 1 { 512 } else { 1024 };
         // Blocks wait at many barriers, and other blocks' loads must fill those gaps.
-        let min_blocks = if target::is("sm_90") { 1024 / threads } else { 0 };
+        let min_blocks = if target::is("sm_90") { unit_threads / threads } else { 0 };
         Self { threads, items, vectors: if key_bytes < 4 { key_bytes } else { 4 }, min_blocks }
     }
 }
@@ -58,6 +60,6 @@ pub const fn rank(key_bytes: usize) -> RankConfig {
 /// The shape for many ranks, and for rows that are too few to fill the device. Its variable is
 /// `PRIM_LARGE_RANK`.
 pub const fn large_rank(key_bytes: usize) -> RankConfig {
-    let threads = if target::is("sm_90") { 1024 } else { 512 };
+    let threads = if target::is("sm_90") && key_bytes > 1 { 1024 } else { 512 };
     RankConfig::with_threads(threads, key_bytes).with_overrides(option_env!("PRIM_LARGE_RANK"))
 }

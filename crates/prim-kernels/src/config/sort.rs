@@ -123,7 +123,7 @@ pub const fn bucket_pass(value_bytes: usize) -> SortConfig {
 /// The shape of the launch that fits the buckets to the keys. A block sorts a sample of one tile.
 pub const fn fit() -> SearchConfig {
     if simt::target::is("sm_90") {
-        SearchConfig { threads: 1024, items: 4 }
+        SearchConfig { threads: 512, items: 8 }
     } else {
         SearchConfig { threads: 256, items: 8 }
     }
