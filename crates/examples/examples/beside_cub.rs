@@ -114,16 +114,20 @@ fn inputs(queue: &Queue, items: usize) -> Result<([Buffer<f32>; 2], Buffer<u32>)
     Ok((numbers, columns))
 }
 
-fn sums_and_selections(race: &Race, [a, b]: &[Buffer<f32>; 2]) -> Result<()> {
+fn sums(race: &Race, [a, b]: &[Buffer<f32>; 2]) -> Result<()> {
     let (queue, inputs) = (&race.queue, [address(a), address(b)]);
-    let products = zip2(a, b).map(op!(|a: f32, b: f32| -> f32 { a * b }));
+    let products = zip2(a, b).map(op!(|(a, b): (f32, f32)| -> f32 { a * b }));
     race.run(("dot product", "dot"), &inputs, 1, |[sum, _], _| {
         prim::reduce_into(queue, products, sum, Sum)
     })?;
-    let kept = zip2(a, b).map(op!(|a: f32, b: f32| -> f32 { if b < 0.5 { a } else { 0.0 } }));
+    let kept = zip2(a, b).map(op!(|(a, b): (f32, f32)| -> f32 { if b < 0.5 { a } else { 0.0 } }));
     race.run(("filtered sum", "filtered_sum"), &inputs, 1, |[sum, _], _| {
         prim::reduce_into(queue, kept, sum, Sum)
-    })?;
+    })
+}
+
+fn selection(race: &Race, [a, b]: &[Buffer<f32>; 2]) -> Result<()> {
+    let (queue, inputs) = (&race.queue, [address(a), address(b)]);
     let passes = op!(|(a, b): (f32, f32)| -> bool { a < 0.5 && b > 0.5 });
     race.run(("select on two columns", "select_pairs"), &inputs, race.items / 3, |[x, y], count| {
         prim::select_if(queue, zip2(a, b), zip2(x, y), count, passes)
@@ -144,8 +148,8 @@ fn sparse_product(
     let offsets = queue.upload(&Vec::from_iter(std::iter::successors(Some(0), next)))?;
     let x = queue.upload(&Vec::from_iter((0..COLUMNS).map(|_| random.f32())))?;
     let inputs = [address(values), address(columns), address(&x), address(&offsets)];
-    let products =
-        zip2(values, columns).map(op!([x: &[f32]] |a: f32, at: u32| -> f32 { a * x[at as usize] }));
+    let products = zip2(values, columns)
+        .map(op!([x: &[f32]] |(a, at): (f32, u32)| -> f32 { a * x[at as usize] }));
     race.run(
         (&format!("SpMV, {mean} entries a row"), "spmv"),
         &inputs,
@@ -164,7 +168,8 @@ fn main() -> Result<()> {
     println!("{items} items on {}", race.queue.device());
 
     let (numbers, columns) = inputs(&race.queue, items)?;
-    sums_and_selections(&race, &numbers)?;
+    sums(&race, &numbers)?;
+    selection(&race, &numbers)?;
     [32, 512, 8192]
         .into_iter()
         .try_for_each(|mean| sparse_product(&race, &numbers[0], &columns, mean))

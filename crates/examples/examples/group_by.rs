@@ -46,14 +46,14 @@ fn run(device: &str, rows: usize) -> Result<()> {
 
     // Bring each group's rows together. The sort skips the bytes that all keys share.
     let unsorted =
-        zip2(&shop, &product).map(op!(|shop: u16, product: u32| -> u64 { key(shop, product) }));
+        zip2(&shop, &product).map(op!(|(shop, product): (u16, u32)| -> u64 { key(shop, product) }));
     let (mut keys, mut order) = (queue.alloc(rows)?, queue.alloc(rows)?);
     let numbers = prim::counting(0u32, 1, rows);
     prim::sort_pairs_into(&queue, unsorted, numbers, &mut keys, &mut order, Order::ASCENDING)?;
 
     // Aggregate, reading the other columns through that order.
     let sales = zip2(gathered(&quantity, &order), gathered(&price, &order))
-        .map(op!(|quantity: u32, price: f32| -> Totals { Totals::of(quantity, price) }));
+        .map(op!(|(quantity, price): (u32, f32)| -> Totals { Totals::of(quantity, price) }));
     let (mut groups, mut totals, mut count) =
         (queue.alloc(rows)?, queue.alloc(rows)?, queue.alloc(1)?);
     let add = op!(|a: Totals, b: Totals| -> Totals { a.and(b) });

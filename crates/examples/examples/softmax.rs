@@ -13,7 +13,7 @@ fn run(device: &str, rows: usize, width: usize) -> Result<()> {
         (queue.alloc(rows)?, queue.alloc(rows)?, queue.alloc(x.len())?);
     prim::segmented_reduce(&queue, &x, shape, &mut tops, Max)?;
     let top = per_segment(&tops, shape, x.len());
-    let weights = zip2(&x, top).map(op!(|x: f32, top: f32| -> f32 { (x - top).exp() }));
+    let weights = zip2(&x, top).map(op!(|(x, top): (f32, f32)| -> f32 { (x - top).exp() }));
     prim::segmented_reduce(&queue, weights, shape, &mut totals, Sum)?;
     let share = op!(|x: f32, top: f32, total: f32| -> f32 { (x - top).exp() / total });
     prim::transform(

@@ -18,7 +18,7 @@ fn run(device: &str, rows: usize) -> Result<()> {
         (queue.upload(&offsets)?, queue.upload(&columns)?, queue.upload(&values)?);
     let (x, mut y) = (queue.upload(&vector)?, queue.alloc(rows)?);
     let products =
-        zip2(&a, &at).map(op!([x: &[f32]] |a: f32, at: u32| -> f32 { a * x[at as usize] }));
+        zip2(&a, &at).map(op!([x: &[f32]] |(a, at): (f32, u32)| -> f32 { a * x[at as usize] }));
     prim::segmented_reduce(&queue, products, Segments::offsets(&starts), &mut y, Sum)?;
 
     for (row, sum) in offsets.windows(2).zip(queue.download(&y)?) {

@@ -36,6 +36,7 @@ const ALGORITHMS: &[Algorithm] = &[
     Algorithm { name: "reduce", params: "FusedReduce", calls: &["reduce", "reduce_into"] },
     Algorithm { name: "scan", params: "FusedScan", calls: &["inclusive_scan", "exclusive_scan"] },
     Algorithm { name: "segmented_reduce", params: "FusedSegmentedReduce", calls: REDUCES_SEGMENTS },
+    Algorithm { name: "long_reduce", params: "FusedLongReduce", calls: &["segmented_reduce"] },
     Algorithm { name: "row_reduce", params: "FusedRowReduce", calls: REDUCES_SEGMENTS },
     Algorithm { name: "segmented_scan", params: "FusedSegmentedScan", calls: SCANS_SEGMENTS },
     Algorithm { name: "row_scan", params: "FusedRowScan", calls: SCANS_SEGMENTS },
@@ -46,6 +47,8 @@ impl Algorithm {
         match operator {
             "summary" => self.name == "reduce",
             "arg" => self.name.ends_with("reduce"),
+            // A closure is not known to commute.
+            _ if operator.starts_with("op_") => self.name != "long_reduce",
             _ => true,
         }
     }

@@ -1,6 +1,7 @@
 //! Moving items of any type by index.
 
 use crate::error::{expect_len, expect_negatives_outside};
+use crate::input::{Input, as_slices};
 use crate::route::Route;
 use crate::{Call, Index, Result, cpu, gpu};
 use bytemuck::Pod;
@@ -21,12 +22,13 @@ use offload::{Slice, SliceMut};
 pub fn gather<'a, T: Pod + Send + Sync, I: Index>(
     call: impl Into<Call<'a>>,
     source: impl Into<Slice<'a, T>>,
-    indices: impl Into<Slice<'a, I>>,
+    indices: impl Input<I>,
     output: impl Into<SliceMut<'a, T>>,
 ) -> Result<()> {
-    let (indices, output) = (indices.into(), output.into());
+    as_slices!(call: indices);
+    let output = output.into();
     expect_len("output", output.len(), indices.len())?;
-    run(call.into(), source.into(), indices, output, false)
+    run(call, source.into(), indices, output, false)
 }
 
 /// Sets `target[indices[i]]` to `input[i]`, as the reverse of [`gather`].
@@ -35,13 +37,13 @@ pub fn gather<'a, T: Pod + Send + Sync, I: Index>(
 /// simulator reports the race.
 pub fn scatter<'a, T: Pod + Send + Sync, I: Index>(
     call: impl Into<Call<'a>>,
-    input: impl Into<Slice<'a, T>>,
-    indices: impl Into<Slice<'a, I>>,
+    input: impl Input<T>,
+    indices: impl Input<I>,
     target: impl Into<SliceMut<'a, T>>,
 ) -> Result<()> {
-    let (input, indices) = (input.into(), indices.into());
+    as_slices!(call: input, indices);
     expect_len("indices", indices.len(), input.len())?;
-    run(call.into(), input, indices, target.into(), true)
+    run(call, input, indices, target.into(), true)
 }
 
 fn run<T: Pod + Send + Sync, I: Index>(

@@ -24,7 +24,25 @@
 //! | Histogram | bins are `[low, high)`, but `..=` closes the last; samples outside and NaN are dropped |
 //! | Empty input | succeeds |
 //!
-//! Types and operators of your own work in the same calls: see [`prim_kernels::instances!`].
+//! # Lazy inputs
+//!
+//! An [`Input`] can be computed as it is read, and [`op!`] writes a closure in place, so several steps
+//! cost one pass over memory:
+//!
+//! ```
+//! # let queue = offload::Device::open("cpu")?.queue()?;
+//! let (prices, valid) = (queue.upload(&[2.0f32, 3.0, 4.0])?, queue.upload(&[0b101u8])?);
+//! let rate = 1.5;
+//! let gross = prim::zip2(&prices, prim::bits(&valid, 0..3)).map(prim::op!(
+//!     [rate: f32] |(price, is_valid): (f32, bool)| -> f32 { if is_valid { price * rate } else { 0.0 } }
+//! ));
+//! assert_eq!(prim::reduce(&queue, gross, prim::Sum)?.get()?, 9.0);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Transforms, reductions, scans and selections compute a closure's results as they read. Other
+//! algorithms first write a lazy input to scratch. The manual's page `closures.md` has the details.
+//! Operators that several crates share go in [`prim_kernels::instances!`].
 //!
 //! # What does not compile
 //!

@@ -39,7 +39,7 @@ use prim_kernels::closure::{Captured, Closure};
 /// A `bool` is stored as a `u8`, and a tuple as a [`Tuple2`](crate::Tuple2) and so on.
 ///
 /// On `cpu` and the simulators it needs nothing more. For GPUs the crate's `build.rs` must call
-/// `prim_build::embed_closures()`. The manual's page `own-code.md` says what a body may use.
+/// `prim_build::embed_closures()`. The manual's page `closures.md` says what a body may use.
 #[macro_export]
 macro_rules! op {
     ($($closure:tt)*) => {

@@ -161,8 +161,12 @@ fn segments_and_keys_give_the_same_of_a_closure_as_of_its_stored_results() {
             }};
         }
         use prim::{ArgMax, Sum, inclusive_segmented_scan, segmented_reduce};
-        for (segments, count) in [(Segments::offsets(&offsets), 299), (Segments::of_size(37), 352)]
-        {
+        let long = queue.upload(&[3u32, 700, 700, 9000, 13_000])?;
+        for (segments, count) in [
+            (Segments::offsets(&long), 4),
+            (Segments::offsets(&offsets), 299),
+            (Segments::of_size(37), 352),
+        ] {
             assert_same!(count, |x, y| segmented_reduce(queue, x, segments, y, ArgMax));
             assert_same!(LEN, |x, y| inclusive_segmented_scan(queue, x, segments, y, Sum));
         }

@@ -1,7 +1,7 @@
 //! A block's share of an array, staged in workgroup memory.
 
 use super::for_each_index;
-use crate::source::Source;
+use crate::source::{Source, visit_tile, write_to_tile};
 use simt::{AnyBits, Arena, Global, Shared, VECTOR_BYTES};
 
 /// Consecutive items in workgroup memory, moved to and from global memory with coalesced accesses.
@@ -34,7 +34,7 @@ impl<T: AnyBits> Tile<T> {
         T: crate::Plain,
     {
         let rest = self.items.slice(source.len(), self.items.len() - source.len());
-        for_each_index(rest.len(), |at| rest.write(at, T::zeroed()));
+        for_each_index(rest.len(), |at| write_to_tile(rest, at, T::zeroed()));
         self.load(source);
     }
 
@@ -42,9 +42,10 @@ impl<T: AnyBits> Tile<T> {
     #[inline(always)]
     pub(crate) fn load_while<S: Source<Item = T>>(self, source: S, work: impl FnOnce()) {
         if const { S::IS_COMPUTED } {
-            source.visit_all(
+            visit_tile(
+                source,
                 #[inline(always)]
-                |item, position| self.items.write(position, item),
+                |item, position| write_to_tile(self.items, position, item),
             );
             work();
             return simt::barrier();

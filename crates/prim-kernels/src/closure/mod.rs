@@ -81,7 +81,7 @@ pub unsafe trait Closure: Copy + Send + Sync + 'static {
     #[inline(always)]
     fn once(&self, input: Self::Input) -> Self::Output {
         let strayed = Strayed::new(false);
-        let output = self.call(input, &strayed);
+        let output = self.apply(input, &strayed);
         self.report(&strayed);
         output
     }

@@ -6,7 +6,7 @@ use crate::operator::{ArgFirst, Extreme, RealSum, Summary, WideRealSum, WideSum,
 use crate::order::{FloatOrder, IntegerOrder};
 
 /// The kernel types of `prim`'s operators on one number type. They must be those that its `Element`
-/// has, which a kernel's fingerprint checks when it is loaded.
+/// has, since the host fills the parameters of a fused kernel from those.
 #[expect(missing_docs, reason = "each is named as in `Element`")]
 pub trait Number {
     type Bits;

@@ -4,11 +4,11 @@
 
 use super::{ScanConfig, SweepConfig, lanes};
 use crate::device::select::Marker;
-use crate::source::BATCH;
+use crate::source::WIDE_BATCH;
 
-/// The shape for reducing items of type `T`. Its variable is `PRIM_FUSED_REDUCE`.
+/// The shape for reducing items of type `T`, whole or in long segments. Its variable is `PRIM_FUSED_REDUCE`.
 pub const fn fused_reduce<T>() -> SweepConfig {
-    SweepConfig { threads: 256, vectors: BATCH.div_ceil(lanes::<T>()), min_blocks: 0 }
+    SweepConfig { threads: 256, vectors: WIDE_BATCH.div_ceil(lanes::<T>()), min_blocks: 0 }
         .with_overrides(option_env!("PRIM_FUSED_REDUCE"))
 }
 

@@ -32,7 +32,7 @@ pub mod sets;
 pub mod sort;
 pub mod store;
 pub mod strided;
-mod sweep;
+pub(crate) mod sweep;
 pub mod top_p_flags;
 pub mod transform;
 

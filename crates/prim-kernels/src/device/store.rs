@@ -5,7 +5,7 @@ use crate::Plain;
 use crate::closure::Closure;
 use crate::config::SweepConfig;
 use crate::instance::Fused;
-use crate::source::{BATCH, Column, Mapped, Source, Strayed, batch_distances};
+use crate::source::{BATCH, Batch, Column, Mapped, Source, Strayed, write_to_array};
 use simt::{Fault, Global, KernelInfo};
 
 const THREADS: usize = 256;
@@ -31,27 +31,13 @@ impl<F: Closure> Fused for Results<F> {
         let input = self.length.of(self.input);
         let first = simt::block_index() * THREADS * BATCH + simt::thread_index();
         if first < input.len() {
-            input.visit_batch(
-                first,
+            let batch = Batch::<BATCH>::new(first, input.len(), THREADS);
+            batch.visit(
+                input.read_each(first, batch.own_distances()),
                 #[inline(always)]
-                |item, position| write_in_words(self.output, position, item),
+                |item, position| write_to_array(self.output, position, item),
             );
         }
-    }
-}
-
-/// A packed tuple claims no alignment, and would otherwise go byte by byte.
-#[inline(always)]
-fn write_in_words<T: Plain>(output: Global<T>, position: usize, item: T) {
-    let words = size_of::<T>() / size_of::<u32>();
-    let is_in_words = (output.as_ptr().addr() | size_of::<T>()).is_multiple_of(size_of::<u32>());
-    if align_of::<T>() >= size_of::<u32>() || !is_in_words {
-        return output.write(position, item);
-    }
-    for word in 0..words {
-        // SAFETY: the word lies within the item, which has no padding.
-        let bits = unsafe { (&raw const item).cast::<u32>().add(word).read_unaligned() };
-        output.cast::<u32>().write(position * words + word, bits);
     }
 }
 
@@ -86,17 +72,14 @@ pub fn run<U: Plain>(params: &Params<U>, config: SweepConfig) {
     if first >= len {
         return;
     }
-    let ((distances, left), strayed) = (batch_distances(first, len), Strayed::new(false));
+    let (batch, strayed) = (Batch::<BATCH>::new(first, len, config.threads), Strayed::new(false));
     for piece in 0..params.pieces {
         let column = params.column.field(piece * size_of::<U>());
         // SAFETY: the launch vouches for the column, and the distances stay below `len`.
-        let items: [U; BATCH] = unsafe { column.read(first, distances, &strayed) };
-        for row in 0..BATCH {
-            let distance = row * config.threads;
-            if (distance as u32) < left {
-                params.output.write((first + distance) * params.stride + piece, items[row]);
-            }
-        }
+        let items: [U; BATCH] = unsafe { column.read(first, batch.own_distances(), &strayed) };
+        batch.visit(items, |item, position| {
+            params.output.write(position * params.stride + piece, item)
+        });
     }
     if strayed.get() {
         params.length.report(Fault::IndexOutOfRange);

@@ -22,11 +22,11 @@ pub trait Visitor<T> {
 
 /// A thread's place among the teams, such as blocks, that share a sweep.
 #[derive(Clone, Copy)]
-pub(super) struct Sweeper {
-    pub(super) thread: usize,
-    pub(super) threads: usize,
-    pub(super) team: usize,
-    pub(super) teams: usize,
+pub(crate) struct Sweeper {
+    pub(crate) thread: usize,
+    pub(crate) threads: usize,
+    pub(crate) team: usize,
+    pub(crate) teams: usize,
 }
 
 /// Gives every item to the visitor of exactly one thread of the first `blocks` blocks.
@@ -56,7 +56,7 @@ pub(crate) fn sweep_share<T: Copy, V: Visitor<T>, const LANES: usize, const VECT
 
 /// [`sweep`] of a `range` of the items, by any teams of two vectors' worth of threads or more.
 #[inline(always)]
-pub(super) fn sweep_range<T: Copy, V: Visitor<T>, const LANES: usize, const VECTORS: usize>(
+pub(crate) fn sweep_range<T: Copy, V: Visitor<T>, const LANES: usize, const VECTORS: usize>(
     items: Global<T>,
     Range { start, end }: Range<usize>,
     Sweeper { thread, threads, team, teams }: Sweeper,

@@ -112,6 +112,13 @@ impl Column {
         self.values.addr() | self.stride | self.field as usize
     }
 
+    /// Itself, if it is a plain slice of such items. The compiler then knows that it is.
+    #[inline(always)]
+    pub(super) fn dense(self, item_bytes: usize) -> Option<Self> {
+        let is_dense = self.kind == Kind::Linear && self.stride == item_bytes;
+        is_dense.then_some(Self { kind: Kind::Linear, stride: item_bytes, ..self })
+    }
+
     /// Hints that the `len` items from `start` on will soon be read.
     ///
     /// # Safety
@@ -125,7 +132,7 @@ impl Column {
         }
     }
 
-    /// The items at these distances from `first`.
+    /// The items at these distances from `first`, which are under 2^15. The first is 0.
     ///
     /// # Safety
     /// The column must have those items, aligned as a `T`, in memory that is still there.
@@ -136,101 +143,161 @@ impl Column {
         distances: [u32; N],
         strayed: &Strayed,
     ) -> [T; N] {
-        let positions: [usize; N] = each(|at| first + distances[at] as usize);
+        // Every kernel that reads a column has all these arms, and needs the registers of the
+        // hungriest. So they share nothing, and the rare ones go item by item.
         let values = self.values.wrapping_add(self.field as usize);
-        // SAFETY: every number that is passed below is that of a value.
-        let value = |number: usize| unsafe { values.add(number * self.stride).cast::<T>().read() };
-        let numbers: [usize; N] = match self.kind {
-            Kind::Linear if self.stride == size_of::<T>() => {
-                let first = values.cast::<T>().wrapping_add(first);
+        let value = |number: usize| match number < self.count {
+            // SAFETY: there is such a value.
+            true => unsafe { values.add(number * self.stride).cast::<T>().read() },
+            false => zeroed(),
+        };
+        let position = |at: usize| first + distances[at] as usize;
+        if self.kind == Kind::Linear && self.stride == size_of::<T>() {
+            let first = values.cast::<T>().wrapping_add(first);
+            // SAFETY: the caller's contract.
+            return each(|at| unsafe { first.add(distances[at] as usize).read() });
+        }
+        match self.kind {
+            Kind::Linear => {
+                let first = values.wrapping_add(first * self.stride);
                 // SAFETY: the caller's contract.
-                return each(|at| unsafe { first.add(distances[at] as usize).read() });
+                each(|at| unsafe {
+                    first.add(distances[at] as usize * self.stride).cast::<T>().read()
+                })
             }
-            Kind::Linear => positions,
             Kind::Gathered => {
                 // SAFETY: there is an index for each item.
-                let indices = unsafe { self.indices(positions) };
+                let indices = unsafe { self.indices(first, distances) };
                 (0..N).for_each(|at| strayed.set(strayed.get() | (indices[at] >= self.count)));
-                indices
+                each(|at| value(indices[at]))
             }
-            Kind::PerLine => {
-                let slabs: [usize; N] = each(|at| self.slab.divide(positions[at]));
-                let (inner, width) = (self.inner, self.inner.number);
-                match width {
-                    1 => slabs,
-                    _ => {
-                        each(|at| positions[at] - (inner.divide(positions[at]) - slabs[at]) * width)
-                    }
+            Kind::PerLine if self.inner.number == 1 => {
+                let rows = Rows::new(self.slab, first);
+                each(|at| value(rows.at(distances[at])))
+            }
+            Kind::PerLine | Kind::PerSegment => {
+                let last = (1..N).fold(0, |most, at| most.max(distances[at]));
+                let mut passed = [0, self.count + 1];
+                if self.kind == Kind::PerSegment {
+                    // SAFETY: the column has `count + 1` offsets.
+                    passed = unsafe { self.offsets_passed([first, first + last as usize], passed) };
                 }
+                one_by_one(
+                    distances,
+                    #[inline(always)]
+                    |distance| {
+                        let (position, inner) = (first + distance as usize, self.inner);
+                        value(match self.kind {
+                            Kind::PerSegment => {
+                                // SAFETY: the range is within the first search's.
+                                unsafe { self.offsets_passed([position], passed)[0] }
+                                    .wrapping_sub(1)
+                            }
+                            _ => {
+                                position
+                                    - (inner.divide(position) - self.slab.divide(position))
+                                        * inner.number
+                            }
+                        })
+                    },
+                )
             }
-            // SAFETY: the column has its offsets.
-            Kind::PerSegment => unsafe { self.segments(positions) },
-            Kind::Bits if size_of::<T>() == 1 => {
-                return each(|at| {
-                    let bit = self.first as usize + positions[at];
-                    // SAFETY: the bitmap has a bit for each item.
-                    let byte = unsafe { values.add(bit / 8).read() };
-                    low_bytes((byte >> (bit % 8) & 1).into())
-                });
-            }
+            Kind::Bits if size_of::<T>() == 1 => each(|at| {
+                let bit = self.first as usize + position(at);
+                // SAFETY: the bitmap has a bit for each item.
+                let byte = unsafe { values.add(bit / 8).read() };
+                low_bytes((byte >> (bit % 8) & 1).into())
+            }),
             Kind::Bits | Kind::Counting => {
-                let number = |at| self.first.wrapping_add(self.step.wrapping_mul(at as u64));
-                return each(|at| low_bytes(number(positions[at]).wrapping_shr(self.field * 8)));
+                let first = self.first.wrapping_add(self.step.wrapping_mul(first as u64));
+                let number =
+                    |at: usize| first.wrapping_add(self.step.wrapping_mul(distances[at].into()));
+                each(|at| low_bytes(number(at).wrapping_shr(self.field * 8)))
             }
-        };
-        each(|at| if numbers[at] < self.count { value(numbers[at]) } else { zeroed() })
-    }
-
-    /// # Safety
-    /// There must be an index at each of the `places`.
-    #[inline(always)]
-    unsafe fn indices<const N: usize>(&self, places: [usize; N]) -> [usize; N] {
-        if self.has_wide_indices {
-            // SAFETY: the caller's contract.
-            each(|at| unsafe { self.indices.cast::<u64>().add(places[at]).read() } as usize)
-        } else {
-            // SAFETY: the caller's contract.
-            each(|at| unsafe { self.indices.cast::<u32>().add(places[at]).read() } as usize)
         }
     }
 
-    /// The segment of each position, or a number past the last. The first position is the least.
-    ///
     /// # Safety
-    /// There must be `count + 1` offsets. They need not be in order.
+    /// There must be an index at each of these distances from `first`.
     #[inline(always)]
-    unsafe fn segments<const N: usize>(&self, positions: [usize; N]) -> [usize; N] {
-        let mut ends = [positions[0]; 2];
-        (1..N).for_each(|at| ends[1] = ends[1].max(positions[at]));
-        // SAFETY: both searches stay among the `count + 1` offsets.
-        let passed = unsafe {
-            let [least, most] = self.offsets_passed(ends, 0, self.count + 1);
-            self.offsets_passed(positions, least, most.saturating_sub(least))
-        };
-        each(|at| passed[at].wrapping_sub(1))
+    unsafe fn indices<const N: usize>(&self, first: usize, distances: [u32; N]) -> [usize; N] {
+        if self.has_wide_indices {
+            let first = self.indices.cast::<u64>().wrapping_add(first);
+            // SAFETY: the caller's contract.
+            each(|at| unsafe { first.add(distances[at] as usize).read() } as usize)
+        } else {
+            let first = self.indices.cast::<u32>().wrapping_add(first);
+            // SAFETY: the caller's contract.
+            each(|at| unsafe { first.add(distances[at] as usize).read() } as usize)
+        }
     }
 
-    /// How many offsets are at most each position, given that it is from `least` to `least + span`.
-    /// The searches go in step, so that their loads overlap.
+    /// How many offsets are at most each position, given that it is from `least` to `most`. The
+    /// searches go in step, so that their loads overlap.
     ///
     /// # Safety
-    /// There must be `least + span` offsets.
+    /// There must be `most` offsets. They need not be in order.
     #[inline(always)]
     unsafe fn offsets_passed<const N: usize>(
         &self,
         positions: [usize; N],
-        least: usize,
-        mut span: usize,
+        [least, most]: [usize; 2],
     ) -> [usize; N] {
-        let mut passed = [least; N];
+        let (mut passed, mut span) = ([least; N], most.saturating_sub(least));
         while span != 0 {
             let step = span.div_ceil(2);
-            // SAFETY: the steps add up to `span`.
-            let offsets: [usize; N] = unsafe { self.indices(each(|at| passed[at] + step - 1)) };
+            // SAFETY: the steps add up to `most - least`.
+            let offsets: [usize; N] =
+                each(|at| unsafe { self.indices(passed[at] + step - 1, [0])[0] });
             passed = each(|at| passed[at] + if offsets[at] <= positions[at] { step } else { 0 });
             span -= step;
         }
         passed
+    }
+}
+
+/// `distances.map(item)`, in a loop that is not unrolled. Registers cannot be indexed, so the arrays
+/// move past it.
+#[inline(always)]
+fn one_by_one<T: Plain, const N: usize>(
+    mut distances: [u32; N],
+    item: impl Fn(u32) -> T,
+) -> [T; N] {
+    if cfg!(not(any(target_arch = "nvptx64", target_arch = "amdgpu"))) {
+        return distances.map(item);
+    }
+    let (mut items, mut done) = ([zeroed(); N], 0);
+    while done < N as u32 {
+        done = simt::rolled(done) + 1;
+        let newest = item(distances[0]);
+        items = each(|at| if at + 1 < N { items[at + 1] } else { newest });
+        distances = each(|at| distances[(at + 1) % N]);
+    }
+    items
+}
+
+/// The rows of the positions that lie under 2^15 past some first one, found in 32 bits.
+#[derive(Clone, Copy)]
+struct Rows {
+    first: usize,
+    /// The distance to the next row.
+    rest: u32,
+    /// Just over 2^31 / the rows' length, so that it fits when that is 1.
+    reciprocal: u32,
+}
+
+impl Rows {
+    #[inline(always)]
+    fn new(len: Divisor, position: usize) -> Self {
+        let first = len.divide(position);
+        let rest = (len.number - (position - first * len.number)).min(u32::MAX as usize) as u32;
+        Self { first, rest, reciprocal: (len.reciprocal >> 33) as u32 + 1 }
+    }
+
+    #[inline(always)]
+    fn at(self, distance: u32) -> usize {
+        let further = |past: u32| 1 + simt::mul_high(2 * past, self.reciprocal);
+        self.first + distance.checked_sub(self.rest).map_or(0, further) as usize
     }
 }
 

@@ -68,6 +68,17 @@ impl<F: Closure, T: Plain, const APPLIES: bool> Source for Mapped<F, T, APPLIES>
     }
 
     #[inline(always)]
+    fn dense(mut self) -> Option<Self> {
+        if const { size_of::<F::Input>() > size_of::<u64>() || size_of::<T>() > size_of::<u64>() } {
+            return None;
+        }
+        for at in 0..F::FIELDS.len() {
+            self.columns[at] = self.columns[at].dense(F::FIELDS[at].size())?;
+        }
+        Some(self)
+    }
+
+    #[inline(always)]
     fn read_each<const N: usize>(self, first: usize, distances: [u32; N]) -> [T; N] {
         debug_assert!(distances.iter().all(|&distance| first + (distance as usize) < self.len));
         let strayed = Strayed::new(false);

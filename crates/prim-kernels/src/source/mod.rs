@@ -7,17 +7,21 @@ mod column;
 mod mapped;
 mod sweep;
 mod tuple;
+mod words;
 
 pub use column::{Column, Strayed};
 pub(crate) use mapped::recast;
 pub use mapped::{COLUMNS, Mapped};
-pub(crate) use sweep::sweep;
+pub(crate) use sweep::{Batch, sweep, sweep_range, visit_tile};
 pub use tuple::{Tuple2, Tuple3, Tuple4};
+pub(crate) use words::{read_from_tile, write_to_array, write_to_tile};
 
 use simt::Global;
 
 /// The computed items that a thread has in flight.
 pub const BATCH: usize = 8;
+/// The same for a [dense](Source::dense) source.
+pub const WIDE_BATCH: usize = 2 * BATCH;
 
 /// Items that can be read by position.
 pub trait Source: Copy {
@@ -54,39 +58,12 @@ pub trait Source: Copy {
         self.read_each(index, [0])[0]
     }
 
-    /// Gives `visit` a [`BATCH`] of items with their positions: the one at `first`, which must
-    /// exist, and one from each of the next rows of a block's width, as far as there are any.
+    /// The same source in a form that compiles to plain loads, if all its columns are plain slices
+    /// of small items. It then has registers to spare for a [`WIDE_BATCH`].
     #[inline(always)]
-    fn visit_batch(self, first: usize, mut visit: impl FnMut(Self::Item, usize)) {
-        let (distances, left) = batch_distances(first, self.len());
-        let items = self.read_each(first, distances);
-        for row in 0..BATCH {
-            let distance = row * simt::block_threads();
-            if row == 0 || (distance as u32) < left {
-                visit(items[row], first + distance);
-            }
-        }
+    fn dense(self) -> Option<Self> {
+        None
     }
-
-    /// Gives `visit` this thread's share of all the items, which the whole block reads.
-    #[inline(always)]
-    fn visit_all(self, mut visit: impl FnMut(Self::Item, usize)) {
-        let mut first = simt::thread_index();
-        while first < self.len() {
-            self.visit_batch(first, &mut visit);
-            first += BATCH * simt::block_threads();
-        }
-    }
-}
-
-/// Where a batch reads, and a bound on the distances that exist. Past the end it reads its first
-/// item again, since a load under a condition may be put off.
-#[inline(always)]
-pub(crate) fn batch_distances(first: usize, len: usize) -> ([u32; BATCH], u32) {
-    let threads = simt::block_threads();
-    let left = (len - first).min(BATCH * threads) as u32;
-    let distance = |row| Some((row * threads) as u32).filter(|&at| at < left).unwrap_or(0);
-    (each(distance), left)
 }
 
 /// `core::array::from_fn`, which is sure to be inlined whatever the size of `item`.

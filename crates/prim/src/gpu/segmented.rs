@@ -39,31 +39,8 @@ impl<Op: Operator> Segmented<'_, Op> {
     where
         Op: HasSegmentedReduce,
     {
-        if let (Some(instance), Heads::Segments(segments)) = (Op::LONG_REDUCE, self.heads)
-            && segments.size() == 0
-            && self.items.len() * size_of::<Op::Item>() >= segments.count() * LONG_BYTES
-        {
-            let (has_empty, empty) = (empty.is_some(), empty.unwrap_or_else(Zeroable::zeroed));
-            let Self { call, items, operator, .. } = self;
-            let (queue, length) = (call.queue, super::length(&call)?);
-            let kernel = Kernel::load(queue.device(), instance)?;
-            // A wave does a segment at a time, so few items still want a wave for each.
-            let blocks = kernel.sweep_blocks(2 * items.len());
-            let waves = blocks * (kernel.info().threads as usize).div_ceil(simt::wave::MIN_LANES);
-            return super::with_board(call, Board::words::<Op::Total>(waves), |board| {
-                let params = long_reduce::Params {
-                    items,
-                    length,
-                    segments,
-                    output,
-                    board,
-                    empty,
-                    has_empty,
-                    operator,
-                };
-                // SAFETY: the output has a place for each segment, and the board a mailbox for each wave.
-                unsafe { kernel.launch(queue, blocks, &params) }
-            });
+        if let Some((instance, segments)) = Op::LONG_REDUCE.zip(self.long_segments()) {
+            return self.reduce_long(instance, segments, output, empty);
         }
         self.reduce_with((Op::ROW_REDUCE, Op::SEGMENTED_REDUCE), output, runs, empty)
     }
@@ -97,6 +74,44 @@ impl<Op: Operator, S: Source> Segmented<'_, Op, S> {
             return self.launch_rows(kernels.0, rows, rows::reduce::board_words::<Op>, params);
         }
         self.launch(kernels.1, |input| reduce::Params { input, output, runs, empty, has_empty })
+    }
+
+    /// The segments, if they are ragged and long on average.
+    pub(crate) fn long_segments(&self) -> Option<Segments> {
+        let Heads::Segments(segments) = self.heads else { return None };
+        let bytes = self.items.len().saturating_mul(size_of::<Op::Item>());
+        (segments.size() == 0 && bytes >= segments.count() * LONG_BYTES).then_some(segments)
+    }
+
+    /// The operator must commute.
+    pub(crate) fn reduce_long(
+        self,
+        instance: Instance<long_reduce::Params<Op, S>>,
+        segments: Segments,
+        output: Global<Op::Output>,
+        empty: Option<Op::Output>,
+    ) -> Result<()> {
+        let (has_empty, empty) = (empty.is_some(), empty.unwrap_or_else(Zeroable::zeroed));
+        let Self { call, items, operator, .. } = self;
+        let (queue, length) = (call.queue, super::length(&call)?);
+        let kernel = Kernel::load(queue.device(), instance)?;
+        // A wave does a segment at a time, so few items still want a wave for each.
+        let blocks = kernel.sweep_blocks(items.len().saturating_mul(2));
+        let waves = blocks * (kernel.info().threads as usize).div_ceil(simt::wave::MIN_LANES);
+        super::with_board(call, Board::words::<Op::Total>(waves), |board| {
+            let params = long_reduce::Params {
+                items,
+                length,
+                segments,
+                output,
+                board,
+                empty,
+                has_empty,
+                operator,
+            };
+            // SAFETY: the output has a place for each segment, and the board a mailbox for each wave.
+            unsafe { kernel.launch(queue, blocks, &params) }
+        })
     }
 
     fn equal_rows(&self) -> Option<Segments> {

@@ -56,6 +56,7 @@ macro_rules! combines {
 }
 combines!(
     FusedReduce,
+    FusedLongReduce,
     FusedScan,
     FusedSegmentedReduce,
     FusedSegmentedScan,

@@ -8,7 +8,9 @@ use crate::{Call, Operator, Result, cpu, gpu};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use offload::SliceMut;
 use prim_kernels::device::segmented::{Heads, Runs};
-use prim_kernels::instance::{FusedRowReduce, FusedSegmentedReduce, HasSegmentedReduce};
+use prim_kernels::instance::{
+    FusedLongReduce, FusedRowReduce, FusedSegmentedReduce, HasSegmentedReduce,
+};
 
 /// An [`Operator`] that can [reduce segments](segmented_reduce) and [runs](crate::reduce_by_key). It
 /// need not commute. One of your own needs a `segmented` line in [`prim_kernels::instances!`].
@@ -65,6 +67,13 @@ fn run<T: Pod, I: Input<T>, Op: SegmentedReduction<T>>(
         let (call, output) = (stage.call(), queue.global_mut(output)?.cast());
         let heads = Heads::Segments(segments.global(&call, input.len())?);
         let launch = gpu::Segmented { call, items, heads, operator };
+        if const { Op::Kernel::LONG_REDUCE.is_some() }
+            && let Some(segments) = launch.long_segments()
+            && let Some((_, for_long)) =
+                fused::find::<T, I, Op, FusedLongReduce<_, _>>(queue, &input)
+        {
+            return launch.reduce_long(for_long, segments, output, empty);
+        }
         return launch.reduce_with((for_rows, for_others), output, Runs::NONE, empty);
     }
     let input = stage.stored::<T, I>(input)?;

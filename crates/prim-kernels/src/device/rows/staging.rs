@@ -5,7 +5,7 @@ use crate::Plain;
 use crate::block::for_each_index;
 use crate::config::{ScanConfig, lanes};
 use crate::device::Visitor;
-use crate::source::Source;
+use crate::source::{Source, visit_tile, write_to_tile};
 use simt::{Arena, Global, Shared, VECTOR_BYTES};
 
 /// Where a window's items lie in their tile. It never changes how they are grouped.
@@ -79,9 +79,10 @@ impl<T: Plain> Staged<T> {
     #[inline(always)]
     pub(super) fn load<S: Source<Item = T>>(self, source: S) {
         if const { S::IS_COMPUTED } {
-            source.visit_all(
+            visit_tile(
+                source,
                 #[inline(always)]
-                |item, index| self.tile.write(self.placement.of_item(index as u32), item),
+                |item, index| write_to_tile(self.tile, self.placement.of_item(index as u32), item),
             );
             return simt::barrier();
         }

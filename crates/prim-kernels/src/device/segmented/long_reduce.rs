@@ -10,19 +10,20 @@ use crate::block::{self, Broadcast};
 use crate::config::{SweepConfig, lanes};
 use crate::device::fold::BatchFold;
 use crate::device::pieces::Piece;
-use crate::device::sweep::{Sweeper, sweep_range};
+use crate::device::sweep::Sweeper;
 use crate::device::{Board, Length};
 use crate::operator::Operator;
 use crate::plain::zeroed;
+use crate::source::{Source, sweep_range};
 use crate::wave::{Group, partition_point};
 use simt::{Arena, Fault, Global, KernelInfo, wave};
 
 /// The parameters of [`run`].
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Params<Op: Operator> {
+pub struct Params<Op: Operator, S = Global<<Op as Operator>::Item>> {
     /// The items.
-    pub items: Global<Op::Item>,
+    pub items: S,
     /// How many of them count.
     pub length: Length,
     /// Made for all the items.
@@ -81,8 +82,8 @@ impl Line {
 /// Reduces the segments that end in each wave's stretch.
 #[inline(always)]
 pub fn run<Op: Operator, const LANES: usize, const VECTORS: usize>(
-    params: &Params<Op>,
-    _: SweepConfig,
+    params: &Params<Op, impl Source<Item = Op::Item>>,
+    config: SweepConfig,
 ) {
     let Params { items, length, output, board, operator, .. } = *params;
     let len = length.resolve(items.len());
@@ -91,7 +92,7 @@ pub fn run<Op: Operator, const LANES: usize, const VECTORS: usize>(
     let block = Broadcast::new(&mut Arena::new()).from_first_thread(|| board.draw_ticket(blocks));
 
     // Find this wave's stretch.
-    let segment_cost = wave::lanes() * VECTORS * lanes::<Op::Item>();
+    let segment_cost = wave::lanes() * config.vectors * lanes::<Op::Item>();
     let line = Line { segments, start: span.start, segment_cost };
     let whole_cost = span.len() + segments.count() * segment_cost;
     let share = whole_cost.div_ceil(blocks * block::waves()).max(1);

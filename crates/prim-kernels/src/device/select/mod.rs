@@ -14,7 +14,7 @@ use super::{Board, Chunk, Indices, Length, LookBack, Rows, prefetch_tile, tile_o
 use crate::block::{self, Broadcast, for_each_index};
 use crate::config::{ScanConfig, lanes};
 use crate::operator::Operator;
-use crate::source::Source;
+use crate::source::{Source, read_from_tile};
 use census::{Census, Class};
 use core::marker::PhantomData;
 use simt::{Arena, Global, KernelInfo, Shared, wave};
@@ -209,7 +209,7 @@ pub(crate) fn run_with<
             if !outputs.items.is_empty() {
                 staging.store(class.first_entry, outputs.items.slice(class.earlier, class.count));
             } else if let (Some(unzip), 0) = (&unzip, class.number) {
-                let item = |at| staging.items().read(class.first_entry + at);
+                let item = |at| read_from_tile(staging.items(), class.first_entry + at);
                 for_each_index(class.count, |at| unzip(class.earlier + at, item(at)));
             }
         },

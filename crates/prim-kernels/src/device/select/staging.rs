@@ -7,7 +7,7 @@ use super::Marker;
 use super::census::Census;
 use crate::Plain;
 use crate::block::Tile;
-use crate::source::Source;
+use crate::source::{Source, read_from_tile, write_to_array, write_to_tile};
 use simt::{Arena, Global, Shared};
 
 /// The wanted items go to the start of the memory, in the order of their [entries](Census), and their
@@ -63,7 +63,7 @@ impl<T: Plain> Staging<T> {
                 for item in 0..VECTORS * LANES {
                     let is_marked = halves[item / 32] & 1 << (item % 32) != 0;
                     if is_marked {
-                        rest.write(0, held[item / LANES][item % LANES]);
+                        write_to_tile(rest, 0, held[item / LANES][item % LANES]);
                     }
                     rest = rest.slice(is_marked.into(), rest.len() - usize::from(is_marked));
                 }
@@ -105,7 +105,11 @@ impl<T: Plain> Staging<T> {
         let gap = target.as_ptr().addr().wrapping_neg() % LINE_BYTES / size_of::<T>();
         let mut at = (simt::thread_index() + gap) as u32 % threads;
         while at < len {
-            target.write(at as usize, self.items().read(first_entry + at as usize));
+            write_to_array(
+                target,
+                at as usize,
+                read_from_tile(self.items(), first_entry + at as usize),
+            );
             at += threads;
         }
     }

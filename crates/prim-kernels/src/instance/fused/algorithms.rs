@@ -23,17 +23,28 @@ macro_rules! with_constant {
     };
 }
 
-/// A reduction of the closure's results.
-pub type FusedReduce<Op, F> = reduce::Params<Op, Mapped<F, <Op as Operator>::Item>>;
+/// The kernels that sweep their items.
+macro_rules! sweeping {
+    ($($(#[$doc:meta])* $alias:ident $name:literal = $($module:ident)::+;)*) => {$(
+        $(#[$doc])*
+        pub type $alias<Op, F> = $($module)::+::Params<Op, Mapped<F, <Op as Operator>::Item>>;
 
-impl<Op: Operator, F: Closure> Fused for FusedReduce<Op, F> {
-    const ALGORITHM: &str = "reduce";
-    const INFO: KernelInfo = reduce::info::<Op>(config::fused_reduce::<Op::Item>());
+        impl<Op: Operator, F: Closure> Fused for $alias<Op, F> {
+            const ALGORITHM: &str = $name;
+            const INFO: KernelInfo = $($module)::+::info::<Op>(config::fused_reduce::<Op::Item>());
 
-    #[inline(always)]
-    fn run(&self) {
-        reduce::run::<Op, 1, 1>(self, const { config::fused_reduce::<Op::Item>() });
-    }
+            #[inline(always)]
+            fn run(&self) {
+                $($module)::+::run::<Op, 1, 1>(self, const { config::fused_reduce::<Op::Item>() });
+            }
+        }
+    )*};
+}
+sweeping! {
+    /// A reduction of the closure's results.
+    FusedReduce "reduce" = reduce;
+    /// Their reduction in long, ragged segments, by an operator that commutes.
+    FusedLongReduce "long_reduce" = segmented::long_reduce;
 }
 
 /// The kernels that stage a tile of items in workgroup memory.
