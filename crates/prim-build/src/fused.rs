@@ -117,6 +117,9 @@ impl Plan {
                 add(name, operator, quote!(#instance::#params<#ty, #own>));
             }
         }
+        if gives_numbers && names_any(&["histogram_even", "histogram_range"]) {
+            add("histogram", "counts", quote!(#instance::FusedHistogram<#number::Bits, #own>));
+        }
         if is_handed_on || words.iter().any(|word| is_a_selection(word)) {
             let compare = quote!(#instance::FusedSelect<::prim_kernels::predicate::InRange<#number::Bits>, #own>);
             let test = quote!(#instance::FusedSelect<#own, #own, false>);

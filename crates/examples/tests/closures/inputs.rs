@@ -154,3 +154,33 @@ fn bad_inputs_are_errors() {
         Ok(())
     });
 }
+
+#[test]
+fn a_histogram_counts_results_without_storing_them() {
+    on_each_device(|queue| {
+        let values = numbers(LEN, 100_000);
+        let on_device = queue.upload(&values)?;
+        // The most bins are more than workgroup memory holds, and so take scratch on a GPU.
+        for bins in [10, 100_000] {
+            let (mut counts, mut expected) = (queue.alloc(bins)?, vec![0; bins]);
+            values.iter().for_each(|&value| expected[value as usize % bins] += 1);
+            let modulus = bins as u32;
+            let mut count = |call: Call<'_>| {
+                let remainders =
+                    prim::map(&on_device, op!([modulus] |x: u32| -> u32 { x % modulus }));
+                prim::histogram_even(call, remainders, &mut counts, 0..bins as i128)
+            };
+            assert!(bins > 10 || prim::scratch_bytes(queue, &mut count)? == 0);
+            count(queue.into())?;
+            assert!(queue.download(&counts)? == expected);
+        }
+
+        let (odd, mut counts) = (op!(|x: u32| -> u8 { x as u8 & 1 }), queue.alloc(1)?);
+        prim::histogram_even(queue, prim::map(&on_device, odd), &mut counts, 1..2)?;
+        assert_eq!(
+            queue.download(&counts)?,
+            [values.iter().map(|&x| u64::from(x & 1)).sum::<u64>()]
+        );
+        Ok(())
+    });
+}

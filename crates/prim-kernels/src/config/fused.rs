@@ -2,7 +2,7 @@
 //!
 //! A closure needs registers that no table can foresee, so these ask for no least number of blocks.
 
-use super::{ScanConfig, SweepConfig, lanes};
+use super::{HistogramConfig, ScanConfig, SweepConfig, lanes};
 use crate::device::select::Marker;
 use crate::source::WIDE_BATCH;
 
@@ -21,4 +21,10 @@ pub const fn fused_select<M: Marker>() -> ScanConfig {
 /// The shape for a scan or for segments, given that for stored items. Its variable is `PRIM_FUSED_TILES`.
 pub const fn fused_tiles(stored: ScanConfig) -> ScanConfig {
     ScanConfig { min_blocks: 0, ..stored }.with_overrides(option_env!("PRIM_FUSED_TILES"))
+}
+
+/// The shape for counting samples of type `T`. Its variable is `PRIM_FUSED_HISTOGRAM`.
+pub const fn fused_histogram<T>() -> HistogramConfig {
+    HistogramConfig { vectors: BATCH.div_ceil(lanes::<T>()), ..super::histogram::WITH_ALL_MEMORY }
+        .with_overrides(option_env!("PRIM_FUSED_HISTOGRAM"))
 }

@@ -26,7 +26,7 @@ config! {
 
 config! {
     /// The shape of a histogram that first divides its samples among windows of bins.
-    PartitionConfig {
+    WindowsConfig {
         /// Threads per block while dividing. There are fewer windows than this.
         threads,
         /// Samples per thread: 8, 16, 24 or 32.
@@ -121,27 +121,35 @@ pub const fn one_channel_histogram(bytes: usize) -> HistogramConfig {
 /// simulator is quicker with fewer threads.
 const LONE_BLOCK_THREADS: usize = if simt::target::is("sim") { 256 } else { 1024 };
 
-/// The shape of the kernel with all the workgroup memory. Its variable is `PRIM_LARGE_HISTOGRAM`.
-pub const fn large_histogram() -> HistogramConfig {
-    let counters = simt::target::SHARED_BYTES / size_of::<u32>();
-    let (threads, shared_bins) = (LONE_BLOCK_THREADS, counters);
-    HistogramConfig { threads, vectors: 2, counters, shared_bins, ..DEFAULT }
+pub(super) const WITH_ALL_MEMORY: HistogramConfig = HistogramConfig {
+    threads: LONE_BLOCK_THREADS,
+    counters: simt::target::SHARED_BYTES / size_of::<u32>(),
+    shared_bins: simt::target::SHARED_BYTES / size_of::<u32>(),
+    ..DEFAULT
+};
+
+/// The shape for any bins over samples of `bytes`. Its variable is `PRIM_LARGE_HISTOGRAM`.
+pub const fn large_histogram(bytes: usize) -> HistogramConfig {
+    WITH_ALL_MEMORY
+        .or_measured(tables::large_histogram::TABLE, Items::of(bytes))
         .with_overrides(option_env!("PRIM_LARGE_HISTOGRAM"))
 }
 
-/// The shape of a histogram by windows. Its variable is `PRIM_PARTITION`.
-pub const fn partition() -> PartitionConfig {
-    let fitting_bits = (simt::target::SHARED_BYTES / size_of::<u32>()).ilog2() as usize;
-    PartitionConfig {
+/// The shape of a histogram by windows of samples of `bytes`. The launch that counts serves all
+/// samples, with the shape for four bytes. Its variable is `PRIM_WINDOWS`.
+pub const fn windows(bytes: usize) -> WindowsConfig {
+    let fitting_bits = WITH_ALL_MEMORY.counters.ilog2() as usize;
+    WindowsConfig {
         threads: LONE_BLOCK_THREADS / 2,
-        items: 16,
+        items: if bytes == 8 { 8 } else { 16 },
         min_blocks: 2,
         prefetch: 1,
         window_bits: if fitting_bits < 16 { fitting_bits } else { 16 },
         count_threads: LONE_BLOCK_THREADS,
         count_vectors: 4,
     }
-    .with_overrides(option_env!("PRIM_PARTITION"))
+    .or_measured(tables::windows::TABLE, Items::of(bytes))
+    .with_overrides(option_env!("PRIM_WINDOWS"))
 }
 
 /// The shape of a fold by bin. Its variable is `PRIM_ACCUMULATE`.

@@ -24,8 +24,8 @@ mod transform;
 
 pub use fused::*;
 pub use histogram::{
-    AccumulateConfig, DigitCountConfig, HistogramConfig, PartitionConfig, accumulate, digit_count,
-    histogram, large_histogram, one_channel_histogram, partition,
+    AccumulateConfig, DigitCountConfig, HistogramConfig, WindowsConfig, accumulate, digit_count,
+    histogram, large_histogram, one_channel_histogram, windows,
 };
 pub use local_sort::{
     SegmentedSortConfig, large_span_sort, medium_span_sort, segmented_sort, span_sort,

@@ -1,6 +1,6 @@
 //! Shapes of searches.
 
-use super::config;
+use super::{Items, config, tables};
 use simt::KernelInfo;
 
 config! {
@@ -44,7 +44,9 @@ impl SearchConfig {
 pub const fn find(bytes: usize) -> SearchConfig {
     // Whole vectors of numbers, and 64 bytes of them if a word has a bit for each.
     let items = if bytes == 1 { 32 } else { 64usize.div_ceil(bytes) };
-    SearchConfig { threads: 256, items }.with_overrides(option_env!("PRIM_FIND"))
+    SearchConfig { threads: 256, items }
+        .or_measured(tables::find::TABLE, Items::of(bytes))
+        .with_overrides(option_env!("PRIM_FIND"))
 }
 
 /// The shape of binary searches for items of `bytes`. Its variable is `PRIM_BOUNDS`.
@@ -59,6 +61,7 @@ pub const fn staged_bounds(bytes: usize) -> StagedSearchConfig {
     let nodes = if fitting < 4096 { 1 << (fitting | 2).ilog2() } else { 4096 };
     let min_blocks = if bytes <= 8 && simt::target::is("sm_90") { 4 } else { 0 };
     StagedSearchConfig { threads: 256, items, min_blocks, nodes }
+        .or_measured(tables::bounds::TABLE, Items::of(bytes))
         .with_overrides(option_env!("PRIM_STAGED_BOUNDS"))
 }
 

@@ -53,7 +53,7 @@ pub const fn info<C: Comparator>(config: SearchConfig) -> KernelInfo {
     let mut arena = Arena::new();
     Storage::<C::Item>::new(&mut arena, config);
     // Left to itself, NVIDIA's assembler spills to fit one more block.
-    config.info().with_min_blocks(2).with_shared(arena)
+    config.info().with_min_blocks(if size_of::<C::Item>() <= 8 { 4 } else { 0 }).with_shared(arena)
 }
 
 struct Storage<T> {

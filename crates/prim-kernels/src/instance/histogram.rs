@@ -34,7 +34,7 @@ pub struct ContiguousKernels<B: Bits> {
 #[cfg(feature = "builtin")]
 pub const COUNT_WINDOWS: Instance<partition::count::Params> = crate::__instance!(
     None, "histogram_windows", histogram::partition::count<>,
-    const CONFIG: PartitionConfig = crate::config::partition(),
+    const CONFIG: WindowsConfig = crate::config::windows(4),
     run<{ CONFIG.count_vectors }>
 );
 
@@ -110,12 +110,12 @@ const _: () = {
                 const CONTIGUOUS: Option<ContiguousKernels<Self>> = Some(ContiguousKernels {
                     any: crate::__instance!(
                         None, concat!("histogram_any_", $width), histogram::any<$bits>,
-                        const CONFIG: HistogramConfig = crate::config::large_histogram(),
+                        const CONFIG: HistogramConfig = crate::config::large_histogram($width / 8),
                         run<{ crate::config::lanes::<$bits>() }, { CONFIG.vectors }>
                     ),
                     split: crate::__instance!(
                         None, concat!("histogram_split_", $width), histogram::partition::split<$bits>,
-                        const CONFIG: PartitionConfig = crate::config::partition(),
+                        const CONFIG: WindowsConfig = crate::config::windows($width / 8),
                         run<{ crate::config::lanes::<$bits>() }, { CONFIG.items }>
                     ),
                 });

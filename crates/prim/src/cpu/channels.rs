@@ -1,9 +1,8 @@
 //! The histogram of one channel of an image.
 
-use super::histogram::{count, in_shares};
+use super::histogram::{count, count_in_shares};
 use prim_kernels::binning::Binning;
 use prim_kernels::device::histogram::Rows;
-use prim_kernels::number::Format;
 use std::ops::Range;
 
 /// Samples that are gathered at a time: enough for counting two-byte ones by value to pay.
@@ -18,10 +17,7 @@ pub(crate) fn channel_histogram<B: Binning + Sync>(
     binning: B,
 ) {
     let samples = &samples[..rows.end.min(samples.len())];
-    // Spare shares even out the threads' pace, but each brings counts of its own.
-    let shares_per_thread = if counts.len() > 1 << 16 { 1 } else { 4 };
-    let max_shares = shares_per_thread * rayon::current_num_threads();
-    in_shares(samples.len(), counts, max_shares, Format::Unsigned, &|share, counts| {
+    count_in_shares(samples.len(), counts, &|share, counts| {
         if rows.channels == 1 && rows.stride == rows.width {
             return count(&samples[share], counts, binning);
         }

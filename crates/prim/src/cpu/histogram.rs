@@ -2,9 +2,12 @@
 
 use super::join;
 use super::simd::vectorised;
+use super::store::compute;
 use crate::{Error, Result};
+use bytemuck::Zeroable;
 use prim_kernels::binning::{AnyBins, Binning, EdgeList, Surveyed};
 use prim_kernels::number::Format;
+use prim_kernels::source::Source;
 use std::ops::Range;
 
 /// The fewest samples that are worth a thread.
@@ -83,6 +86,33 @@ pub(super) fn in_shares(
     // A thread's totals must cost less to clear and merge than to fill.
     let shares = (len / MIN_SHARE.max(2 * totals.len())).min(max_shares);
     split(0..len, totals, shares, format, add);
+}
+
+/// [`in_shares`] for counts.
+pub(super) fn count_in_shares(len: usize, counts: &mut [u64], count: AddShare<'_>) {
+    // Spare shares even out the threads' pace, but each brings counts of its own.
+    let shares_per_thread = if counts.len() > 1 << 16 { 1 } else { 4 };
+    // Asking for the number of threads starts them.
+    let threads = if len < 2 * MIN_SHARE { 1 } else { rayon::current_num_threads() };
+    in_shares(len, counts, shares_per_thread * threads, Format::Unsigned, count);
+}
+
+/// Adds to `counts`, computing a piece at a time that stays in the cache.
+pub(crate) fn computed_histogram<B: Binning + Sync>(
+    samples: impl Source<Item = B::Sample> + Sync,
+    counts: &mut [u64],
+    binning: B,
+) {
+    const PIECE: usize = 1 << 12;
+    count_in_shares(samples.len(), counts, &|share, counts| {
+        let mut piece = vec![Zeroable::zeroed(); PIECE.min(share.len())];
+        for start in share.clone().step_by(PIECE) {
+            let piece = &mut piece[..PIECE.min(share.end - start)];
+            // SAFETY: they are equally long.
+            unsafe { compute(samples.slice(start, piece.len()), piece.as_mut_ptr()) };
+            count(piece, counts, binning);
+        }
+    });
 }
 
 /// Where samples outnumber their possible values, each value is counted first and then binned once.

@@ -33,7 +33,7 @@ pub(crate) use bounds::bounds;
 pub(crate) use channels::channel_histogram;
 pub(crate) use expand::Expansion;
 pub(crate) use find::find;
-pub(crate) use histogram::{bin_finder, check_edges, survey};
+pub(crate) use histogram::{bin_finder, check_edges, computed_histogram, survey};
 pub(crate) use merge::{Sides, merge, merge_sort, merge_sort_pairs, top};
 pub(crate) use nth::radix_select;
 pub(crate) use pack::pack_keys;

@@ -73,7 +73,7 @@ pub(crate) fn reduce_computed<Op: Operator>(
 
 /// # Safety
 /// `output` must have room for the items of `input`.
-unsafe fn compute<S: Source>(input: S, output: *mut S::Item) {
+pub(super) unsafe fn compute<S: Source>(input: S, output: *mut S::Item) {
     vectorised(
         #[inline(always)]
         || {

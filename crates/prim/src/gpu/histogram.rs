@@ -9,8 +9,9 @@ use prim_kernels::binning::AnyBins;
 use prim_kernels::bits::Bits;
 use prim_kernels::device::histogram::channels::{self, Channel};
 use prim_kernels::device::histogram::partition::{Parts, count, split};
-use prim_kernels::device::histogram::{Clearing, Counting, Limits, MAX_BLOCK_SAMPLES, Rows};
-use prim_kernels::instance::{COUNT_WINDOWS, HasChannels, HasHistogram};
+use prim_kernels::device::histogram::{Clearing, Counting, Limits, MAX_BLOCK_SAMPLES, Rows, any};
+use prim_kernels::instance::{COUNT_WINDOWS, HasChannels, HasHistogram, Instance};
+use prim_kernels::source::Source;
 use simt::Global;
 
 /// A channel's bins and counts.
@@ -64,10 +65,27 @@ pub(crate) fn histogram<B: HasChannels, Even: HasHistogram>(
     })
 }
 
+/// Makes the `call`, unless the bins do not fit the kernel, and says whether it did.
+pub(crate) fn computed_histogram<'a, B: Bits, S: Source>(
+    queue: &Queue,
+    call: impl FnOnce() -> Call<'a>,
+    (samples, instance): (S, Instance<any::Params<B, S>>),
+    (binning, mut output): Output<'_, B>,
+) -> Result<bool> {
+    let kernel = Kernel::load(queue.device(), instance)?;
+    if !Limits::from_info(&kernel.info()).fits(output.len()) {
+        return Ok(false);
+    }
+    let call = call();
+    let (length, counts) = (super::length(&call)?, queue.global_mut(&mut output)?);
+    let params = |clearing| Counting { samples, length, counts, binning, clearing };
+    in_one_launch(call, &kernel, samples.len(), vec![(binning, output)], params).map(|()| true)
+}
+
 fn contiguous_params<B: Bits, Sample: Pod, Bins>(
     general: &channels::Params<B>,
     binning: Bins,
-) -> impl FnOnce(Clearing) -> Counting<Sample, Bins> {
+) -> impl FnOnce(Clearing) -> Counting<Global<Sample>, Bins> {
     let (samples, length, counts) =
         (general.samples.cast(), general.length, general.channels[0].counts);
     move |clearing| Counting { samples, length, counts, binning, clearing }

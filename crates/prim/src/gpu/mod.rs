@@ -29,7 +29,7 @@ pub(crate) use after_rank::{quantile, top_p_flags};
 pub(crate) use batched_copy::batched_copy;
 pub(crate) use expand::expand;
 pub(crate) use find::{bounds, find};
-pub(crate) use histogram::histogram;
+pub(crate) use histogram::{computed_histogram, histogram};
 pub use kernel::best_device;
 pub use kernel::{kernels_loaded, with_kernels};
 pub(crate) use merge::{Cargo, merge, merge_sort};

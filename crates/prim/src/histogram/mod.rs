@@ -10,12 +10,14 @@ pub use channel::Channel;
 pub use pixels::Pixels;
 pub use totals::Totals;
 
-use crate::input::{Input, as_slices};
+use crate::input::{Input, Stage, as_slices, fused};
 use crate::route::Route;
 use crate::{Call, Element, Result, cpu, gpu};
 use bins::Bins;
-use offload::Slice;
+use offload::{Slice, SliceMut};
+use prim_kernels::closure::Closure;
 use prim_kernels::device::histogram::channels::MAX_CHANNELS;
+use prim_kernels::source::{Mapped, Source};
 
 /// Divides `range` into as many equal bins as `counts` has items, and sets each count to the number
 /// of samples in its bin, or to the [sum of their weights](Totals::weighted).
@@ -43,8 +45,7 @@ pub fn histogram_even<'a, T: Element>(
     counts: impl Into<Totals<'a>>,
     range: impl Into<Levels<T::Level>>,
 ) -> Result<()> {
-    as_slices!(call: samples);
-    one_channel(call, samples, counts.into(), Bins::Even(range.into()))
+    one_channel(call.into(), samples, counts.into(), Bins::Even(range.into()))
 }
 
 /// Sets `counts[i]` to the number of samples in `[edges[i], edges[i + 1])`.
@@ -71,8 +72,7 @@ pub fn histogram_range<'a, T: Element>(
     counts: impl Into<Totals<'a>>,
     edges: impl Into<Edges<'a, T>>,
 ) -> Result<()> {
-    as_slices!(call: samples);
-    one_channel(call, samples, counts.into(), Bins::Between(edges.into()))
+    one_channel(call.into(), samples, counts.into(), Bins::Between(edges.into()))
 }
 
 /// Makes a histogram of each of the first channels of an image; on a GPU, in one pass.
@@ -102,16 +102,51 @@ pub fn histogram_channels<'a, T: Element>(
     run(call, samples, pixels, &mut Vec::from_iter(channels))
 }
 
-fn one_channel<'a, T: Element>(
+fn one_channel<'a, T: Element, I: Input<T>>(
     call: Call<'_>,
-    samples: Slice<'_, T>,
-    Totals { output, weights }: Totals<'a>,
+    samples: I,
+    Totals { mut output, weights }: Totals<'a>,
     bins: Bins<'a, T>,
 ) -> Result<()> {
+    let stage = Stage::new(call);
+    let samples = samples.bind(&stage)?;
+    if const { I::FORM.is_mapped() }
+        && let (Some(results), None) = (fused::results::<T, I, _>(&samples), weights)
+        && count_as_computed(&stage, results, &bins, output.as_slice_mut())?
+    {
+        return Ok(());
+    }
+    let (samples, call) = (stage.stored::<T, I>(samples)?, stage.call());
     match weights {
         Some(weights) => totals::sum_weights(call, samples, bins, weights, output),
         None => run(call, samples, Pixels::new(1), &mut [Channel { counts: output, bins }]),
     }
+}
+
+/// Counts a closure's results without storing them, or gives `false` if the device has no way to.
+fn count_as_computed<T: Element, F: Closure>(
+    stage: &Stage<'_>,
+    samples: Mapped<F, T::Bits>,
+    bins: &Bins<'_, T>,
+    counts: SliceMut<'_, u64>,
+) -> Result<bool> {
+    let queue = stage.queue;
+    bins.check(counts.len())?;
+    if let Some(route) = stage.route_if_cpu(samples.len())? {
+        let Route::Cpu(host) = route else { return Ok(true) };
+        let bins = bins.any(counts.len(), |edges| queue.host(edges))?;
+        cpu::check_edges(&bins)?;
+        let (samples, counts) = (samples.slice(0, host.len), queue.host_mut(counts)?);
+        counts.fill(0);
+        cpu::computed_histogram(samples, counts, cpu::survey(&bins, host.len));
+        return host.finish().map(|()| true);
+    }
+    // SAFETY: the build gives these names to the histogram of the closure's results.
+    let Some(instance) = (unsafe { fused::kernel::<F, _>(queue, "counts") }) else {
+        return Ok(false);
+    };
+    let output = (bins.any(counts.len(), |edges| queue.global(edges))?, counts);
+    gpu::computed_histogram(queue, || stage.call(), (samples, instance), output)
 }
 
 fn run<'a, T: Element>(

@@ -1,8 +1,11 @@
 //! DO NOT EDIT: `cargo xtask tune generate` writes this folder from the winners in `tuning/`.
 
+pub(super) mod bounds;
 pub(super) mod bucket_pass;
 pub(super) mod digit_count;
+pub(super) mod find;
 pub(super) mod histogram;
+pub(super) mod large_histogram;
 pub(super) mod medium_sort;
 pub(super) mod merge;
 pub(super) mod rank;
@@ -16,3 +19,4 @@ pub(super) mod small_sort;
 pub(super) mod sort;
 pub(super) mod span_sort;
 pub(super) mod transform;
+pub(super) mod windows;

@@ -2,15 +2,16 @@
 //! memory there is, and what does not fit even there goes through a cache.
 
 use super::cache::BinCache;
-use super::{Counting, EachBin, Inspection, Limits, in_table};
+use super::{Counting, EachBin, Inspection, Limits, by_value, in_table};
 use crate::binning::{AnyBins, Binning};
 use crate::bits::Bits;
 use crate::config::HistogramConfig;
 use crate::device::sweep;
+use crate::source::Source;
 use simt::{Global, KernelInfo};
 
 /// The parameters of [`run`].
-pub type Params<B> = Counting<B, AnyBins<B, Global<u64>>>;
+pub type Params<B, S = Global<B>> = Counting<S, AnyBins<B, Global<u64>>>;
 
 /// This kernel's shape. Its grid is as for the [plain one](super::info).
 pub const fn info<B>(config: HistogramConfig) -> KernelInfo {
@@ -32,6 +33,18 @@ pub fn run<B: Bits, const LANES: usize, const VECTORS: usize>(
     match params.binning {
         AnyBins::Integer(bins) => in_table::<_, _, LANES, VECTORS>(params, bins, config),
         _ => in_table::<_, _, LANES, VECTORS>(params, binning, config),
+    }
+}
+
+/// [`run`] for samples that are computed, and bins that [fit](Limits::fits).
+#[inline(always)]
+pub fn run_computed<B: Bits>(params: &Params<B, impl Source<Item = B>>, config: HistogramConfig) {
+    let len = params.length.resolve(params.samples.len());
+    let binning = Inspection::new(config.threads).prepare(&params.binning, len, params.length);
+    if const { B::BITS == 8 } {
+        by_value::<_, _, 1, 1>(params, binning, config);
+    } else {
+        in_table::<_, _, 1, 1>(params, binning, config);
     }
 }
 

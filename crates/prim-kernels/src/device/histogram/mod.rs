@@ -24,24 +24,26 @@ pub(super) use edges::{Inspection, check_edges};
 pub use limits::Limits;
 pub use rows::Rows;
 
-use super::{Length, Visitor, sweep};
+use super::{Length, Visitor};
 use crate::binning::Binning;
+use crate::bits::Bits;
 use crate::block::BinTable;
 use crate::config::HistogramConfig;
+use crate::source::{Source, sweep};
 use simt::{Arena, Global, KernelInfo};
 
 /// The most samples that one block may be given, so that its 32-bit counters cannot overflow.
 pub const MAX_BLOCK_SAMPLES: usize = 1 << 31;
 
 /// The parameters of [`run`] and [`run_bytes`].
-pub type Params<B> = Counting<<B as Binning>::Sample, B>;
+pub type Params<B> = Counting<Global<<B as Binning>::Sample>, B>;
 
 /// A histogram of contiguous samples.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Counting<Sample, Bins> {
+pub struct Counting<Samples, Bins> {
     /// The samples.
-    pub samples: Global<Sample>,
+    pub samples: Samples,
     /// How many of them count.
     pub length: Length,
     /// One count per bin, which the kernel adds to.
@@ -90,7 +92,7 @@ pub fn run<B: Binning, const LANES: usize, const VECTORS: usize>(
 /// `binning` stands for that of the `params`.
 #[inline(always)]
 fn in_table<B: Binning, Bins, const LANES: usize, const VECTORS: usize>(
-    params: &Counting<B::Sample, Bins>,
+    params: &Counting<impl Source<Item = B::Sample>, Bins>,
     binning: B,
     config: HistogramConfig,
 ) {
@@ -116,14 +118,24 @@ pub fn run_bytes<B: Binning<Sample = u8>, const LANES: usize, const VECTORS: usi
     params: &Params<B>,
     config: HistogramConfig,
 ) {
+    by_value::<B, _, LANES, VECTORS>(params, params.binning, config);
+}
+
+/// As [`in_table`], for samples of one byte.
+#[inline(always)]
+fn by_value<B: Binning<Sample: Bits>, Bins, const LANES: usize, const VECTORS: usize>(
+    params: &Counting<impl Source<Item = B::Sample>, Bins>,
+    binning: B,
+    config: HistogramConfig,
+) {
     let samples = params.length.of(params.samples);
     let table = table::<u8>(&mut Arena::new(), config, 1).with_bins(256, config.copies);
     table.clear();
     params.clearing.ensure(1, |_| params.counts);
-    let mut count = Each(|byte: u8| table.count(byte.into()));
+    let mut count = Each(|byte: B::Sample| table.count(byte.into() as u32));
     sweep::<_, _, LANES, VECTORS>(samples, simt::grid_blocks(), &mut count);
     table.for_each_count(|byte, count| {
-        let bin = params.binning.bin(byte as u8) as usize;
+        let bin = binning.bin(Bits::truncate(byte as u64)) as usize;
         if bin < params.counts.len() {
             params.counts.fetch_add(bin, count.into());
         }

@@ -2,8 +2,10 @@
 
 use super::Fused;
 use crate::Predicate;
+use crate::bits::Bits;
 use crate::closure::{Closure, Fields};
 use crate::config::{self, lanes};
+use crate::device::histogram::any;
 use crate::device::select::{Marker, Passing};
 use crate::device::{reduce, rows, scan, segmented, select};
 use crate::operator::Operator;
@@ -105,5 +107,18 @@ impl<P: Predicate, F: Closure, const APPLIES: bool> Fused for FusedSelect<P, F, 
             VECTORS = config::fused_select::<Passing<P>>().vectors; 1 2 3 4 5 6 7 9 11 13 =>
             select::run_with::<_, _, LANES, VECTORS>(&self.params, config, unzip)
         ));
+    }
+}
+
+/// A histogram of the closure's results, which have the bits `B`.
+pub type FusedHistogram<B, F> = any::Params<B, Mapped<F, B>>;
+
+impl<B: Bits, F: Closure> Fused for FusedHistogram<B, F> {
+    const ALGORITHM: &str = "histogram";
+    const INFO: KernelInfo = any::info::<B>(config::fused_histogram::<B>());
+
+    #[inline(always)]
+    fn run(&self) {
+        any::run_computed(self, const { config::fused_histogram::<B>() });
     }
 }

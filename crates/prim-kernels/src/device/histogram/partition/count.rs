@@ -2,7 +2,7 @@
 
 use super::{PLACES, Parts};
 use crate::block::for_each_index;
-use crate::config::PartitionConfig;
+use crate::config::WindowsConfig;
 use crate::device::Length;
 use crate::wave::Group;
 use simt::{Arena, Global, KernelInfo, wave};
@@ -24,7 +24,7 @@ pub struct Params {
 }
 
 /// This kernel's shape, whose tile is a window. The grid needs all the blocks that the windows get.
-pub const fn info(config: PartitionConfig) -> KernelInfo {
+pub const fn info(config: WindowsConfig) -> KernelInfo {
     assert!(config.window_bits <= 16, "a place in a window must fit 16 bits");
     assert!(config.count_threads.is_power_of_two(), "teams must fill a block");
     let mut arena = Arena::new();
@@ -34,7 +34,7 @@ pub const fn info(config: PartitionConfig) -> KernelInfo {
 
 /// Counts this block's share, and adds it to the output.
 #[inline(always)]
-pub fn run<const VECTORS: usize>(params: &Params, config: PartitionConfig) {
+pub fn run<const VECTORS: usize>(params: &Params, config: WindowsConfig) {
     let Params { parts, counts, .. } = *params;
     let Some(Share { window, part, parts: window_blocks }) = Share::find(parts, params.quota)
     else {

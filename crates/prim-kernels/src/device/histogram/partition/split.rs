@@ -4,7 +4,7 @@ use super::{PLACES, Parts};
 use crate::binning::{AnyBins, Binning, DROPPED};
 use crate::bits::Bits;
 use crate::block::{BinTable, Scan, for_each_index};
-use crate::config::PartitionConfig;
+use crate::config::WindowsConfig;
 use crate::device::histogram::Inspection;
 use crate::device::histogram::rows::{grid_thread, grid_threads};
 use crate::device::{Length, prefetch_tile, tile_of};
@@ -27,7 +27,7 @@ pub struct Params<B> {
 }
 
 /// This kernel's shape. Any grid works.
-pub const fn info<B>(config: PartitionConfig) -> KernelInfo {
+pub const fn info<B>(config: WindowsConfig) -> KernelInfo {
     let mut arena = Arena::new();
     let tile_items = Storage::new(&mut arena, config).places.len();
     assert!(tile_items < 1 << u16::BITS, "a place in a tile must fit 16 bits");
@@ -51,7 +51,7 @@ struct Storage {
 
 impl Storage {
     #[inline(always)]
-    const fn new(arena: &mut Arena, config: PartitionConfig) -> Self {
+    const fn new(arena: &mut Arena, config: WindowsConfig) -> Self {
         Self {
             sizes: arena.take(OWNED * config.threads),
             cursors: arena.take(OWNED * config.threads),
@@ -77,7 +77,7 @@ impl Storage {
 #[inline(always)]
 pub fn run<B: Bits, const LANES: usize, const ITEMS: usize>(
     params: &Params<B>,
-    config: PartitionConfig,
+    config: WindowsConfig,
 ) {
     let Params { counts, parts, .. } = *params;
     let (samples, thread) = (params.length.of(params.samples), simt::thread_index());
