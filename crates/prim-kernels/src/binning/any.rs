@@ -4,6 +4,7 @@ use super::estimate::Estimate;
 use super::{Binning, DROPPED, EdgeBins, EdgeList, IntegerBins, RealBins, RealRange, Survey};
 use crate::bits::{Bits, Real};
 use crate::number::Format;
+use core::ops::Range;
 
 /// Any kind of bins over samples with the bits `B`.
 #[derive(Clone, Copy, Debug)]
@@ -60,8 +61,8 @@ impl<B: Bits, E: EdgeList> Binning for Surveyed<'_, B, E> {
         }
     }
 
-    fn is_identity(self) -> bool {
-        matches!(self.bins, AnyBins::Integer(bins) if bins.is_identity())
+    fn unit_bins(self) -> Option<(u64, Range<usize>)> {
+        if let AnyBins::Integer(bins) = self.bins { bins.unit_bins() } else { None }
     }
 }
 

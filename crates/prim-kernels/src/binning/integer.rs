@@ -2,6 +2,7 @@
 
 use super::{Binning, DROPPED, map};
 use crate::bits::{Bits, Encoding};
+use core::ops::Range;
 
 /// A `u128` with the same layout on every target; its own alignment differs between vendors.
 #[derive(Clone, Copy, Debug)]
@@ -118,11 +119,10 @@ impl<B: Bits> Binning for IntegerBins<B> {
         bins
     }
 
-    fn is_identity(self) -> bool {
-        let covers_all = self.first == B::ZERO && self.span == B::MAX;
-        self.has_unit_bins
-            && self.skipped.get() == 0
-            && covers_all
-            && u64::from(self.bins) > B::MAX.into()
+    fn unit_bins(self) -> Option<(u64, Range<usize>)> {
+        let first = self.intercept.high;
+        let last = first.saturating_add(self.span.into());
+        let is_one_to_one = self.has_unit_bins && last < self.bins.into();
+        is_one_to_one.then(|| (self.first.into(), first as usize..last as usize + 1))
     }
 }

@@ -12,6 +12,7 @@ pub use integer::IntegerBins;
 pub use real::{RealBins, RealRange};
 
 use crate::Plain;
+use core::ops::Range;
 
 /// Past the last bin of any histogram.
 pub const DROPPED: u32 = u32::MAX;
@@ -32,9 +33,9 @@ pub trait Binning: Copy {
         self.bins([sample])[0]
     }
 
-    /// Whether every sample's bin is known to be its bits, read as an unsigned number.
-    fn is_identity(self) -> bool {
-        false
+    /// If each value that is counted has a bin of its own: the bits of the least, and their bins.
+    fn unit_bins(self) -> Option<(u64, Range<usize>)> {
+        None
     }
 }
 

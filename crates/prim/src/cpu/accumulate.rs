@@ -1,9 +1,10 @@
 //! Combining values by bin.
 
 use super::histogram::{BATCH, FindBins, batches, in_shares};
+use super::simd::vectorised;
 use super::transform::expect_within;
 use crate::{Index, Result};
-use bytemuck::{Pod, bytes_of, bytes_of_mut, cast_slice, pod_read_unaligned};
+use bytemuck::{Pod, bytes_of, bytes_of_mut, cast_slice, cast_slice_mut, pod_read_unaligned};
 use prim_kernels::bits::Bits;
 use prim_kernels::device::accumulate::Fold;
 use prim_kernels::number::Format;
@@ -22,7 +23,10 @@ impl Numbers<'_> {
     fn widen(self, positions: Range<usize>, wide: &mut [u64]) {
         fn widen_as<B: Bits>(bytes: &[u8], format: Format, wide: &mut [u64]) {
             let items = cast_slice::<u8, B>(bytes);
-            wide.iter_mut().zip(items).for_each(|(wide, &item)| *wide = format.widen(item));
+            vectorised(
+                #[inline(always)]
+                || wide.iter_mut().zip(items).for_each(|(wide, &item)| *wide = format.widen(item)),
+            );
         }
         let widen = match self.item_bytes {
             8 => widen_as::<u64>,
@@ -46,13 +50,20 @@ pub(crate) fn sum_by_bin(len: usize, find: FindBins<'_>, values: Numbers<'_>, su
             let bins = &mut bins[..batch.len()];
             find(batch.start, bins);
             values.widen(batch, &mut wide);
-            for (&bin, &value) in bins.iter().zip(&wide) {
-                if let Some(sum) = sums.get_mut(bin as usize) {
-                    *sum = format.add(*sum, value);
-                }
+            match format.is_float() {
+                true => add_each(cast_slice_mut(sums), bins, cast_slice(&wide), |a: f64, b| a + b),
+                false => add_each(sums, bins, &wide, u64::wrapping_add),
             }
         }
     });
+}
+
+fn add_each<T: Copy>(sums: &mut [T], bins: &[u32], values: &[T], add: impl Fn(T, T) -> T) {
+    for (&bin, &value) in bins.iter().zip(values) {
+        if let Some(sum) = sums.get_mut(bin as usize) {
+            *sum = add(*sum, value);
+        }
+    }
 }
 
 /// Unless `fold` is `First`, the items are numbers of this `format`.

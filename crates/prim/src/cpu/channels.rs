@@ -2,6 +2,7 @@
 
 use super::histogram::{count, count_in_shares};
 use prim_kernels::binning::Binning;
+use prim_kernels::bits::Bits;
 use prim_kernels::device::histogram::Rows;
 use std::ops::Range;
 
@@ -9,7 +10,7 @@ use std::ops::Range;
 const PIECE: usize = 1 << 18;
 
 /// Adds to `counts`. `samples` may end within a row.
-pub(crate) fn channel_histogram<B: Binning + Sync>(
+pub(crate) fn channel_histogram<B: Binning<Sample: Bits> + Sync>(
     samples: &[B::Sample],
     rows: Rows,
     channel: usize,

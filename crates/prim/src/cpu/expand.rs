@@ -6,6 +6,8 @@ use crate::{Error, Index, Result};
 /// The counts that are summed together, and the copies that one thread writes at a time.
 const COUNTS: usize = 1 << 13;
 const COPIES: usize = 1 << 16;
+/// The copies that are written even for a smaller count.
+const FEW: usize = 8;
 
 pub(crate) struct Expansion<'a, C> {
     counts: &'a [C],
@@ -45,12 +47,19 @@ impl<'a, C: Index> Expansion<'a, C> {
             let chunk = self.ends.partition_point(|&end| end <= part * COPIES);
             let mut skipped =
                 part * COPIES - chunk.checked_sub(1).map_or(0, |last| self.ends[last]);
-            let (mut item, mut written) = (chunk * COUNTS, 0);
-            while written < output.len() {
+            let (mut item, mut written, room) = (chunk * COUNTS, 0, output.len());
+            while written < room {
                 let count = self.counts[item].widen() as usize;
-                let copies = count.saturating_sub(skipped).min(output.len() - written);
-                for (rank, slot) in output[written..written + copies].iter_mut().enumerate() {
-                    *slot = copy(item, skipped + rank);
+                let copies = count.saturating_sub(skipped).min(room - written);
+                let mut fill = |len: usize| {
+                    let slots = output[written..written + len].iter_mut();
+                    slots.zip(skipped..).for_each(|(slot, rank)| *slot = copy(item, rank));
+                };
+                // Too many copies, which later items overwrite, cost less than a mispredicted loop.
+                if size_of::<T>() <= 8 && copies <= FEW && written + FEW <= room {
+                    fill(FEW);
+                } else {
+                    fill(copies);
                 }
                 (item, written, skipped) =
                     (item + 1, written + copies, skipped.saturating_sub(count));

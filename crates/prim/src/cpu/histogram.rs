@@ -6,6 +6,7 @@ use super::store::compute;
 use crate::{Error, Result};
 use bytemuck::Zeroable;
 use prim_kernels::binning::{AnyBins, Binning, EdgeList, Surveyed};
+use prim_kernels::bits::Bits;
 use prim_kernels::number::Format;
 use prim_kernels::source::Source;
 use std::ops::Range;
@@ -91,14 +92,14 @@ pub(super) fn in_shares(
 /// [`in_shares`] for counts.
 pub(super) fn count_in_shares(len: usize, counts: &mut [u64], count: AddShare<'_>) {
     // Spare shares even out the threads' pace, but each brings counts of its own.
-    let shares_per_thread = if counts.len() > 1 << 16 { 1 } else { 4 };
+    let shares_per_thread = if counts.len() > 1 << 12 { 1 } else { 4 };
     // Asking for the number of threads starts them.
     let threads = if len < 2 * MIN_SHARE { 1 } else { rayon::current_num_threads() };
     in_shares(len, counts, shares_per_thread * threads, Format::Unsigned, count);
 }
 
 /// Adds to `counts`, computing a piece at a time that stays in the cache.
-pub(crate) fn computed_histogram<B: Binning + Sync>(
+pub(crate) fn computed_histogram<B: Binning<Sample: Bits> + Sync>(
     samples: impl Source<Item = B::Sample> + Sync,
     counts: &mut [u64],
     binning: B,
@@ -116,10 +117,14 @@ pub(crate) fn computed_histogram<B: Binning + Sync>(
 }
 
 /// Where samples outnumber their possible values, each value is counted first and then binned once.
-pub(super) fn count<B: Binning + Sync>(samples: &[B::Sample], counts: &mut [u64], binning: B) {
+pub(super) fn count<B: Binning<Sample: Bits> + Sync>(
+    samples: &[B::Sample],
+    counts: &mut [u64],
+    binning: B,
+) {
     for samples in samples.chunks(u32::MAX as usize) {
         match size_of::<B::Sample>() {
-            1 if binning.is_identity() => {
+            1 if samples.len() > 1 << 9 && binning.unit_bins() == Some((0, 0..256)) => {
                 let tally = tally_bytes(bytemuck::cast_slice(samples));
                 counts.iter_mut().zip(tally).for_each(|(count, more)| *count += u64::from(more));
             }
@@ -138,6 +143,15 @@ pub(super) fn count<B: Binning + Sync>(samples: &[B::Sample], counts: &mut [u64]
                 let tally = tally_halves(bytemuck::cast_slice(samples));
                 let find = bin_finder(bytemuck::cast_slice(&values), binning);
                 add(values.len(), &find, |at| tally[at], counts);
+            }
+            _ if let Some((least, bins)) = binning.unit_bins() => {
+                let (least, counts) = (B::Sample::truncate(least), &mut counts[bins]);
+                for &sample in samples {
+                    if let Some(count) = counts.get_mut(sample.wrapping_sub(least).into() as usize)
+                    {
+                        *count += 1;
+                    }
+                }
             }
             _ => add(samples.len(), &bin_finder(samples, binning), |_| 1, counts),
         }
