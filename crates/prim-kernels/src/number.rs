@@ -127,6 +127,13 @@ impl Numbers {
         Self { bytes, item_bytes: item_bytes as u32, format }
     }
 
+    /// Hints that the `len` from `start` on will soon be read.
+    #[inline(always)]
+    pub fn prefetch(self, start: usize, len: usize) {
+        let item_bytes = self.item_bytes as usize;
+        self.bytes.slice(start * item_bytes, len * item_bytes).prefetch();
+    }
+
     /// Reads several, with all loads in flight together.
     #[inline(always)]
     pub fn read<const N: usize>(self, places: [usize; N]) -> [u64; N] {

@@ -41,9 +41,9 @@ pub(crate) fn bounds<C: HasOrder, A: Bits>(
     let mut kernel = Kernel::load(device, C::BOUNDS)?;
     let mut blocks = kernel.tiles(needles.len());
     // A tree pays once the plain kernel would fill the device, if rows are long enough to fill tiles.
-    if blocks >= 4 * device.compute_units() as usize && table_len <= bounds::staged::MAX_TABLE_LEN {
+    if blocks >= 4 * device.compute_units() as usize && table_len <= bounds::SHORT_TABLE {
         let staged = Kernel::load(device, C::STAGED_BOUNDS)?;
-        if 4 * row_len >= staged.tile_items() {
+        if 2 * row_len >= staged.tile_items() {
             let tiles = needles.len() / row_len * staged.tiles(row_len);
             (blocks, kernel) = (tiles.min(staged.sweep_blocks(usize::MAX)), staged);
         }

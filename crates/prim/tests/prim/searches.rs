@@ -41,7 +41,7 @@ fn needles_in_any_order_and_tables_of_any_size() -> prim::Result<()> {
     for queue in &queues() {
         // So many needles take the kernel with a tree, which holds 4095 items.
         let count = 2100 * queue.device().compute_units().min(8) as usize;
-        for len in [0, 1, 1000, 4095, 4096, 50_001] {
+        for len in [0, 1, 1000, 4095, 4096, 50_001, 140_000] {
             let table = sorted(&mut random, len, 20_000);
             let mut needles = sorted(&mut random, count, 21_000);
             needles[..count / 3].reverse();
@@ -56,7 +56,8 @@ fn needles_in_any_order_and_tables_of_any_size() -> prim::Result<()> {
 fn each_row_has_its_own_table() -> prim::Result<()> {
     let mut random = fastrand::Rng::with_seed(5);
     for queue in &queues() {
-        for (rows, table_len, row_len) in [(700, 9, 1), (40, 0, 3), (31, 300, 600), (7, 5000, 2500)]
+        for (rows, table_len, row_len) in
+            [(700, 9, 1), (40, 0, 3), (17, 300, 1100), (7, 5000, 2500)]
         {
             let tables =
                 Vec::from_iter((0..rows).flat_map(|_| sorted(&mut random, table_len, 900)));

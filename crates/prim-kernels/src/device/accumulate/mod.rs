@@ -171,10 +171,20 @@ pub fn run<B: Bits, const ITEMS: usize>(params: &Params<B>, config: AccumulateCo
     let words = Staging::take(&mut Arena::new(), config.entries);
     let mut staging = Staging::new(words, slots, fold == Fold::Sum, block_share(samples.len()));
     let is_fixed_point = fold == Fold::Sum && values.format.is_float();
+    if is_fixed_point {
+        staging.keep_exponents();
+    }
 
     let tile_items = config.threads * ITEMS;
     let mut start = simt::block_index() * tile_items;
     while start < samples.len() {
+        let ahead = start + simt::grid_blocks() * tile_items;
+        if simt::thread_index() == 0 && ahead + tile_items <= samples.len() {
+            samples.slice(ahead, tile_items).prefetch();
+            if fold != Fold::First {
+                values.prefetch(ahead, tile_items);
+            }
+        }
         let last = (samples.len() - start).min(tile_items) as u32 - 1;
         let place = |item: usize| (item * config.threads + simt::thread_index()) as u32;
         let places: [_; ITEMS] =
@@ -197,8 +207,7 @@ pub fn run<B: Bits, const ITEMS: usize>(params: &Params<B>, config: AccumulateCo
         }
         if is_fixed_point {
             let slot = |item: usize| targets[item].min(slots.count as u32 - 1) as usize;
-            let exponents: [_; ITEMS] =
-                core::array::from_fn(|item| slots.maxima.read(slot(item)) as u32);
+            let exponents = staging.exponents::<ITEMS>(core::array::from_fn(slot));
             for item in 0..ITEMS {
                 words[item] = fixed_point::encode(words[item], exponents[item]);
             }

@@ -55,6 +55,26 @@ impl Staging {
         self.words.slice(word * self.entries, self.entries)
     }
 
+    /// Copies the slots' maxima, which are exponents, to where entries need no tags. Has a barrier.
+    #[inline(always)]
+    pub(super) fn keep_exponents(&self) {
+        if self.copies != 0 {
+            for_each_index(self.slots.count, |slot| {
+                self.plane(3).write(slot, self.slots.maxima.read(slot) as u32);
+            });
+        }
+        simt::barrier();
+    }
+
+    /// The greatest exponents of some slots, once [kept](Self::keep_exponents).
+    #[inline(always)]
+    pub(super) fn exponents<const N: usize>(&self, slots: [usize; N]) -> [u32; N] {
+        match self.copies {
+            0 => core::array::from_fn(|at| self.slots.maxima.read(slots[at]) as u32),
+            _ => core::array::from_fn(|at| self.plane(3).read(slots[at])),
+        }
+    }
+
     /// Folds `value` into `slot`. Any thread may call it alone.
     #[inline(always)]
     pub(super) fn fold(&self, slot: u32, value: u64) {

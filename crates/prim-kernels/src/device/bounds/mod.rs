@@ -11,6 +11,9 @@ use core::hint::select_unpredictable;
 use core::ops::{Add, Shr, Sub};
 use simt::{Global, KernelInfo};
 
+/// Up to this length, positions in a table fit 32 bits with room to spare.
+pub const SHORT_TABLE: usize = 1 << 31;
+
 /// What a search answers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
@@ -155,10 +158,26 @@ pub fn run<C: Comparator, const ITEMS: usize>(params: &Params<C>, config: Search
     let index = |item: usize| (first + item * config.threads).min(needles.len() - 1);
     let own = core::array::from_fn(|item| comparator.encode(needles.read(index(item))));
     let tables: [Global<C::Item>; ITEMS] = core::array::from_fn(|item| {
-        params.table(if row_len >= needles.len() { 0 } else { index(item) / row_len })
+        params.table(match u32::try_from(needles.len()) {
+            _ if row_len >= needles.len() => 0,
+            Ok(_) => (index(item) as u32 / row_len as u32) as usize,
+            Err(_) => index(item) / row_len,
+        })
     });
-    let item = |needle: usize, at| comparator.encode(tables[needle].read(at));
-    let found = bound.search(comparator, own, ([0; ITEMS], params.table_len + 1), item);
+    let item = |needle: usize, at: usize| comparator.encode(tables[needle].read(at));
+    let found = if params.table_len <= SHORT_TABLE {
+        // A loop for each bound, so that no step has to ask which it is.
+        let (all, item) = (([0; ITEMS], params.table_len as u32 + 1), |needle, at: u32| {
+            item(needle, at as usize)
+        });
+        let found = match bound {
+            Bound::Upper => Bound::Upper.search(comparator, own, all, item),
+            _ => Bound::Lower.search(comparator, own, all, item),
+        };
+        core::array::from_fn(|item| found[item] as usize)
+    } else {
+        bound.search(comparator, own, ([0; ITEMS], params.table_len + 1), item)
+    };
     let count = (needles.len() - first).min(config.threads * ITEMS) as u32;
     params.write((first, count), &own, |item| (tables[item], found[item]));
 }

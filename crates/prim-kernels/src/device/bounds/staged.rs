@@ -12,10 +12,7 @@ use crate::config::StagedSearchConfig;
 use crate::wave::partition_point;
 use simt::{Arena, Global, KernelInfo, Shared, wave};
 
-/// The longest table, so that positions fit 32 bits with room to spare.
-pub const MAX_TABLE_LEN: usize = 1 << 31;
-
-/// This kernel's shape. Any grid works.
+/// This kernel's shape. Any grid works, and tables of up to [`SHORT_TABLE`](super::SHORT_TABLE).
 pub const fn info<C: Comparator>(config: StagedSearchConfig) -> KernelInfo {
     assert!(config.nodes.is_power_of_two() && config.nodes >= 2, "a tree needs whole levels");
     assert!(config.threads >= 128, "two waves narrow the table");
@@ -58,6 +55,7 @@ pub fn run<C: Comparator, const ITEMS: usize>(params: &Params<C>, config: Staged
     for tile in first_tile..tiles.min(first_tile + share) {
         let start = row * row_len + column;
         let own = needles.slice(start, tile_items.min(row_len - column).min(needles.len() - start));
+        prefetch(needles, start + own.len(), tile_items);
         // Past the end, threads repeat the last needle.
         let count = (own.len() as u32).saturating_sub(simt::thread_index() as u32);
         let mut keys = [own.read(own.len() - 1); ITEMS];
@@ -77,12 +75,29 @@ pub fn run<C: Comparator, const ITEMS: usize>(params: &Params<C>, config: Staged
             (skipped, end) =
                 narrow(params, table, [comparator.encode(own.read(0)), last], &keys, reports);
         }
-        tree = tree.restaged(comparator, table.slice(skipped as usize, (end - skipped) as usize));
+        let part = table.slice(skipped as usize, (end - skipped) as usize);
+        let mut room = config.nodes;
+        if part.len() < table.len() && part.len() < config.nodes {
+            // The next tile's part is likely to follow this one.
+            prefetch(table, end as usize, 2 * part.len());
+        } else if part.len() < table.len() {
+            // Sparse needles would not repay a large tree, which only this tile uses.
+            room = room.min(1 << config.threads.ilog2());
+        }
+        tree = tree.restaged(comparator, part, room as u32);
         let found = tree.search(bound, comparator, keys);
         let first = start + simt::thread_index();
         params.write((first, count), &keys, |item| (table, (skipped + found[item]) as usize));
         (row, column) =
             if column + tile_items < row_len { (row, column + tile_items) } else { (row + 1, 0) };
+    }
+}
+
+/// Asks the cache for up to `len` items from `start` on.
+#[inline(always)]
+fn prefetch<T>(items: Global<T>, start: usize, len: usize) {
+    if simt::thread_index() == 0 && start < items.len() {
+        items.slice(start, len.min(items.len() - start)).prefetch();
     }
 }
 
@@ -142,15 +157,16 @@ impl<T: Copy> Tree<T> {
         Self { nodes, part: Global::EMPTY, stride: 1, levels: 0 }
     }
 
-    /// The tree of `part`, which this may already be. Every thread must call it.
+    /// A tree of `part`, which this may already be. Otherwise it has under `room` nodes, a power of
+    /// two. Every thread must call it.
     #[inline(always)]
-    fn restaged(self, comparator: impl Comparator<Item = T>, part: Global<T>) -> Self {
+    fn restaged(self, comparator: impl Comparator<Item = T>, part: Global<T>, room: u32) -> Self {
         /// Loads that a thread has in flight.
         const BATCH: usize = 4;
         if part.as_ptr() == self.part.as_ptr() && part.len() == self.part.len() {
             return self;
         }
-        let (len, room) = (part.len() as u32, self.nodes.len() as u32);
+        let len = part.len() as u32;
         let (stride, levels) = (len / room + 1, u32::BITS - len.min(room - 1).leading_zeros());
         let (leaves, threads) = (1 << levels, simt::block_threads() as u32);
         let batch = if size_of::<T>() <= 8 { BATCH } else { 1 };
@@ -185,6 +201,8 @@ impl<T: Copy> Tree<T> {
         comparator: impl Comparator<Item = T>,
         needles: [T; N],
     ) -> [u32; N] {
+        /// Up to this stride, a table is small enough to stay in the cache.
+        const CACHED_STRIDE: u32 = 32;
         let Self { part, stride, .. } = self;
         // A loop for each bound, so that no step has to ask which it is.
         let mut first = match bound {
@@ -193,7 +211,15 @@ impl<T: Copy> Tree<T> {
         };
         let len = part.len() as u32;
         let item = |_, at: u32| comparator.encode(part.read(at.min(len - 1) as usize));
-        first = bound.search(comparator, needles, (first, stride), item);
+        if stride <= CACHED_STRIDE || !N.is_multiple_of(2) {
+            first = bound.search(comparator, needles, (first, stride), item);
+        } else {
+            // With more searches under way, their lines leave the cache before their last steps.
+            for at in (0..N / 2).map(|pair| 2 * pair) {
+                let (pair, starts) = ([needles[at], needles[at + 1]], [first[at], first[at + 1]]);
+                [first[at], first[at + 1]] = bound.search(comparator, pair, (starts, stride), item);
+            }
+        }
         for at in 0..N {
             first[at] = first[at].min(len);
         }

@@ -29,11 +29,15 @@ pub fn run<B: Bits, const LANES: usize, const VECTORS: usize>(
     if !Limits::of::<B>(config).fits(params.counts.len()) {
         return through_cache::<B, LANES>(params, binning, config);
     }
-    // Counting values is so quick that asking for the kind of bins would show.
-    match params.binning {
-        AnyBins::Integer(bins) => in_table::<_, _, LANES, VECTORS>(params, bins, config),
-        _ => in_table::<_, _, LANES, VECTORS>(params, binning, config),
+    // A loop for each kind of bins, so that no sample has to ask which it is.
+    macro_rules! by_kind {
+        ($($kind:pat),*) => {
+            match binning.bins {
+                $($kind => in_table::<_, _, LANES, VECTORS>(params, binning, config),)*
+            }
+        };
     }
+    by_kind!(AnyBins::Integer(_), AnyBins::Real(..), AnyBins::Between(_) | AnyBins::Unreachable);
 }
 
 /// [`run`] for samples that are computed, and bins that [fit](Limits::fits).

@@ -21,7 +21,7 @@ impl<F: Fn(usize, u64)> BinCache<F> {
     /// `samples`. Ends with a barrier.
     #[inline(always)]
     pub(super) fn new(counters: usize, samples: usize, add: F) -> Self {
-        let bits = (block_share(samples) / 8).max(256).min(counters).ilog2();
+        let bits = block_share(samples).max(256).min(counters).ilog2();
         let slots = Arena::new().take(counters).slice(0, 1 << bits);
         for_each_index(slots.len() / 4, |vector| slots.write_array(4 * vector, [0; 4]));
         simt::barrier();
@@ -33,17 +33,26 @@ impl<F: Fn(usize, u64)> BinCache<F> {
     pub(super) fn count(&self, bin: u32) {
         let (tag, one) = (bin >> self.bits, self.one());
         let slot = self.scramble(bin, tag) as usize;
+        let mut amount = one;
         if self.tag(self.slots.load(slot)) != tag {
-            return self.write_back(slot, self.slots.swap(slot, one | tag));
+            let old = self.slots.swap(slot, one | tag);
+            if self.tag(old) != tag {
+                return self.write_back(slot, old);
+            }
+            // Threads that miss together must not each evict the count of the one before.
+            amount = old - tag;
         }
-        let old = self.slots.fetch_add(slot, one);
-        let (has_wrapped, was_taken) = (old.checked_add(one).is_none(), self.tag(old) != tag);
+        let old = self.slots.fetch_add(slot, amount);
+        let (has_wrapped, was_taken) = (old.checked_add(amount).is_none(), self.tag(old) != tag);
         if has_wrapped | was_taken {
-            // If another bin took the slot since the load, that bin got this sample's count.
-            let owed = u64::from(has_wrapped) << self.bits;
-            (self.add)(self.bin(slot, old), owed.wrapping_sub(was_taken.into()));
+            // If another bin took the slot meanwhile, that bin got this one's count.
+            let misplaced = if was_taken { self.count_of(amount) } else { 0 };
+            (self.add)(
+                self.bin(slot, old),
+                (u64::from(has_wrapped) << self.bits).wrapping_sub(misplaced),
+            );
             if was_taken {
-                (self.add)(bin as usize, 1);
+                (self.add)(bin as usize, misplaced);
             }
         }
     }
@@ -58,8 +67,13 @@ impl<F: Fn(usize, u64)> BinCache<F> {
     #[inline(always)]
     fn write_back(&self, slot: usize, word: u32) {
         if word >= self.one() {
-            (self.add)(self.bin(slot, word), (word >> (u32::BITS - self.bits)).into());
+            (self.add)(self.bin(slot, word), self.count_of(word));
         }
+    }
+
+    #[inline(always)]
+    fn count_of(&self, word: u32) -> u64 {
+        (word >> (u32::BITS - self.bits)).into()
     }
 
     #[inline(always)]

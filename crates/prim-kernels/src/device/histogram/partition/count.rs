@@ -44,10 +44,10 @@ pub fn run<const VECTORS: usize>(params: &Params, config: WindowsConfig) {
     for_each_index(table.len() / 4, |vector| table.write_array(4 * vector, [0; 4]));
     simt::barrier();
 
-    // A team of threads takes each tile, and is large enough to load an average one at once.
+    // A team of threads takes each tile, and is large enough to load an average one at once. But
+    // the teams must be many, for where few tiles have anything, as with sorted samples.
     let average = parts.totals.read(2 * window) / parts.totals.read(2 * window + 1);
-    let team =
-        (average as usize / PLACES / VECTORS + 1).next_power_of_two().min(config.count_threads);
+    let team = (average as usize / PLACES / VECTORS + 1).next_power_of_two().min(wave::MIN_LANES);
     let (member, team_bits) = (simt::thread_index() & (team - 1), team.trailing_zeros());
     let tiles = (params.length.resolve(params.capacity) as u32).div_ceil(parts.tile_items) as usize;
 
