@@ -55,7 +55,6 @@ pub fn run<C: Comparator, const ITEMS: usize>(params: &Params<C>, config: Staged
     for tile in first_tile..tiles.min(first_tile + share) {
         let start = row * row_len + column;
         let own = needles.slice(start, tile_items.min(row_len - column).min(needles.len() - start));
-        prefetch(needles, start + own.len(), tile_items);
         // Past the end, threads repeat the last needle.
         let count = (own.len() as u32).saturating_sub(simt::thread_index() as u32);
         let mut keys = [own.read(own.len() - 1); ITEMS];
@@ -79,7 +78,10 @@ pub fn run<C: Comparator, const ITEMS: usize>(params: &Params<C>, config: Staged
         let mut room = config.nodes;
         if part.len() < table.len() && part.len() < config.nodes {
             // The next tile's part is likely to follow this one.
-            prefetch(table, end as usize, 2 * part.len());
+            let next = table.skip(end as usize);
+            if simt::thread_index() == 0 {
+                next.slice(0, next.len().min(2 * part.len())).prefetch();
+            }
         } else if part.len() < table.len() {
             // Sparse needles would not repay a large tree, which only this tile uses.
             room = room.min(1 << config.threads.ilog2());
@@ -90,14 +92,6 @@ pub fn run<C: Comparator, const ITEMS: usize>(params: &Params<C>, config: Staged
         params.write((first, count), &keys, |item| (table, (skipped + found[item]) as usize));
         (row, column) =
             if column + tile_items < row_len { (row, column + tile_items) } else { (row + 1, 0) };
-    }
-}
-
-/// Asks the cache for up to `len` items from `start` on.
-#[inline(always)]
-fn prefetch<T>(items: Global<T>, start: usize, len: usize) {
-    if simt::thread_index() == 0 && start < items.len() {
-        items.slice(start, len.min(items.len() - start)).prefetch();
     }
 }
 
@@ -201,8 +195,8 @@ impl<T: Copy> Tree<T> {
         comparator: impl Comparator<Item = T>,
         needles: [T; N],
     ) -> [u32; N] {
-        /// Up to this stride, a table is small enough to stay in the cache.
-        const CACHED_STRIDE: u32 = 32;
+        /// Up to this stride, a table is small enough to stay in the nearest cache.
+        const CACHED_STRIDE: u32 = 4;
         let Self { part, stride, .. } = self;
         // A loop for each bound, so that no step has to ask which it is.
         let mut first = match bound {

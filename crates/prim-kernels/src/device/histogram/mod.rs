@@ -160,6 +160,12 @@ struct EachBin<B, F>(B, F);
 impl<B: Binning, F: FnMut(u32)> Visitor<B::Sample> for EachBin<B, F> {
     #[inline(always)]
     fn visit<const N: usize>(&mut self, samples: [B::Sample; N], first: usize) {
-        Each(&mut self.1).visit(self.0.bins(samples), first);
+        if const { N != 8 } {
+            return Each(&mut self.1).visit(self.0.bins(samples), first);
+        }
+        // Eight at once take more of AMD's scalar registers than there are.
+        let half = |start: usize| core::array::from_fn::<_, 4, _>(|at| samples[(start + at) % N]);
+        Each(&mut self.1).visit(self.0.bins(half(0)), first);
+        Each(&mut self.1).visit(self.0.bins(half(4)), first + 4);
     }
 }

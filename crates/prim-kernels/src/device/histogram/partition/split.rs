@@ -117,7 +117,7 @@ pub fn run<B: Bits, const LANES: usize, const ITEMS: usize>(
         storage.place_cursors();
         for item in 0..ITEMS {
             let place = storage.cursors.fetch_add(counter(bins[item]), 1);
-            storage.places.write(place as usize, bins[item] as u16);
+            storage.places.write(swizzle(place as usize), bins[item] as u16);
         }
         simt::barrier();
 
@@ -125,7 +125,9 @@ pub fn run<B: Bits, const LANES: usize, const ITEMS: usize>(
         let target = parts.places.slice(tile * tile_items, tile_items);
         for_each_index((start_of(windows as usize) as usize).div_ceil(PLACES), |vector| {
             let first = vector * PLACES / 2;
-            target.cast::<u32>().write_array::<4>(first, storage.places.cast().read_array(first));
+            target
+                .cast::<u32>()
+                .write_array::<4>(first, storage.places.cast().read_array(swizzle(2 * first) / 2));
         });
         if thread < windows as usize {
             let (start, end) = (start_of(thread), start_of(thread + 1));
@@ -139,6 +141,14 @@ pub fn run<B: Bits, const LANES: usize, const ITEMS: usize>(
         parts.totals.fetch_add(2 * thread, own_samples);
         parts.totals.fetch_add(2 * thread + 1, own_tiles);
     }
+}
+
+/// Where a place is kept in workgroup memory. If a tile has just one window, the lanes' cursors are a
+/// power of two apart, and would all be in one bank. Vectors stay whole.
+#[inline(always)]
+fn swizzle(place: usize) -> usize {
+    let place = place as u32;
+    (place ^ (place >> 8 & 7) << PLACES.ilog2()) as usize
 }
 
 /// The bins of this thread's share of a tile, in no stated order.
