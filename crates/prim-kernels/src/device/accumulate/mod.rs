@@ -120,7 +120,7 @@ impl Slots {
 fn spread(key: u32, salt: u32, len: usize) -> usize {
     let mixed = key.wrapping_add(salt).wrapping_mul(0x9e37_79b9);
     let mixed = (mixed ^ mixed >> 15).wrapping_mul(0x85eb_ca6b);
-    ((u64::from(mixed) * len as u64) >> 32) as usize
+    simt::mul_high(mixed, len as u32) as usize
 }
 
 /// Where results go.
