@@ -167,7 +167,7 @@ fn a_histogram_counts_results_without_storing_them() {
             let modulus = bins as u32;
             let mut count = |call: Call<'_>| {
                 let remainders =
-                    prim::map(&on_device, op!([modulus] |x: u32| -> u32 { x % modulus }));
+                    prim::map(&on_device, op!([modulus: u32] |x: u32| -> u32 { x % modulus }));
                 prim::histogram_even(call, remainders, &mut counts, 0..bins as i128)
             };
             assert!(bins > 10 || prim::scratch_bytes(queue, &mut count)? == 0);
