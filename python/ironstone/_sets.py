@@ -4,6 +4,7 @@ import math
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from . import _native
+from ._axes import flatten
 from ._dtypes import FLOATS, promote
 from ._libraries import give, give_all, take, take_beside
 from ._native import Array
@@ -100,7 +101,7 @@ def isin(x1: A, x2: Any, /, *, invert: bool = False) -> A:
         items = take(x1)
         table = take_beside(x2, items)
     items, table = _promoted(items, table)
-    found = _native.search(_native.sort(table, table.ndim, False), items, "found", False)
+    found = _native.search(flatten(_native.sort(table, table.ndim, False)), items, "found", False)
     if items.dtype in FLOATS:
         found = _native.arithmetic(found, "*", _native.compare(items, ">=", -math.inf))
     return give(_native.compare(found, "==", 0) if invert else found)

@@ -156,7 +156,8 @@ def _searchsorted(
     side: str | None = None,
     sorter: Tensor | None = None,
 ) -> Any:
-    is_plain = sorter is None and table.ndim == 1 and x.is_contiguous() and table.is_contiguous()
+    is_plain = sorter is None and x.is_contiguous() and table.is_contiguous() and table.numel() != 0
+    is_plain &= table.ndim == 1 or (table.ndim > 1 and table.shape[:-1] == x.shape[:-1])
     is_alike = (table.dtype, table.device) == (x.dtype, x.device)
     sides = (None, "right") if right else (None, "left", "right")
     if not (is_plain and is_alike and _covers(x) and side in sides and table.numel() < 2**31 - 1):

@@ -4,7 +4,7 @@ use crate::array::{Array, Output, Shape};
 use crate::dtype::{DType, with_element, with_one_of};
 use crate::elementwise::expect_dtype;
 use crate::segments::{Along, Division};
-use prim::{Interpolation, Order};
+use prim::{Interpolation, Order, Tables};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
@@ -194,6 +194,7 @@ pub(crate) fn quantile_rank(probability: f64, len: usize, method: &str) -> PyRes
 }
 
 /// Where each needle belongs in `sorted`, at its `"left"` or `"right"`; or whether it is `"found"`.
+/// If `sorted` has several rows, the needles have as many, and each is searched for in its own.
 #[pyfunction]
 pub(crate) fn search(
     py: Python<'_>,
@@ -203,11 +204,12 @@ pub(crate) fn search(
     descending: bool,
 ) -> PyResult<Array> {
     expect_dtype(needles, sorted.dtype())?;
+    let rows = sorted.shape().iter().rev().skip(1).product();
     let dtype = if question == "found" { DType::Bool } else { DType::I64 };
     let mut answers = sorted.output(py, needles.shape(), dtype)?;
     let (table, packed, order) = (sorted.packed(py)?, needles.packed(py)?, order(descending));
     with_element!(sorted.dtype(), T => sorted.place.run(py, &mut |call| {
-        let (table, needles) = (table.items::<T>(), packed.items::<T>());
+        let (table, needles) = (Tables::rows(table.items::<T>(), rows), packed.items::<T>());
         match question {
             "found" => prim::binary_search(call, table, needles, answers.items_mut(), order),
             "right" => prim::upper_bound(call, table, needles, answers.items_mut::<i64>(), order),

@@ -82,6 +82,7 @@ def test_sums_and_searches(device: str, dtype: torch.dtype, taken: list[str]) ->
     x = (torch.rand(7, 90) * 100).to(device, dtype)
     table = x[0].sort().values
     check(lambda: [x.cumsum(0, dtype=torch.float64), x.gt(9).cumsum(1)])
+    check(lambda: torch.searchsorted(x.sort().values, x[:, :9].contiguous(), side="right"))
     check(lambda: x.div(50, rounding_mode="floor").cumsum(1))
     check(lambda: [x.unique(), x.unique(return_counts=True), x.unique(True, True, True)])
     check(
