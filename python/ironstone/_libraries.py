@@ -80,6 +80,13 @@ class _NumPy(Library):
 class _CuPy(_NumPy):
     wait = _NO_WAIT
 
+    def take(self, x: Any) -> Array:
+        # CuPy's DLPack export divides a negative stride as if it had no sign.
+        if not x.flags.c_contiguous and min(x.strides) < 0:
+            with x.device:
+                x = x.copy()
+        return super().take(x)
+
     def empty(self, shape: tuple[int, ...], dtype: str, device: int | None) -> Any:
         if device == self.module.cuda.runtime.getDevice():
             return self.module.empty(shape, dtype)

@@ -36,6 +36,7 @@ _FEWEST_ITEMS = {
     "cuda": {
         "sort.stable": 1 << 13,
         "topk": 1 << 13,
+        "topk.values": 1 << 13,
         "kthvalue": 1 << 15,
         "median": 1 << 15,
         "median.dim": 1 << 17,
@@ -48,6 +49,7 @@ _FEWEST_ITEMS = {
     "cpu": {
         "sort.stable": 1 << 11,
         "topk": 1 << 15,
+        "topk.values": 1 << 15,
         "kthvalue": 1 << 15,
         "median": 1 << 15,
         "median.dim": 1 << 15,
@@ -86,6 +88,25 @@ def _topk(x: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool =
     rows, axis = to_last(_borrow(x), dim)
     values, indices = _native.top_k(rows, rows.ndim - 1, largest, (*rows.shape[:-1], k))
     return from_last(values, axis).result(), from_last(indices, axis).result()
+
+
+def _topk_out(x: Tensor, *args: Any, values: Tensor, indices: Tensor) -> Any:
+    """With `out=`, which must order ties and unsorted results as `_topk` does."""
+    fits = (values.dtype, indices.dtype, values.device, indices.device) == (
+        x.dtype,
+        torch.int64,
+        x.device,
+        x.device,
+    )
+    results = _topk(x, *args) if fits else None
+    if results is None or any(
+        out.numel() and out.shape != results[0].shape for out in (values, indices)
+    ):
+        return None
+    return tuple(
+        (out if out.numel() else out.resize_(result.shape)).copy_(result)
+        for out, result in zip((values, indices), results, strict=True)
+    )
 
 
 def _kthvalue(x: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any:
@@ -220,6 +241,7 @@ def _histc_edges(
 _KERNELS: dict[str, Callable[..., Any]] = {
     "sort.stable": _sort,
     "topk": _topk,
+    "topk.values": _topk_out,
     "kthvalue": _kthvalue,
     "median": _median,
     "median.dim": _median_dim,

@@ -79,6 +79,13 @@ impl View {
             true => packed_strides(&shape),
             false => read(tensor.strides).map(|stride| stride as isize).collect(),
         };
+        let reach = |(&len, &stride): (&usize, &isize)| {
+            len.saturating_sub(1).saturating_mul(stride.unsigned_abs())
+        };
+        let span = shape.iter().zip(&strides).map(reach).fold(0, usize::saturating_add);
+        if span > isize::MAX as usize / dtype.size() {
+            return Err(PyBufferError::new_err(format!("no memory has the strides {strides:?}")));
+        }
         if tensor.data.is_null() && !shape.contains(&0) {
             return Err(PyBufferError::new_err("the array has no memory behind it"));
         }

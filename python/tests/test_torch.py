@@ -80,9 +80,10 @@ def test_orders(device: str, dtype: torch.dtype, taken: list[str]) -> None:
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_sums_and_searches(device: str, dtype: torch.dtype, taken: list[str]) -> None:
     x = (torch.rand(7, 90) * 100).to(device, dtype)
-    table = x[0].sort().values
+    tables = x.sort().values
+    table = tables[0]
     check(lambda: [x.cumsum(0, dtype=torch.float64), x.gt(9).cumsum(1)])
-    check(lambda: torch.searchsorted(x.sort().values, x[:, :9].contiguous(), side="right"))
+    check(lambda: torch.searchsorted(tables, x[:, :9].contiguous(), side="right"))
     check(lambda: x.div(50, rounding_mode="floor").cumsum(1))
     check(lambda: [x.unique(), x.unique(return_counts=True), x.unique(True, True, True)])
     check(
@@ -105,6 +106,15 @@ def test_histc_rounds_as_pytorch_does(device: str, dtype: torch.dtype, taken: li
     x = torch.cat([edges, edges.nextafter(edges - 1), edges.nextafter(edges + 1), edges * 0.3])
     check(lambda: [x.histc(37, -1.3, 2.9), x.histc(11)])
     assert taken == ["histc", "histc"]
+
+
+def test_topk_gives_the_same_with_out(device: str, taken: list[str]) -> None:
+    x = torch.randint(9, (40,), device=device)
+    ironstone.torch.enable(always=True)
+    out = x.new_empty(0), x.new_empty(12)[::2]
+    torch.topk(x, 6, sorted=False, out=out)
+    assert_close(out, tuple(x.topk(6, sorted=False)))
+    assert taken == ["topk.values", "topk"]
 
 
 def test_errors_and_odd_calls_stay_pytorchs(device: str, taken: list[str]) -> None:
