@@ -25,6 +25,9 @@ pub const fn fused_tiles(stored: ScanConfig) -> ScanConfig {
 
 /// The shape for counting samples of type `T`. Its variable is `PRIM_FUSED_HISTOGRAM`.
 pub const fn fused_histogram<T>() -> HistogramConfig {
-    HistogramConfig { vectors: BATCH.div_ceil(lanes::<T>()), ..super::histogram::WITH_ALL_MEMORY }
-        .with_overrides(option_env!("PRIM_FUSED_HISTOGRAM"))
+    HistogramConfig {
+        vectors: WIDE_BATCH.div_ceil(lanes::<T>()),
+        ..super::histogram::WITH_ALL_MEMORY
+    }
+    .with_overrides(option_env!("PRIM_FUSED_HISTOGRAM"))
 }
