@@ -14,11 +14,11 @@ pub(super) const CELLS: usize = 1 << CELL_BITS;
 
 crate::plain! {
     /// The levels that the cells divide. Any other counts as the nearer end.
-    pub struct Levels {
+    pub(super) struct Levels {
         /// The least.
-        pub start: u64,
+        start: u64,
         /// The bits that they span.
-        pub bits: u64,
+        bits: u64,
     }
 }
 
