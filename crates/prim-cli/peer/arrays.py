@@ -184,7 +184,10 @@ def torch_searches(task: Task) -> Iterator[Form]:
             bins = raw.outputs[0].len
             yield "bincount", lambda: torch.bincount(items, minlength=bins)
         case "weighted_histogram":
-            bins, weights = raw.outputs[0].len, task.tensor(raw.inputs[1], torch.float32)
+            bins, weights = (
+                raw.outputs[0].len,
+                task.tensor(raw.inputs[1], torch.float32),
+            )
             yield "bincount", lambda: torch.bincount(items, weights, bins).double()
         case "select":
             limit = int(raw.low)
@@ -232,13 +235,19 @@ def torch_elementwise(task: Task) -> Iterator[Form]:
             yield "index_add_", lambda: out.index_add_(0, indices, items)
         case "scatter_max":
             indices, out = task.indices(1), task.output(0)
-            yield "scatter_reduce_", lambda: out.scatter_reduce_(0, indices, items, "amax")
+            yield (
+                "scatter_reduce_",
+                lambda: out.scatter_reduce_(0, indices, items, "amax"),
+            )
         case "repeat":
             counts = task.indices(1)
             # Told the total, it need not wait for the device.
             total = int(counts.sum())
             repeat = torch.repeat_interleave
-            yield "repeat_interleave", lambda: counted(repeat(items, counts, output_size=total))
+            yield (
+                "repeat_interleave",
+                lambda: counted(repeat(items, counts, output_size=total)),
+            )
 
 
 def numpy_forms(task: Task) -> Iterator[Form]:
