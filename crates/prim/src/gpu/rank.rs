@@ -34,6 +34,10 @@ const SMALL_BLOCK_BYTES: usize = 1 << 16;
 const LAUNCH_BYTES: usize = 1 << 20;
 /// A sort takes about as long as one block for each of so many rows would take to narrow them.
 const FEW_ROWS: usize = 6;
+/// With more ranks than this, one block's sample is often too loose to spare it further reads.
+const MANY_RANKS: usize = 1 << 11;
+/// Rows that one block reads slowly, but the whole device in little more than a launch.
+const CACHED_BYTES: Range<usize> = 1 << 19..1 << 23;
 /// AMD's grids have under 2^32 threads.
 const MAX_GRID: usize = 1 << 21;
 
@@ -127,7 +131,11 @@ impl<O: HasSort> Ranking<O> {
         let are_few = 2 * rows <= device.compute_units() as usize
             && len * size_of::<O::Bits>() > rows * LAUNCH_BYTES;
         let fits = can_search::<O::Bits>(device, self.rows.longest(), wanted)?;
-        if are_whole && rows != 0 && (first != 0 && are_few || !fits && 2 * wanted <= size) {
+        let is_lone_and_dense = rows == 1
+            && wanted > MANY_RANKS
+            && CACHED_BYTES.contains(&(len * size_of::<O::Bits>()));
+        let has_many_ranks = (!fits || is_lone_and_dense) && 2 * wanted <= size;
+        if are_whole && rows != 0 && (first != 0 && are_few || has_many_ranks) {
             return self.select(call);
         }
         if fits && !(first != 0 && are_few && rows <= FEW_ROWS) {
