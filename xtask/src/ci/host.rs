@@ -55,18 +55,14 @@ pub(super) fn doctest(sh: &Shell) -> Result<()> {
 /// The tests of the host's unsafe code, under AddressSanitizer: offload on the CPU, the
 /// simulators and the mock drivers, and prim's CPU path.
 pub(super) fn sanitizer(sh: &Shell) -> Result<()> {
-    // With a target named, build scripts and macros are left as they are.
-    let target = format!("--target={}", cmd!(sh, "rustc --print host-tuple").read()?);
-    let _unstable = sh.push_env("RUSTC_BOOTSTRAP", "1");
-    let _flags = sh.push_env("RUSTFLAGS", "-Zsanitizer=address");
+    // With a wrapper of its own the workspace is built apart, and shares its dependencies.
+    let _wrapper = sh.push_env("RUSTC_WORKSPACE_WRAPPER", sh.current_dir().join(".ci/rustc-asan"));
     let _arch = sh.push_env("IRONSTONE_ARCH", "none");
-    let _folder =
-        sh.push_env("CARGO_TARGET_DIR", crate::kernels::target_folder()?.join("sanitizer"));
     // Drivers, and the pages of fault words, are kept on purpose.
     let _leaks = sh.push_env("ASAN_OPTIONS", "detect_leaks=0");
     // Only offload's kernels are simulated here, so prim's are left out of the build.
     let _kernels = sh.push_env("SIMT_SIMULATED", "add,wave_ranks");
-    let packages = ["offload", "prim"].map(|name| format!("--package=ironstone-{name}"));
-    let tests = ["--lib", "--test=offload"];
-    Ok(cmd!(sh, "cargo test --locked {target} {packages...} --all-features {tests...}").run()?)
+    cmd!(sh, "cargo test --locked -p ironstone-offload --all-features --lib --test offload")
+        .run()?;
+    Ok(cmd!(sh, "cargo test --locked -p ironstone-prim --lib").run()?)
 }

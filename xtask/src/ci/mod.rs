@@ -26,7 +26,7 @@ enum When {
     Always,
     /// It needs more than the Rust toolchain, or is slow.
     Full,
-    /// It builds everything again.
+    /// It builds much of the workspace again.
     Named,
 }
 

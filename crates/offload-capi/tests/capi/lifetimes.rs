@@ -120,3 +120,17 @@ fn a_hundred_thousand_cycles_on_eight_threads_leak_nothing() {
         assert_eq!([Vendor::Cuda, Vendor::Hip].map(|vendor| seen(vendor).objects), [0, 0]);
     });
 }
+
+/// ROCm/clr#157
+#[test]
+fn an_event_outlives_its_queue() {
+    with_devices(|devices| unsafe {
+        for device in devices.each() {
+            let queue = queue_on(device);
+            let event = made(|event| olCreateEvent(queue, event));
+            ok(olDestroyQueue(queue));
+            ok(olSyncEvent(event));
+            ok(olDestroyEvent(event));
+        }
+    });
+}

@@ -196,3 +196,17 @@ fn the_best_device_is_one_that_can_do_the_job() {
         Ok(())
     });
 }
+
+#[test]
+fn a_gpu_that_is_passed_over_is_named_once_on_stderr() {
+    let other_test = ["--exact", "discovery::the_best_device_is_one_that_can_do_the_job"];
+    let machine = Machine::new("cuDevicePrimaryCtxRetain=46", "devices=2");
+    let mut command = machine.command(std::env::current_exe().unwrap());
+    let stderr = String::from_utf8(command.args(other_test).output().unwrap().stderr).unwrap();
+    let expected = [
+        "cuda:0: cuDevicePrimaryCtxRetain failed with error 46 (the mock's words)",
+        "hip:0: no",
+        "hip:1: no",
+    ];
+    assert_eq!(stderr, expected.map(|end| format!("warning: passing over {end}\n")).concat());
+}
