@@ -1,6 +1,7 @@
 //! Test data. An item is a function of its position, so nothing has to be kept to check a result.
 
 use prim_jobs::scalar::{Number, Scalar, store};
+use prim_kernels::device::sort::buckets::fit::sampled;
 use std::fmt;
 
 #[derive(Clone, Copy, Debug)]
@@ -49,7 +50,7 @@ pub(crate) enum Pattern {
     SparseBits,
     /// Random bits, shifted right by a random distance: clusters within clusters.
     Magnitudes,
-    /// What a sample is likely to meet is random, and the rest differ only in their low bits.
+    /// What the sort samples is random, and the rest differ only in their low bits.
     Decoy,
     /// A screen tile's number above the bits of an `f32` depth, as in Gaussian splatting.
     Splats,
@@ -142,7 +143,7 @@ impl Source {
             Pattern::Prefixes => return self.quantile(one_of(3)) ^ low(bits / 2),
             Pattern::SparseBits => return masked(random & mix(random) & mix(!random)),
             Pattern::Magnitudes => return masked(random) >> below(bits.into(), mix(random)),
-            Pattern::Decoy if self.is_likely_sampled(index) => return self.quantile(random),
+            Pattern::Decoy if self.is_sampled(index) => return self.quantile(random),
             Pattern::Decoy => return self.quantile(one_of(1)) ^ low(bits * 3 / 8),
             Pattern::Splats => {
                 // A screen of 120 by 68 tiles, whose middle is the busiest.
@@ -181,10 +182,11 @@ impl Source {
         index as u64 % len * (u64::MAX / len) + below(u64::MAX / len, random)
     }
 
-    /// The ends, and the starts of equal parts by the length or by a power of two.
-    fn is_likely_sampled(&self, index: usize) -> bool {
-        let part = (self.len / 4096).max(64);
-        index < 64 || index + 64 >= self.len || index % part < 2 || index.is_multiple_of(256)
+    /// Whether the sort's samples have this position: its small one, at its usual sizes, or its large.
+    fn is_sampled(&self, index: usize) -> bool {
+        let shares = [256, 1024, 2048, 4096].map(|count| self.len / count);
+        let mut shares = shares.into_iter().chain([(self.len >> 22).max(32)]);
+        shares.any(|share| share > 0 && sampled(index / share, share) == index)
     }
 
     /// Repeats a one-to-one hash of the next power of two until it lands below the length.

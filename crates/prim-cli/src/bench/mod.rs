@@ -82,6 +82,14 @@ pub(crate) fn run(device: &Device, arguments: &Arguments) -> Result<()> {
         let measurement = measure(&mut stopwatch, case, &mut peers, &mut complain);
         lines.extend(measurement.map_err(complain));
         steps.inc(1);
+        // After a trap, every later case would fail with the same message.
+        if stopwatch.queue().synchronize().and(stopwatch.queue().synchronize()).is_err() {
+            failures.push(format!(
+                "the device's fault left {} cases unmeasured",
+                cases.len() - done - 1
+            ));
+            break;
+        }
     }
     drop(steps);
 

@@ -10,6 +10,7 @@ fn passes(device: &str) {
             "scan",
             "histogram",
             "sort",
+            "lexsort",
             "select",
             "runs",
             "transform",

@@ -2,6 +2,7 @@
 
 use crate::pattern::Pattern;
 use prim::Compare;
+use prim_jobs::job::lexsort::Lexsort;
 use prim_jobs::job::ordering::{self, Portion};
 use prim_jobs::job::ranking::{Ranking, Wanted};
 use prim_jobs::job::segmented::{Cuts, Form, Lengths, Segmented};
@@ -17,6 +18,7 @@ pub(super) const SCAN: Job = Job::Scan(Operator::Sum, None);
 pub(super) const SORT: Job = Job::Sort(ASCENDING);
 pub(super) const SORT_PAIRS: Job = Job::SortPairs(ASCENDING, Payload::U32);
 pub(super) const ARGSORT: Job = Job::Argsort(ASCENDING, Scalar::U64);
+pub(super) const LEXSORT: Job = Job::Lexsort(Lexsort([(ASCENDING, None), (ASCENDING, None)]));
 
 pub(super) const SUM_EACH: Form = Form::Reduce(Operator::Sum);
 pub(super) const SCAN_EACH: Form = Form::Scan(Operator::Sum, None);

@@ -81,6 +81,8 @@ fn sorts() -> List {
             work(Job::SortPairs(splats, Payload::U32), U64, Pattern::Splats),
             &[20_000_000, 8_000_000, 3_000_000, 300_000],
         ),
+        (work(LEXSORT, I64, Uniform), LENGTHS),
+        (work(LEXSORT, I64, Zipf(50_000)), MEDIUM),
         (work(SORT, U32, Uniform), MEDIUM),
     ];
     for pattern in Pattern::ADVERSE {

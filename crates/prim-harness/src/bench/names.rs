@@ -13,7 +13,7 @@ pub(super) fn algorithm(job: &Job) -> &'static str {
         Job::Scan(..) => "scan",
         Job::Histogram { .. } | Job::Image(_) => "histogram",
         Job::Sort(_) => "sort",
-        Job::SortPairs(..) | Job::Argsort(..) => "sort with values",
+        Job::SortPairs(..) | Job::Argsort(..) | Job::Lexsort(_) => "sort with values",
         Job::Ordering(Merge(..) | MergeSort(_), _) => "merge, merge sort",
         Job::Ordering(LowerBound(..) | UpperBound(..) | BinarySearch(_) | RowBounds { .. }, _) => {
             "bounds"
@@ -72,6 +72,7 @@ pub(super) fn describe(job: &Job) -> (String, String) {
         Job::SortPairs(_, values) => {
             ("sort pairs".into(), format!(", {}-byte values", values.bytes()))
         }
+        Job::Lexsort(_) => ("lexsort".into(), ", then uniform".into()),
         Job::Argsort(_, index) => ("argsort".into(), format!(", to {index}")),
         Job::Ordering(form, _) => describe_ordering(*form),
         Job::Grouping(form) => describe_grouping(form),

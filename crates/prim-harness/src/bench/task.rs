@@ -94,6 +94,8 @@ impl Task {
             Job::Sort(order) => self.ascending(order, c"sort")?,
             Job::SortPairs(order, _) => self.ascending(order, c"sort_pairs")?,
             Job::Argsort(order, _) => self.ascending(order, c"argsort")?,
+            // Ascending, with no nulls.
+            Job::Lexsort(_) => c"sort_columns",
             Job::Ordering(form, order) => self.describe_ordering(*form, order, len)?,
             Job::Selection(form) => self.describe_selection(*form)?,
             Job::Elementwise(form) => match form {

@@ -78,6 +78,7 @@ pub(super) const ALGORITHMS: &[Algorithm] = &[
         // Each of four buckets passes 2^30.
         huge: &[(Job::Sort(Order::ASCENDING), Bits(0x81))],
     },
+    super::lexsort::LEXSORT,
     selection::SELECT,
     selection::RUNS,
     elementwise::TRANSFORM,

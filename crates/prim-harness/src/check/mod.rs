@@ -8,6 +8,7 @@ mod case;
 pub(crate) mod elementwise;
 pub(crate) mod grouping;
 pub(crate) mod images;
+mod lexsort;
 pub(crate) mod ordering;
 mod plan;
 mod ranking;

@@ -10,6 +10,7 @@ use offload::{Backend, Device};
 use prim_jobs::job::Job;
 use prim_jobs::job::segmented::{Cuts, Segmented};
 use prim_jobs::scalar::Scalar;
+use std::collections::BTreeSet;
 
 /// Long enough for the CPU to share among threads.
 const CPU_LONG: usize = (1 << 18) + 3;
@@ -70,7 +71,8 @@ impl<'a> Plan<'a> {
         let count = match self.effort {
             Effort::Quick => usize::from(self.scalar == Scalar::U32) * 3,
             _ if self.is_slow() => lengths.len().div_ceil(4),
-            _ => 2 * lengths.len(),
+            // Every length, and once more only while some form has not had one.
+            _ => self.forms().len().clamp(lengths.len(), 2 * lengths.len()),
         };
         self.draw(lengths, count)
     }
@@ -105,7 +107,7 @@ impl<'a> Plan<'a> {
             return vec![CPU_LONG];
         }
         let lengths = |&tile| (self.algorithm.long_lengths)(tile, self.compute_units);
-        self.tiles.iter().flat_map(lengths).collect()
+        Vec::from_iter(self.tiles.iter().flat_map(lengths).collect::<BTreeSet<_>>())
     }
 
     /// Deals forms and lengths from shuffled decks, so that none repeats before all have come up.

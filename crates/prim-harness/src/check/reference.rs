@@ -47,6 +47,7 @@ pub(super) fn outputs(job: &Job, scalar: Scalar, inputs: &[Vec<u8>], len: usize)
         Job::Ordering(form, order) => {
             return super::ordering::outputs(*form, order, scalar, inputs, len);
         }
+        Job::Lexsort(columns) => return super::lexsort::outputs(columns, scalar, inputs, len),
         Job::Selection(form) => return super::selection::outputs(*form, scalar, inputs, len),
         Job::Elementwise(form) => {
             return vec![super::elementwise::output(*form, scalar, inputs, len)];

@@ -2,7 +2,7 @@
 //! edges are tested without being listed.
 
 use super::algorithms::Algorithm;
-use anyhow::Result;
+use anyhow::{Context, Result};
 use fastrand::Rng;
 use offload::{Backend, Device, Queue};
 use prim::Call;
@@ -57,6 +57,8 @@ fn kernels_of(queue: &Queue, job: &Job, scalar: Scalar, len: usize) -> Result<Ve
         true => drop(job.run(Call::on(queue), scalar, operands)),
         false => drop(prim::scratch_bytes(queue, |call| job.run(call, scalar, operands))),
     });
+    // A fault is reported once, but a trap stays and would be blamed on whatever came next.
     drop(queue.synchronize());
+    queue.synchronize().with_context(|| format!("{len} items of {scalar}, in {job:?}"))?;
     Ok(kernels)
 }

@@ -150,6 +150,7 @@ impl Workload {
             Job::Ordering(form, order) => self.verify_ordering(form, &order, author),
             Job::Selection(form) => self.verify_selection(form),
             Job::Elementwise(form) => self.verify_elementwise(form),
+            Job::Lexsort(_) => self.verify_sorted_columns(author),
             Job::Grouping(form) => self.verify_grouping(&form),
             Job::Segmented(_) => unreachable!("a plain job has no segments"),
         }
@@ -180,6 +181,7 @@ fn companion(job: &Job, first: Source, Shape { item_bytes, len }: Shape) -> Sour
         Job::Ordering(Search(_) | FindEnd(_) | Set(..), _)
         | Job::Elementwise(Zip(_) | ZipWithOne(_)) => (first.scalar, first.pattern),
         Job::Grouping(form) => return crate::check::grouping::second_input(form, first),
+        Job::Lexsort(_) => (first.scalar, Pattern::Uniform),
         Job::Elementwise(Gather(index)) => (*index, Pattern::Between(0, len as i64)),
         Job::Elementwise(Scatter(index)) => (*index, Pattern::Shuffled),
         _ => match unsigned(item_bytes) {
@@ -199,7 +201,8 @@ mod tests {
     #[test]
     fn a_wrong_item_is_noticed() -> Result<()> {
         let queue = offload::Device::open("cpu")?.queue()?;
-        for case in cases(None, &[3000], usize::MAX) {
+        let mut unnoticed = Vec::new();
+        for case in cases(None, &[4099], usize::MAX) {
             let Some(mut workload) = case.workload(&queue)? else { continue };
             for column in 0..workload.outputs.len() {
                 workload.clear()?;
@@ -209,9 +212,12 @@ mod tests {
                 let mut first = workload.outputs[column].slice_mut(..item_bytes)?;
                 let spoiled = queue.download(first.as_slice())?.into_iter().map(|byte| !byte);
                 queue.write(&mut first, &Vec::from_iter(spoiled))?;
-                assert!(workload.verify(Author::Prim).is_err(), "{}", case.name);
+                if workload.verify(Author::Prim).is_ok() {
+                    unnoticed.push(format!("output {column} of {}", case.name));
+                }
             }
         }
+        assert!(unnoticed.is_empty(), "{unnoticed:#?}");
         Ok(())
     }
 }

@@ -78,6 +78,23 @@ impl Workload {
         })
     }
 
+    /// Two ascending columns with no nulls. A peer gives no positions.
+    pub(super) fn verify_sorted_columns(&self, author: Author) -> Result<()> {
+        let sources = [self.sources[0], self.sources[1]];
+        let positions = (author == Author::Prim).then(|| self.column(2)).transpose()?;
+        let from = |index: usize| positions.as_ref().map(|it| it[index] as usize);
+        let row = |at: usize| sources.each_ref().map(|source| source.item(at));
+        let ranks =
+            |keys: [u64; 2]| keys.map(|key| rank(key, sources[0].scalar, &Order::ASCENDING));
+        let hash = |[first, second]: [u64; 2]| mix(first ^ mix(second));
+        self.judge_places(|Place { index, items, before, .. }| {
+            let in_order =
+                before.is_none_or(|it| (ranks(it), from(index - 1)) <= (ranks(items), from(index)));
+            let is_input = from(index).is_none_or(|from| row(from) == items);
+            (in_order && is_input).then(|| hash(items).wrapping_sub(hash(row(index))))
+        })
+    }
+
     /// No key before `nth` is after that one, nor any after it before; the first `sorted` are in
     /// order.
     fn verify_split(&self, order: &Order, nth: usize, sorted: usize) -> Result<()> {

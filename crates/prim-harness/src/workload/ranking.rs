@@ -71,7 +71,7 @@ impl Workload {
         })
     }
 
-    fn column(&self, at: usize) -> Result<Vec<u64>> {
+    pub(super) fn column(&self, at: usize) -> Result<Vec<u64>> {
         let bytes = self.queue.download(&self.outputs[at])?;
         Ok(bytes.par_chunks_exact(self.output_shapes[at].item_bytes).map(load).collect())
     }

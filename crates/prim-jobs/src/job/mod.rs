@@ -2,6 +2,7 @@
 
 pub mod elementwise;
 pub mod grouping;
+pub mod lexsort;
 pub mod ordering;
 pub mod ranking;
 pub mod selection;
@@ -58,6 +59,7 @@ pub enum Job {
     Ordering(ordering::Form, Order),
     Selection(selection::Form),
     Elementwise(elementwise::Form),
+    Lexsort(lexsort::Lexsort),
     Grouping(grouping::Form),
     Segmented(segmented::Segmented),
 }
@@ -130,6 +132,7 @@ impl Job {
             Self::Ordering(form, _) => form.inputs(scalar, len),
             Self::Selection(form) => form.inputs(scalar, len),
             Self::Elementwise(form) => form.inputs(scalar, len),
+            Self::Lexsort(columns) => columns.inputs(scalar, len),
             Self::Grouping(form) => form.inputs(scalar, len),
             Self::Segmented(job) => job.inputs(scalar, len),
             _ => vec![items],
@@ -141,6 +144,7 @@ impl Job {
         let len = match self {
             Self::SortPairs(..) => return self.inputs(scalar, len),
             Self::Ordering(form, _) => return form.outputs(scalar, len),
+            Self::Lexsort(_) => return lexsort::Lexsort::outputs(scalar, len),
             Self::Grouping(form) => return form.outputs(scalar, len),
             Self::Segmented(job) => return job.outputs(scalar, len),
             Self::Reduce(_) | Self::ArgMin | Self::ArgMax => 1,
@@ -247,6 +251,7 @@ impl Job {
                 image.run(call, input, data.inputs.remove(0).cast()?, data.output()?)
             }
             Self::Ordering(form, order) => form.run(call, scalar, order, input, data),
+            Self::Lexsort(columns) => columns.run(call, input, data),
             Self::Grouping(form) => form.run(call, input, data),
             Self::Selection(_) | Self::Elementwise(_) | Self::Segmented(_) => {
                 unreachable!("it has run above")
