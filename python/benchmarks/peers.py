@@ -116,7 +116,9 @@ def cases() -> Iterator[Case]:
     yield Case(
         "median f32 (2000, 5000)",
         x,
-        *(partial(f, axis=1) for f in (ironstone.median, torch.median, cupy.median)),
+        lambda x: ironstone.median(x, 1),
+        lambda x: x.median(1),
+        lambda x: cupy.median(x, 1),
     )
 
     for shape, axis in [
@@ -126,11 +128,12 @@ def cases() -> Iterator[Case]:
         ((8_000, 4_000), 0),
     ]:
         x = (normal(*shape),)
-        for name, functions in [
+        sweeps: list[tuple[str, tuple[Function, ...]]] = [
             ("sum", (ironstone.sum, torch.sum, cupy.sum)),
             ("argmax", (ironstone.argmax, torch.argmax, cupy.argmax)),
             ("cumulative_sum", (ironstone.cumulative_sum, torch.cumsum, cupy.cumsum)),
-        ]:
+        ]
+        for name, functions in sweeps:
             yield Case(
                 f"{name} f32 {shape} axis {axis}", x, *(partial(f, axis=axis) for f in functions)
             )

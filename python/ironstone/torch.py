@@ -32,32 +32,33 @@ _INTEGERS = {getattr(torch, name) for name in (*SIGNED, "uint8")}
 _NUMBERS = _INTEGERS | {getattr(torch, name) for name in FLOATS}
 
 # Below these numbers of items PyTorch's kernels are as quick, once the way through Python is paid.
+# They come from `benchmarks/enable.py --always`, on an H200 and its host's 16 cores.
 _FEWEST_ITEMS = {
     "cuda": {
-        "sort.stable": 1 << 13,
-        "topk": 1 << 13,
-        "topk.values": 1 << 13,
-        "kthvalue": 1 << 15,
-        "median": 1 << 15,
-        "median.dim": 1 << 17,
-        "cumsum": 1 << 23,
-        "_unique2": 1 << 20,
-        "searchsorted.Tensor": 1 << 22,
-        "bincount": 1 << 20,
-        "histc": 1 << 22,
+        "sort.stable": 1 << 10,
+        "topk": 1 << 12,
+        "topk.values": 1 << 12,
+        "kthvalue": 1 << 14,
+        "median": 1 << 20,
+        "median.dim": 1 << 22,
+        "cumsum": 1 << 21,
+        "_unique2": 1 << 21,
+        "searchsorted.Tensor": 1 << 21,
+        "bincount": 1 << 14,
+        "histc": 1 << 23,
     },
     "cpu": {
-        "sort.stable": 1 << 11,
-        "topk": 1 << 15,
-        "topk.values": 1 << 15,
-        "kthvalue": 1 << 15,
-        "median": 1 << 15,
-        "median.dim": 1 << 15,
-        "cumsum": 1 << 18,
+        "sort.stable": 1 << 14,
+        "topk": 1 << 14,
+        "topk.values": 1 << 14,
+        "kthvalue": 1 << 14,
+        "median": 1 << 14,
+        "median.dim": 1 << 20,
+        "cumsum": 1 << 21,
         "_unique2": 1 << 12,
-        "searchsorted.Tensor": 1 << 14,
-        "bincount": 1 << 16,
-        "histc": 1 << 18,
+        "searchsorted.Tensor": 1 << 16,
+        "bincount": 1 << 20,
+        "histc": 1 << 20,
     },
 }
 
@@ -252,6 +253,19 @@ _KERNELS: dict[str, Callable[..., Any]] = {
     "histc": _histc,
 }
 
+
+def _median_size(args: tuple[Any, ...]) -> int:
+    """PyTorch gives a row one block, so a long row counts for more than its items."""
+    x, dim = args[:2]
+    return max(x.numel(), 64 * x.shape[dim]) if -x.ndim <= dim < x.ndim and x.numel() else 0
+
+
+# How many items a call counts as, where that is not the size of its first argument.
+_SIZES: dict[str, Callable[[tuple[Any, ...]], int]] = {
+    "median.dim": _median_size,
+    "searchsorted.Tensor": lambda args: args[1].numel(),
+}
+
 _lock = threading.Lock()
 _registrations: Any = None
 
@@ -261,11 +275,10 @@ def _kernel(name: str, device: str, fewest_items: int) -> Callable[..., Any]:
         _KERNELS[name],
         torch.library.get_kernel(f"aten::{name}", device.upper()).call_boxed,
     )
-    # A search's work grows with its needles, which come second.
-    sized = int(name == "searchsorted.Tensor")
+    size: Callable[[tuple[Any, ...]], int] = _SIZES.get(name, lambda args: args[0].numel())
 
     def kernel(keyset: object, *args: Any, **kwargs: Any) -> Any:
-        result = ours(*args, **kwargs) if args[sized].numel() >= fewest_items else None
+        result = ours(*args, **kwargs) if size(args) >= fewest_items else None
         return theirs(keyset, *args, **kwargs) if result is None else result
 
     return kernel

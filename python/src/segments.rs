@@ -79,7 +79,8 @@ impl Division<'_> {
         blank: impl IntoPyObject<'py>,
     ) -> PyResult<Output> {
         let mut output = x.output(py, shape, dtype)?;
-        if !matches!(self, Self::Equal { .. }) || x.size() == 0 {
+        let has_gaps = !matches!(self, Self::Equal { .. }) || x.size() == 0;
+        if has_gaps && !shape.contains(&0) {
             output.fill(&blank.into_bound_py_any(py)?)?;
         }
         Ok(output)
