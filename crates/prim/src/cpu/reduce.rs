@@ -2,6 +2,7 @@
 
 use super::join;
 use super::simd::vectorised;
+use bytemuck::Zeroable;
 use prim_kernels::operator::Operator;
 
 /// The most bytes that one thread takes at a time.
@@ -68,7 +69,11 @@ fn chains<Op: Operator>(
     start: usize,
     operator: Op,
 ) -> [Op::Total; LANES] {
-    let mut lanes: [_; LANES] = std::array::from_fn(|at| operator.lift(rows[0][at], start + at));
+    // Loops, since `array::from_fn` is not always inlined, and would then lose the wide vectors.
+    let mut lanes = [Zeroable::zeroed(); LANES];
+    for (lane, (total, &item)) in lanes.iter_mut().zip(&rows[0]).enumerate() {
+        *total = operator.lift(item, start + lane);
+    }
     for (row, items) in rows.iter().enumerate().skip(1) {
         for (lane, (total, &item)) in lanes.iter_mut().zip(items).enumerate() {
             *total = operator.combine(*total, operator.lift(item, start + row * LANES + lane));
@@ -79,5 +84,9 @@ fn chains<Op: Operator>(
 
 #[inline(always)]
 fn halve<Op: Operator, const HALF: usize>(lanes: &[Op::Total], operator: Op) -> [Op::Total; HALF] {
-    std::array::from_fn(|lane| operator.combine(lanes[lane], lanes[HALF + lane]))
+    let mut halved = [Zeroable::zeroed(); HALF];
+    for lane in 0..HALF {
+        halved[lane] = operator.combine(lanes[lane], lanes[HALF + lane]);
+    }
+    halved
 }

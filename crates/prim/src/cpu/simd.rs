@@ -25,7 +25,7 @@ pub(super) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
 /// Whether there is AVX2, and the bit instructions of its generation.
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
-fn has_avx2() -> bool {
+pub(super) fn has_avx2() -> bool {
     is_x86_feature_detected!("avx2")
         && is_x86_feature_detected!("bmi1")
         && is_x86_feature_detected!("bmi2")

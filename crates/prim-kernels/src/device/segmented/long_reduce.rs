@@ -101,7 +101,6 @@ pub fn run<Op: Operator, const LANES: usize, const VECTORS: usize>(
     let (first, open) = (line.ended_by(from), line.ended_by(to));
 
     // Reduce its part of each segment. The last goes on in the next stretch.
-    let sweeper = Sweeper { thread: wave::lane(), threads: wave::lanes(), team: 0, teams: 1 };
     let (mut lead, mut trail) = ((0, zeroed()), (0, zeroed()));
     let write = |segment, total| {
         output
@@ -119,6 +118,9 @@ pub fn run<Op: Operator, const LANES: usize, const VECTORS: usize>(
             }
         } else {
             let earlier_pieces = if segment == first { pieces_before } else { 0 };
+            // Whatever follows from the lane would otherwise hold registers between segments.
+            let thread = simt::opaque(wave::lane() as u32) as usize;
+            let sweeper = Sweeper { thread, threads: wave::lanes(), team: 0, teams: 1 };
             let mut fold = BatchFold::new(operator);
             sweep_range::<_, _, LANES, VECTORS>(items, part, sweeper, &mut fold);
             let total = Group::WAVE.reduce(fold.total(), |a, b| operator.merge(a, b));

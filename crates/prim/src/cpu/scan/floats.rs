@@ -2,18 +2,30 @@
 //!
 //! An item's result is `blocks + (stretches + (leaves + own))`, and each level adds its members one by
 //! one. So the last result of a member is exactly where the next one starts: while items are not
-//! negative the results never fall, and a zero repeats the result before it. No chain of additions is
-//! long but that of the blocks, which is compensated.
+//! negative the results never fall, and a zero repeats the result before it. The same holds within a
+//! [leaf](super::leaf). No chain of additions is long but that of the blocks, which is compensated.
 
-use super::BLOCK;
+use super::leaf::{self, LEAF};
+use super::{BLOCK, PREFETCH_BYTES};
 use crate::cpu::Io;
+use crate::cpu::simd::prefetch_past;
+use bytemuck::Zeroable;
 use prim_kernels::operator::{Compensated, Operator};
 
-const LEAF: usize = 32;
-const STRETCH: usize = 32 * LEAF;
-/// The leaves whose chains run side by side, so that no addition waits for the one before.
-const LEAVES: usize = 4;
-pub(super) const BATCH: usize = LEAVES * LEAF;
+/// The items in a stretch. `f64` has digits to spare, and saves that level's addition.
+const fn stretch<Op: Operator>() -> usize {
+    if Op::COMPENSATED { 32 * LEAF } else { BLOCK }
+}
+
+/// The totals of `items`, the first of which is at `start`.
+#[inline(always)]
+fn lift<Op: Operator>(items: &[Op::Item; LEAF], start: usize, operator: Op) -> [Op::Total; LEAF] {
+    let mut totals = [Zeroable::zeroed(); LEAF];
+    for at in 0..LEAF {
+        totals[at] = operator.lift(items[at], start + at);
+    }
+    totals
+}
 
 /// The total of a block, as its scan will reach it.
 #[inline(always)]
@@ -23,27 +35,15 @@ pub(super) fn block_total<Op: Operator>(
     zero: Op::Total,
     operator: Op,
 ) -> Op::Total {
-    const WIDTH: usize = 2 * LEAVES;
-    let (mut stretches, mut leaves) = (zero, zero);
-    for (index, batch) in items.as_chunks::<{ WIDTH * LEAF }>().0.iter().enumerate() {
-        let (mut totals, first) = ([zero; WIDTH], index * batch.len());
-        for step in 0..LEAF {
-            for (leaf, total) in totals.iter_mut().enumerate() {
-                let at = leaf * LEAF + step;
-                *total = operator.combine(*total, operator.lift(batch[at], start + first + at));
-            }
-        }
-        for total in totals {
-            leaves = operator.combine(leaves, total);
-        }
-        if (first + batch.len()).is_multiple_of(STRETCH) {
-            (stretches, leaves) = (operator.combine(stretches, leaves), zero);
-        }
+    let mut run = FloatRun::<Op, false>::new(None, start, zero, operator);
+    for items in items.as_chunks::<LEAF>().0 {
+        run.end_leaf(leaf::total(lift(items, start + run.done, operator), operator));
     }
-    stretches
+    run.blocks.total
 }
 
 /// A scan that began at the start of a block.
+#[derive(Clone, Copy)]
 pub(super) struct FloatRun<Op: Operator, const EXCLUSIVE: bool> {
     operator: Op,
     zero: Op::Total,
@@ -66,72 +66,67 @@ impl<Op: Operator, const EXCLUSIVE: bool> FloatRun<Op, EXCLUSIVE> {
         Self { operator, zero, blocks, stretches: zero, leaves: zero, start, done: 0 }
     }
 
-    /// Scans whole batches. The chains are scalar, and what is added to them fills vectors.
-    #[inline(always)]
-    pub(super) fn scan_batches(&mut self, mut io: Io<'_, Op::Item, Op::Output>) {
-        let mut own = [[self.zero; LEAF]; LEAVES];
-        for batch in 0..io.input().len() / BATCH {
-            let items = &io.input().as_chunks::<BATCH>().0[batch];
-            let mut totals = [self.zero; LEAVES];
-            for step in 0..LEAF {
-                for (leaf, (own, total)) in own.iter_mut().zip(&mut totals).enumerate() {
-                    let at = leaf * LEAF + step;
-                    own[step] = self.add(total, items[at], at);
-                }
-            }
-            let results = io.output().as_chunks_mut::<BATCH>().0[batch].as_chunks_mut::<LEAF>().0;
-            for leaf in 0..LEAVES {
-                for step in 0..LEAF {
-                    results[leaf][step] = self.result(own[leaf][step]);
-                }
-                self.leaves = self.operator.combine(self.leaves, totals[leaf]);
-            }
-            self.end_batch();
+    /// Scans whole leaves.
+    pub(super) fn scan_leaves(&mut self, io: Io<'_, Op::Item, Op::Output>) {
+        #[cfg(target_arch = "x86_64")]
+        if crate::cpu::simd::has_avx2() && matches!(size_of::<Op::Total>(), 4 | 8) {
+            // SAFETY: the processor has AVX2.
+            return unsafe { self.scan_with_avx2(io) };
         }
+        let (operator, zero) = (self.operator, self.zero);
+        self.scan_with(io, |own, prefix| leaf::scan::<Op, EXCLUSIVE>(own, prefix, zero, operator));
     }
 
-    /// Scans the last items, which are fewer than a batch.
-    #[inline(always)]
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2")]
+    fn scan_with_avx2(&mut self, io: Io<'_, Op::Item, Op::Output>) {
+        self.scan_with(io, |own, prefix| leaf::avx2::scan::<Op, EXCLUSIVE>(own, prefix));
+    }
+
+    /// Scans the last items, which are fewer than a leaf.
     pub(super) fn scan_rest(mut self, mut io: Io<'_, Op::Item, Op::Output>) {
         let len = io.input().len();
-        for first in (0..len).step_by(LEAF) {
-            let mut total = self.zero;
-            for at in first..len.min(first + LEAF) {
-                let own = self.add(&mut total, io.input()[at], at);
-                io.output()[at] = self.result(own);
+        if len != 0 {
+            let (mut items, mut results) = ([Zeroable::zeroed(); LEAF], [Zeroable::zeroed(); LEAF]);
+            items[..len].copy_from_slice(io.input());
+            self.scan_leaves(Io::Apart(&items, &mut results));
+            io.output().copy_from_slice(&results[..len]);
+        }
+    }
+
+    #[inline(always)]
+    fn scan_with(
+        &mut self,
+        mut io: Io<'_, Op::Item, Op::Output>,
+        scan_leaf: impl Fn(&mut [Op::Total; LEAF], [Op::Total; 4]) -> Op::Total,
+    ) {
+        // A copy can stay in registers.
+        let mut run = *self;
+        for index in 0..io.input().len() / LEAF {
+            let Self { operator, zero, blocks, stretches, leaves, start, done } = run;
+            let mut totals = lift(&io.input().as_chunks().0[index], start + done, operator);
+            let prefix = [leaves, stretches, blocks.error.unwrap_or(zero), blocks.total];
+            run.end_leaf(scan_leaf(&mut totals, prefix));
+            let results = &mut io.output().as_chunks_mut::<LEAF>().0[index];
+            prefetch_past(results, PREFETCH_BYTES);
+            for at in 0..LEAF {
+                results[at] = operator.finish(totals[at]);
             }
-            self.leaves = self.operator.combine(self.leaves, total);
         }
-    }
-
-    /// Adds the batch's item number `at` to its leaf's `total`, and returns its result in the leaf.
-    #[inline(always)]
-    fn add(&self, total: &mut Op::Total, item: Op::Item, at: usize) -> Op::Total {
-        let before = *total;
-        *total = self.operator.append(Some(before), [item], self.start + self.done + at);
-        if EXCLUSIVE { before } else { *total }
+        *self = run;
     }
 
     #[inline(always)]
-    fn result(&self, own: Op::Total) -> Op::Output {
-        let Self { operator, blocks, .. } = *self;
-        let mut total = operator.combine(self.stretches, operator.combine(self.leaves, own));
-        if Op::COMPENSATED {
-            total = operator.combine(blocks.error.unwrap_or(self.zero), total);
-        }
-        operator.finish(operator.combine(blocks.total, total))
-    }
-
-    #[inline(always)]
-    fn end_batch(&mut self) {
-        self.done += BATCH;
-        if self.done.is_multiple_of(STRETCH) {
+    fn end_leaf(&mut self, total: Op::Total) {
+        self.leaves = self.operator.combine(self.leaves, total);
+        self.done += LEAF;
+        if self.done.is_multiple_of(stretch::<Op>()) {
             self.stretches = self.operator.combine(self.stretches, self.leaves);
             self.leaves = self.zero;
-        }
-        if self.done.is_multiple_of(BLOCK) {
-            self.blocks = Compensated::extend(Some(self.blocks), self.stretches, self.operator);
-            self.stretches = self.zero;
+            if self.done.is_multiple_of(BLOCK) {
+                self.blocks = Compensated::extend(Some(self.blocks), self.stretches, self.operator);
+                self.stretches = self.zero;
+            }
         }
     }
 }

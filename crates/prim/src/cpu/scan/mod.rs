@@ -2,6 +2,7 @@
 //! still in cache. No thread spins on another, and the grouping depends on the length alone.
 
 mod floats;
+mod leaf;
 
 use super::simd::{prefetch, prefetch_past, stream_into, vectorised};
 use super::{Io, for_each};
@@ -119,11 +120,11 @@ impl<Op: Operator> Block<'_, Op> {
         let (mut io, mut position) = (self.io.reborrow(), self.start);
         if let Some(zero) = Op::FLOAT_ZERO {
             let mut run = FloatRun::<Op, EXCLUSIVE>::new(self.before, position, zero, operator);
-            let rest = in_groups::<_, _, { floats::BATCH }>(
+            let rest = in_groups::<_, _, { leaf::LEAF }>(
                 io,
                 streamed_round,
                 #[inline(always)]
-                |batches| run.scan_batches(batches),
+                |leaves| run.scan_leaves(leaves),
             );
             return run.scan_rest(rest);
         }
