@@ -99,50 +99,40 @@ pub fn run<Op: Operator, const LANES: usize, const VECTORS: usize>(
     let worker = block * block::waves() + wave::index();
     let (from, to) = (worker * share, (worker + 1) * share);
     let (first, open) = (line.ended_by(from), line.ended_by(to));
-
-    // Reduce its part of each segment. The last goes on in the next stretch.
-    let (mut lead, mut trail) = ((0, zeroed()), (0, zeroed()));
-    let write = |segment, total| {
-        output
-            .write(segment, operator.count_from(operator.finish(total), segments.origin(segment)));
-    };
     let offset = |segment: usize| segments.offset(segment.min(segments.count()));
-    let (mut start, mut end) = (offset(first), offset(first + 1));
-    let pieces_before = worker.saturating_sub(line.cost(first, start) / share) as u32;
-    for segment in first..segments.count().min(open + 1) {
-        let next_end = offset(segment + 2);
-        let part = start.max(line.position(segment, from))..end.min(line.position(segment, to));
-        if part.is_empty() {
-            if segment < open && params.has_empty && wave::lane() == 0 {
-                output.write(segment, params.empty);
-            }
-        } else {
-            let earlier_pieces = if segment == first { pieces_before } else { 0 };
+    let (mut start, low) = (offset(open), line.position(first, from));
+    let mut end = line.position(open, to).min(offset(open + 1)).max(start);
+    let earlier_pieces = worker.saturating_sub(line.cost(first, offset(first)) / share) as u32;
+
+    // Reduce its part of each segment, from the last on, since later waves wait for that one. Even with
+    // no such part it posts, so that none waits for ever on the word of bad offsets.
+    let (mut segment, mut ends_here) = (open, false);
+    loop {
+        let next_start = offset(segment.saturating_sub(1));
+        let part = if segment == first { start.max(low) } else { start }..end;
+        let (has_items, mut total) = (!part.is_empty(), None);
+        if has_items {
             // Whatever follows from the lane would otherwise hold registers between segments.
             let thread = simt::opaque(wave::lane() as u32) as usize;
             let sweeper = Sweeper { thread, threads: wave::lanes(), team: 0, teams: 1 };
             let mut fold = BatchFold::new(operator);
             sweep_range::<_, _, LANES, VECTORS>(items, part, sweeper, &mut fold);
-            let total = Group::WAVE.reduce(fold.total(), |a, b| operator.merge(a, b));
-            let total = total.unwrap_or_else(zeroed);
-            if segment == open {
-                trail = (earlier_pieces, total);
-            } else if earlier_pieces != 0 {
-                lead = (earlier_pieces, total);
-            } else if wave::lane() == 0 {
-                write(segment, total);
+            total = Group::WAVE.reduce(fold.total(), |a, b| operator.merge(a, b));
+        }
+        let index = if segment == first && has_items { earlier_pieces as usize } else { 0 };
+        let piece = Piece { mailbox: worker, index, is_last: ends_here };
+        if let Some(total) = piece.join(total.unwrap_or_else(zeroed), board.mailboxes(), operator) {
+            if has_items {
+                let origin = if segments.is_local() { start } else { 0 };
+                output.write(segment, operator.count_from(operator.finish(total), origin));
+            } else if params.has_empty {
+                output.write(segment, params.empty);
             }
         }
-        (start, end) = (end, next_end);
-    }
-
-    // Every wave posts, so that none waits for ever on the word of bad offsets.
-    let piece = |index: u32, is_last| Piece { mailbox: worker, index: index as usize, is_last };
-    piece(trail.0, false).join(trail.1, board.mailboxes(), operator);
-    if lead.0 != 0
-        && let Some(total) = piece(lead.0, true).join(lead.1, board.mailboxes(), operator)
-    {
-        write(first, total);
+        if segment <= first {
+            break;
+        }
+        (segment, ends_here, start, end) = (segment - 1, true, next_start, start);
     }
     if !params.segments.check(len, |_, _| ()) {
         length.report(Fault::BadOffsets);
