@@ -20,7 +20,7 @@
 //! | Sort | stable, also when descending |
 //! | Min, max | NaN propagates. Arg forms give the first extreme, or the first NaN |
 //! | Sums | integers wrap; `f16` and `bf16` accumulate in `f32` |
-//! | Float sums | the same bits on every run for one device, kernel pack and length |
+//! | Float sums | the same bits on every run for one device, kernel pack and length. While items are not negative, a running sum never falls |
 //! | Histogram | bins are `[low, high)`, but `..=` closes the last; samples outside and NaN are dropped |
 //! | Empty input | succeeds |
 //!

@@ -230,6 +230,28 @@ fn an_operator_sees_only_real_neighbours_and_in_order() {
 }
 
 #[test]
+fn an_operator_sees_rows_and_columns_in_order() {
+    let shapes = [(9, 3, 1), (7, 45, 1), (3, 700, 1), (2, 6001, 1), (2, 1100, 3), (1, 300, 4)];
+    for queue in &queues() {
+        for (slabs, len, stride) in shapes {
+            let rows = || (0..slabs * len * stride).map(|at| (at / stride % len) as u32);
+            let items =
+                queue.upload(&Vec::from_iter(rows().map(|row| [row + 1, row + 2]))).unwrap();
+            let (segments, mut scanned) =
+                (Segments::axis(len, stride), queue.alloc(items.len()).unwrap());
+            prim::exclusive_segmented_scan(queue, &items, segments, &mut scanned, [0, 1], Join)
+                .unwrap();
+            assert!(
+                queue.download(&scanned).unwrap().into_iter().eq(rows().map(|row| [0, row + 1]))
+            );
+            let mut totals = queue.alloc(slabs * stride).unwrap();
+            prim::segmented_reduce(queue, &items, segments, &mut totals, Join).unwrap();
+            assert_eq!(queue.download(&totals).unwrap(), vec![[1, len as u32 + 1]; slabs * stride]);
+        }
+    }
+}
+
+#[test]
 fn positions_are_local_only_where_that_is_asked() {
     for queue in &queues() {
         let items = queue.upload(&[1u8, 9, 2, 3, 4, 8]).unwrap();
