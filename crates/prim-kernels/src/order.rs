@@ -86,10 +86,10 @@ impl<B: Bits> KeyOrder for IntegerOrder<B> {
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct FloatOrder<B> {
-    infinity: B,
+    pub(crate) infinity: B,
     zero_key: B,
     nan_key: B,
-    flip: B,
+    pub(crate) flip: B,
 }
 
 impl<B: Bits> FloatOrder<B> {

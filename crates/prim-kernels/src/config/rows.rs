@@ -13,7 +13,7 @@ const SM_90: ScanConfig =
 const TUNED_ROW_REDUCE: &[Tuned<ScanConfig>] = &[Tuned {
     target: "sm_90",
     max_bytes: 8,
-    config: ScanConfig { threads: 128, vectors: 9, min_blocks: 0, pause: 0, prefetch_tiles: 0 },
+    config: ScanConfig { threads: 128, vectors: 17, min_blocks: 0, pause: 0, prefetch_tiles: 0 },
 }];
 
 /// The shape of a reduction of equal rows by `Op`. Its variable is `PRIM_ROW_REDUCE`.
@@ -71,7 +71,7 @@ impl AxisConfig {
 pub const fn axis_reduce<Op: Operator>() -> AxisConfig {
     const MOST_SHARED_BYTES: usize = 32 << 10;
     let mut config =
-        AxisConfig { threads: 512, min_blocks: 0 }.with_overrides(option_env!("PRIM_AXIS_REDUCE"));
+        AxisConfig { threads: 256, min_blocks: 0 }.with_overrides(option_env!("PRIM_AXIS_REDUCE"));
     let thread_bytes = width::<Op>() * size_of::<Op::Total>();
     while config.threads > 64 && config.threads * thread_bytes > MOST_SHARED_BYTES {
         config.threads /= 2;

@@ -99,6 +99,14 @@ impl<Op: Operator> LookBack<Op> {
         }
     }
 
+    /// The total of the tile before, for one that may then need no more. `None` if there is no such tile,
+    /// or if later ones count on this one to await its whole prefix.
+    #[inline(always)]
+    pub(super) fn await_neighbour(self, tile: usize) -> Option<Op::Total> {
+        let may_stop = tile != 0 && !(tile + 1).is_multiple_of(wave::lanes());
+        may_stop.then(|| self.mailboxes.wait(tile - 1))
+    }
+
     /// The second half.
     #[inline(always)]
     pub fn await_prefix(self, tile: usize, total: Op::Total) -> Option<Op::Total> {

@@ -1,14 +1,17 @@
 //! What reductions and scans do with items.
 
+mod arg;
 mod compensated;
 mod extreme;
 mod sum;
 mod summary;
 
 #[doc(hidden)]
+pub use arg::{ArgFirst, ArgOrder, Ranked};
+#[doc(hidden)]
 pub use compensated::Compensated;
 #[doc(hidden)]
-pub use extreme::{ArgFirst, Extreme, Ranked};
+pub use extreme::Extreme;
 #[doc(hidden)]
 pub use sum::{RealSum, WideRealSum, WideSum, WrappingSum};
 #[doc(hidden)]

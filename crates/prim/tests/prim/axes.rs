@@ -6,7 +6,7 @@ use crate::schedules::hostile_queues;
 use bytemuck::Pod;
 use fastrand::Rng;
 use offload::Queue;
-use prim::{ArgMax, Call, Element, Max, Order, Segments, Sum, WideSum};
+use prim::{ArgMax, ArgMin, Call, Element, Max, Order, Segments, Sum, WideSum};
 use std::fmt::Debug;
 
 /// `[slabs, len, stride]`. Rows for a thread, part of a wave, waves and several blocks, in whole vectors
@@ -205,4 +205,30 @@ fn an_axis_refuses_what_it_cannot_serve() {
         );
         assert_says(reduce(Call::on(queue), Segments::axis(4, 0)), "must not be 0");
     }
+}
+
+#[test]
+fn the_first_nan_or_zero_wins_in_every_float_type() {
+    fn check<T: Element>(convert: fn(f32) -> T) {
+        let (nan, infinity) = (f32::NAN, f32::INFINITY);
+        let rows = [
+            [-1.0, -0.0, 0.0, -2.0, -infinity, -infinity, 0.0, -0.5],
+            [infinity, -infinity, 1.0, -nan, 2.0, nan, 3.0, nan],
+            [0.0, 6e-8, 1.2e-7, -0.0, 1.2e-7, 0.0, 0.0, 0.0],
+        ];
+        for queue in &queues() {
+            let items =
+                queue.upload(&Vec::from_iter(rows.concat().into_iter().map(convert))).unwrap();
+            let mut places = queue.alloc(3).unwrap();
+            prim::segmented_reduce(queue, &items, Segments::rows(8), &mut places, ArgMax).unwrap();
+            assert_eq!(queue.download(&places).unwrap(), [1, 3, 2]);
+            prim::segmented_reduce(queue, &items, Segments::rows(8), &mut places, ArgMin).unwrap();
+            assert_eq!(queue.download(&places).unwrap(), [4, 3, 0]);
+            assert_eq!(prim::reduce(queue, &items, ArgMin).unwrap().get().unwrap(), Some(11));
+        }
+    }
+    check(half::f16::from_f32);
+    check(half::bf16::from_f32);
+    check(f32::from);
+    check(f64::from);
 }

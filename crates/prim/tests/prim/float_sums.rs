@@ -2,7 +2,7 @@
 
 use crate::queues;
 use fastrand::Rng;
-use offload::Queue;
+use offload::{Device, Queue};
 use prim::{Segments, Sum};
 
 /// The error allowed, relative to the sum of magnitudes.
@@ -120,12 +120,15 @@ fn infinities_and_negative_zeros_survive_long_sums() {
     }
 }
 
-/// `IRONSTONE_DEVICE` names the device.
 #[test]
-#[ignore = "needs 6 GB, and a GPU or an optimised build"]
+#[ignore = "needs 6 GB and an optimised build"]
 fn a_hundred_million_items_keep_their_digits() {
     const LEN: usize = 100_000_000;
-    let (queue, mut rng) = (offload::Device::best().unwrap().queue().unwrap(), Rng::with_seed(2));
-    check(&queue, &vec![0.1; LEN]);
-    check(&queue, &Vec::from_iter((0..LEN).map(|_| rng.f32() * f32::from(rng.u8(..2)))));
+    let mut rng = Rng::with_seed(2);
+    let random = Vec::from_iter((0..LEN).map(|_| rng.f32() * f32::from(rng.u8(..2))));
+    for device in [Device::best(), Device::open("cpu")] {
+        let queue = device.unwrap().queue().unwrap();
+        check(&queue, &vec![0.1; LEN]);
+        check(&queue, &random);
+    }
 }

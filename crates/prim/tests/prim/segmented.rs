@@ -286,3 +286,24 @@ fn negative_offsets_and_indices_are_out_of_range() {
         assert_says(finish(queue, prim::gather(queue, &items, &negative, &mut pair)), "index");
     }
 }
+
+#[test]
+fn short_runs_fill_their_outputs_as_far_as_there_is_room() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let runs = Vec::from_iter((0..9000u64).map(|key| (key, rng.u32(1..=3))));
+    let keys = Vec::from_iter(runs.iter().flat_map(|&(key, len)| vec![key; len as usize]));
+    for queue in &queues() {
+        let (keys, ones) =
+            (queue.upload(&keys).unwrap(), queue.upload(&vec![1u32; keys.len()]).unwrap());
+        for room in [runs.len(), 4321] {
+            let (mut unique, mut sums) = (queue.alloc(room).unwrap(), queue.alloc(room).unwrap());
+            let mut count = queue.alloc(1).unwrap();
+            let call =
+                prim::reduce_by_key(queue, &keys, &ones, &mut unique, &mut sums, &mut count, Sum);
+            assert_eq!(finish(queue, call).is_ok(), room == runs.len());
+            let found =
+                queue.download(&unique).unwrap().into_iter().zip(queue.download(&sums).unwrap());
+            assert!(found.eq(runs[..room].iter().copied()));
+        }
+    }
+}

@@ -60,23 +60,6 @@ impl Axis {
 /// Visits `rows` rows in order, with many `read`s in flight.
 #[inline(always)]
 fn for_each_row<T: Copy>(rows: u32, read: impl Fn(u32) -> T, mut visit: impl FnMut(T, u32)) {
-    #[inline(always)]
-    fn batch<T: Copy, const N: usize>(
-        first: u32,
-        present: u32,
-        read: impl Fn(u32) -> T,
-        mut visit: impl FnMut(T, u32),
-    ) -> u32 {
-        // Past the end it repeats the last row, so that no branch keeps the loads apart.
-        let loaded: [T; N] = core::array::from_fn(|at| read(first + (at as u32).min(present - 1)));
-        for at in 0..N {
-            if (at as u32) < present {
-                visit(loaded[at], first + at as u32);
-            }
-        }
-        first + N as u32
-    }
-
     let mut row = 0;
     while size_of::<T>() <= 8 && row + 16 <= rows {
         row = batch::<T, 16>(row, 16, &read, &mut visit);
@@ -84,7 +67,36 @@ fn for_each_row<T: Copy>(rows: u32, read: impl Fn(u32) -> T, mut visit: impl FnM
     while (9..=16).contains(&size_of::<T>()) && row + 8 <= rows {
         row = batch::<T, 8>(row, 8, &read, &mut visit);
     }
+    in_short_batches(rows, row, read, visit);
+}
+
+/// [`for_each_row`] from `row` on, for few rows.
+#[inline(always)]
+fn in_short_batches<T: Copy>(
+    rows: u32,
+    mut row: u32,
+    read: impl Fn(u32) -> T,
+    mut visit: impl FnMut(T, u32),
+) {
     while row < rows {
-        row = batch::<T, 4>(row, rows - row, &read, &mut visit);
+        row = batch::<T, 4>(simt::rolled(row), rows - row, &read, &mut visit);
     }
+}
+
+/// Visits up to `N` of the `present` rows from `first` on, and returns the next row.
+#[inline(always)]
+fn batch<T: Copy, const N: usize>(
+    first: u32,
+    present: u32,
+    read: impl Fn(u32) -> T,
+    mut visit: impl FnMut(T, u32),
+) -> u32 {
+    // Past the end it repeats the last row, so that no branch keeps the loads apart.
+    let loaded: [T; N] = core::array::from_fn(|at| read(first + (at as u32).min(present - 1)));
+    for at in 0..N {
+        if (at as u32) < present {
+            visit(loaded[at], first + at as u32);
+        }
+    }
+    first + N as u32
 }

@@ -4,7 +4,7 @@
 //! thread: a launch totals the leaves, one for each level scans those totals in groups, and the last
 //! scans the leaves. Both ways make the same additions, as a [`Prefix`] describes them.
 
-use super::{Axis, Part, for_each_row};
+use super::{Axis, Part, for_each_row, in_short_batches};
 use crate::config::AxisConfig;
 use crate::device::prefix::Prefix;
 use crate::operator::Operator;
@@ -13,6 +13,8 @@ use simt::{Arena, Global, KernelInfo};
 
 /// The rows of a leaf, and the members of a group at every level.
 const RADIX: usize = 32;
+/// The short columns of a thread.
+const SHORT_COLUMNS: usize = 4;
 /// Enough for 2^40 rows.
 const MOST_LEVELS: usize = 7;
 
@@ -20,6 +22,8 @@ const MOST_LEVELS: usize = 7;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C, u32)]
 pub enum Step {
+    /// Scans columns of one leaf, several to a thread so that it has enough loads in flight.
+    ShortColumns,
     /// Scans whole columns, which have at most two levels.
     Columns,
     /// Writes the total of each leaf, which makes level 0.
@@ -43,7 +47,10 @@ impl Step {
         let by_leaves = core::iter::once((Self::TotalLeaves, leaves.items()))
             .chain(scans)
             .chain([(Self::ScanLeaves, leaves.items())]);
-        let whole = (is_plentiful || leaves.len == 1).then_some((Self::Columns, columns));
+        let whole = match leaves.len {
+            1 => Some((Self::ShortColumns, columns.div_ceil(SHORT_COLUMNS))),
+            _ => is_plentiful.then_some((Self::Columns, columns)),
+        };
         whole.into_iter().chain(by_leaves.filter(move |_| whole.is_none()))
     }
 }
@@ -69,7 +76,7 @@ pub struct Params<Op: Operator> {
     pub axis: Axis,
     /// A place for each item.
     pub output: Global<Op::Output>,
-    /// Room for the [`level_totals`], one level after another. [`Step::Columns`] needs none.
+    /// Room for the [`level_totals`], one level after another. A single step needs none.
     pub levels: Global<Op::Total>,
     /// What to do.
     pub step: Step,
@@ -93,6 +100,9 @@ pub fn run<Op: Operator>(params: &Params<Op>, _: AxisConfig) {
     let index = simt::block_index() * simt::block_threads() + simt::thread_index();
     if let Step::ScanLevel(level) = step {
         return scan_level(params, level, index);
+    }
+    if step == Step::ShortColumns {
+        return scan_short_columns(params);
     }
     let leaves = axis.in_groups_of(RADIX);
     let parts = if step == Step::Columns { Axis { len: 1, ..axis } } else { leaves };
@@ -130,6 +140,39 @@ pub fn run<Op: Operator>(params: &Params<Op>, _: AxisConfig) {
             *groups = operator.merge(*groups, leaves.take());
         }
     }
+}
+
+#[inline(always)]
+fn scan_short_columns<Op: Operator>(params: &Params<Op>) {
+    let Params { items, axis, output, exclusive, operator, .. } = *params;
+    let (columns, threads) = (Axis { len: 1, ..axis }, simt::block_threads());
+    let first = simt::block_index() * threads * SHORT_COLUMNS + simt::thread_index();
+    let exists = |at: usize| first + at * threads < columns.items();
+    if !exists(0) {
+        return;
+    }
+    let start =
+        |at| axis.place(columns.locate(if exists(at) { first + at * threads } else { first }), 0);
+    let starts: [_; SHORT_COLUMNS] = core::array::from_fn(start);
+    let mut running = [exclusive.then_some(params.initial); SHORT_COLUMNS];
+    in_short_batches(
+        axis.len as u32,
+        0,
+        #[inline(always)]
+        |row| -> [_; SHORT_COLUMNS] {
+            core::array::from_fn(|at| items.read(starts[at] + row as usize * axis.stride))
+        },
+        #[inline(always)]
+        |items, row| {
+            for at in 0..SHORT_COLUMNS {
+                let through = operator.append(running[at], [items[at]], row as usize);
+                let total = running[at].replace(through).filter(|_| exclusive).unwrap_or(through);
+                if exists(at) {
+                    output.write(starts[at] + row as usize * axis.stride, operator.finish(total));
+                }
+            }
+        },
+    );
 }
 
 /// Returns the total of a `leaf`. `visit` gets each item's place, and its result within the leaf.

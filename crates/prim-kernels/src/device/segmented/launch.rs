@@ -1,7 +1,7 @@
 //! What scans and reductions of segments share: tiles with their heads, and the totals before them.
 
 use super::Heads;
-use super::carry::{Restarting, Stretch};
+use super::carry::{Carry, Restarting, Stretch};
 use super::heads::HeadBits;
 use super::keys::Samples;
 use crate::block::{self, Broadcast};
@@ -206,6 +206,18 @@ impl<'a, Op: Operator, S: Source<Item = Op::Item>> Launch<'a, Op, S> {
         let Input { operator, board, .. } = *self.input;
         let pause = if self.is_short { 0 } else { self.config.pause as u32 };
         LookBack::new(Restarting(operator), board, self.tiles as usize, pause)
+    }
+
+    /// What the tile before hands on, if that has a head and so is all that `tile` needs: unless runs
+    /// are being numbered. Only a tile whose `own` has a head thinks it likely enough to ask.
+    #[inline(always)]
+    pub(super) fn cut_off_by_neighbour(
+        &self,
+        tile: usize,
+        own: Carry<Op::Total>,
+    ) -> Option<Carry<Op::Total>> {
+        let neighbour = if own.heads == 0 { None } else { self.look_back().await_neighbour(tile) };
+        neighbour.filter(|neighbour| neighbour.heads != 0)
     }
 
     /// What this thread hands on, given the total that is `running` at the end of its chunk, and how

@@ -107,8 +107,13 @@ pub fn run<Op: Operator, const LANES: usize, const VECTORS: usize>(
     // Reduce its part of each segment, from the last on, since later waves wait for that one. Even with
     // no such part it posts, so that none waits for ever on the word of bad offsets.
     let (mut segment, mut ends_here) = (open, false);
+    let mut next_start = offset(open.saturating_sub(1));
     loop {
-        let next_start = offset(segment.saturating_sub(1));
+        // Short segments would otherwise wait for memory one after another.
+        let after_next = offset(segment.saturating_sub(2));
+        if segment > first && next_start < start && wave::lane() == 0 {
+            items.slice(next_start, (start - next_start).min(2 * segment_cost)).prefetch();
+        }
         let part = if segment == first { start.max(low) } else { start }..end;
         let (has_items, mut total) = (!part.is_empty(), None);
         if has_items {
@@ -132,7 +137,8 @@ pub fn run<Op: Operator, const LANES: usize, const VECTORS: usize>(
         if segment <= first {
             break;
         }
-        (segment, ends_here, start, end) = (segment - 1, true, next_start, start);
+        (segment, ends_here) = (segment - 1, true);
+        (end, start, next_start) = (start, next_start, after_next);
     }
     if !params.segments.check(len, |_, _| ()) {
         length.report(Fault::BadOffsets);

@@ -52,8 +52,11 @@ pub fn run<Op: Operator, const LANES: usize>(
 
     // Total it, and learn what came before it.
     let initial = params.exclusive.then_some(params.initial);
-    let mut walk = Walk { operator, heads, initial, running: None };
-    launch.visit(tile, &mut walk);
+    let mut walk = Walk { operator, heads, initial, running: Op::FLOAT_ZERO };
+    match Op::FLOAT_ZERO {
+        Some(_) => tile.chunk.visit_in_a_loop(&mut walk),
+        None => launch.visit(tile, &mut walk),
+    }
     let (own, threads) = launch.stretch(tile, walk.running);
     let in_tile = scan.scan(own, threads, operator);
     let earlier = scan.share(
@@ -90,6 +93,9 @@ fn earlier_tiles<Op: Operator>(
 ) -> [Option<Op::Total>; 3] {
     let look_back = launch.look_back();
     look_back.post(tile, carry);
+    if let Some(neighbour) = launch.cut_off_by_neighbour(tile, carry) {
+        return [Some(neighbour.total), None, None];
+    }
     let [tiles, error, groups] = look_back.await_parts(tile, carry, Op::FLOAT_ZERO.is_some());
     let is_cut = tiles.is_some_and(|tiles| tiles.heads != 0);
     let uncut = |part: Option<Carry<_>>| part.filter(|_| !is_cut).map(|carry| carry.total);

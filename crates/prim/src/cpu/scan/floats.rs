@@ -27,19 +27,26 @@ fn lift<Op: Operator>(items: &[Op::Item; LEAF], start: usize, operator: Op) -> [
     totals
 }
 
+/// Whether [`leaf::avx2`] serves `Op` here.
+#[cfg(target_arch = "x86_64")]
+fn uses_avx2<Op: Operator>() -> bool {
+    matches!(size_of::<Op::Total>(), 4 | 8) && crate::cpu::simd::has_avx2()
+}
+
 /// The total of a block, as its scan will reach it.
-#[inline(always)]
 pub(super) fn block_total<Op: Operator>(
     items: &[Op::Item; BLOCK],
     start: usize,
     zero: Op::Total,
     operator: Op,
 ) -> Op::Total {
-    let mut run = FloatRun::<Op, false>::new(None, start, zero, operator);
-    for items in items.as_chunks::<LEAF>().0 {
-        run.end_leaf(leaf::total(lift(items, start + run.done, operator), operator));
+    let run = FloatRun::<Op, false>::new(None, start, zero, operator);
+    #[cfg(target_arch = "x86_64")]
+    if uses_avx2::<Op>() {
+        // SAFETY: the processor has AVX2.
+        return unsafe { run.total_with_avx2(items) };
     }
-    run.blocks.total
+    run.total_with(items, |totals| leaf::total(totals, operator))
 }
 
 /// A scan that began at the start of a block.
@@ -66,10 +73,28 @@ impl<Op: Operator, const EXCLUSIVE: bool> FloatRun<Op, EXCLUSIVE> {
         Self { operator, zero, blocks, stretches: zero, leaves: zero, start, done: 0 }
     }
 
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2")]
+    fn total_with_avx2(self, block: &[Op::Item; BLOCK]) -> Op::Total {
+        self.total_with(block, |totals| leaf::avx2::total(totals, self.operator))
+    }
+
+    #[inline(always)]
+    fn total_with(
+        mut self,
+        block: &[Op::Item; BLOCK],
+        total_leaf: impl Fn([Op::Total; LEAF]) -> Op::Total,
+    ) -> Op::Total {
+        for items in block.as_chunks::<LEAF>().0 {
+            self.end_leaf(total_leaf(lift(items, self.start + self.done, self.operator)));
+        }
+        self.blocks.total
+    }
+
     /// Scans whole leaves.
     pub(super) fn scan_leaves(&mut self, io: Io<'_, Op::Item, Op::Output>) {
         #[cfg(target_arch = "x86_64")]
-        if crate::cpu::simd::has_avx2() && matches!(size_of::<Op::Total>(), 4 | 8) {
+        if uses_avx2::<Op>() {
             // SAFETY: the processor has AVX2.
             return unsafe { self.scan_with_avx2(io) };
         }

@@ -65,6 +65,31 @@ pub(super) mod avx2 {
     use bytemuck::cast;
     use std::arch::x86_64::*;
 
+    /// [`total`](super::total).
+    #[target_feature(enable = "avx2")]
+    #[inline]
+    pub(crate) fn total<Op: Operator>(items: [Op::Total; LEAF], operator: Op) -> Op::Total {
+        let halves = if size_of::<Op::Total>() == size_of::<f32>() {
+            let [a, b, c, d]: [__m256; 4] = cast(items);
+            let fours = _mm256_hadd_ps(_mm256_hadd_ps(a, b), _mm256_hadd_ps(c, d));
+            let eights =
+                _mm_add_ps(_mm256_castps256_ps128(fours), _mm256_extractf128_ps::<1>(fours));
+            let [first, second, ..]: [f32; 4] = cast(_mm_hadd_ps(eights, eights));
+            cast([first, second])
+        } else {
+            let [a, b, c, d, e, f, g, h]: [__m256d; 8] = cast(items);
+            let fours = |first, second, third, fourth| {
+                let (front, back) = (_mm256_hadd_pd(first, second), _mm256_hadd_pd(third, fourth));
+                let low = _mm256_permute2f128_pd::<0x20>(front, back);
+                _mm256_add_pd(low, _mm256_permute2f128_pd::<0x31>(front, back))
+            };
+            let eights = _mm256_hadd_pd(fours(a, b, c, d), fours(e, f, g, h));
+            cast(_mm_add_pd(_mm256_castpd256_pd128(eights), _mm256_extractf128_pd::<1>(eights)))
+        };
+        let [first, second]: [Op::Total; 2] = halves;
+        operator.combine(first, second)
+    }
+
     /// [`scan`](super::scan), for totals that are `f32` or `f64`.
     #[target_feature(enable = "avx2")]
     #[inline]
@@ -156,6 +181,8 @@ mod tests {
             // SAFETY: the processor has AVX2.
             let found = unsafe { avx2::scan::<RealSum<R>, EXCLUSIVE>(&mut quick, prefix) };
             assert!(quick == portable && found == total(items, sum));
+            // SAFETY: as above.
+            assert!(unsafe { avx2::total(items, sum) } == found);
         }
     }
 

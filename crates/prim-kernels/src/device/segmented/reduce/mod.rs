@@ -16,7 +16,7 @@ use crate::block::{self, Broadcast};
 use crate::config::ScanConfig;
 use crate::operator::Operator;
 use crate::source::Source;
-use runs::{Rounds, Route};
+use runs::{HeadIndex, Route};
 use simt::{Arena, Global, KernelInfo, Shared, wave};
 use walk::Walk;
 
@@ -58,7 +58,7 @@ impl<Op: Operator> Extra<Op> {
         let tile_items = storage.results.items.len();
         Self {
             samples: Samples::new(arena, tile_items),
-            room: Rounds::room(arena, config.threads, tile_items),
+            room: HeadIndex::room(arena, config.threads, tile_items),
             scan: block::Scan::new(arena, config.threads),
             prefix: Broadcast::new(arena),
         }
@@ -102,13 +102,23 @@ pub fn run<Op: Operator, const LANES: usize>(
     let rank = scanned.before.map_or(0, |before| before.heads);
     let lead = walk.mend_lead(scanned.before.map(|before| before.total), chunk.start());
 
-    // List the first runs, and learn what came before.
-    let mut rounds = Rounds::new(room, tile, rank, scanned.total.heads);
+    // Note where the runs are, and learn what came before.
+    let index = HeadIndex::new(room, scanned.total.heads);
     if let Heads::Keys(_) = input.heads {
-        rounds.advance();
+        index.note(tile, rank);
     }
-    let earlier = || look_back.await_prefix(tile.index as usize, carry).unwrap_or(carry);
-    let prefix = Some(prefix.from_first_wave(earlier)).filter(|_| tile.index != 0);
+    let prefix = prefix.from_first_wave(
+        #[inline(always)]
+        || {
+            if let Heads::Segments(_) = input.heads
+                && let Some(neighbour) = launch.cut_off_by_neighbour(tile.index as usize, carry)
+            {
+                return neighbour;
+            }
+            look_back.await_prefix(tile.index as usize, carry).unwrap_or(carry)
+        },
+    );
+    let prefix = Some(prefix).filter(|_| tile.index != 0);
 
     // One thread knows the total of the tile's items before its first head.
     let ends_tile = chunk.present() != 0 && chunk.start() + chunk.present() == chunk.tile_len;
@@ -160,15 +170,7 @@ pub fn run<Op: Operator, const LANES: usize>(
                 runs: *runs,
                 totals: *output,
             };
-            loop {
-                rounds.write(route);
-                if rounds.is_last() {
-                    break;
-                }
-                simt::barrier();
-                rounds.advance();
-                simt::barrier();
-            }
+            index.write_runs(route);
         }
         Heads::Flags(_) => {}
     }

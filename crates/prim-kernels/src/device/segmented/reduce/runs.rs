@@ -7,7 +7,6 @@ use crate::device::segmented::keys::Samples;
 use crate::device::segmented::launch::Tile;
 use crate::device::segmented::words::with_width;
 use crate::device::segmented::{Keys, Words};
-use core::ops::Range;
 use simt::{Arena, Global, Shared};
 
 /// The outputs of a reduction by key, besides its totals.
@@ -34,17 +33,14 @@ impl Runs {
     }
 }
 
-/// Deals a tile's heads out again in rounds, so that neighbouring threads write neighbouring runs.
-pub(super) struct Rounds {
-    places: Shared<u16>,
-    /// This thread's unlisted heads, as bits from `first_place` on, and the rank of the first.
-    heads: u64,
-    first_place: u32,
-    rank: u32,
-    /// How many heads the tile has.
+/// Where a tile's heads are, so that neighbouring threads can write neighbouring runs.
+///
+/// If there is room, it lists their places, and threads take a head each. Otherwise it has the number
+/// of heads before every 32 items, and threads take an item each.
+#[derive(Clone, Copy)]
+pub(super) struct HeadIndex {
+    room: Shared<u16>,
     count: u32,
-    /// The ranks of this round's heads.
-    ranks: Range<u32>,
 }
 
 /// Where a tile's runs come from, and where they go.
@@ -61,80 +57,119 @@ pub(super) struct Route<T> {
     pub(super) totals: Global<T>,
 }
 
-impl Rounds {
-    /// Room for every head would cost more than the rounds that dense heads take.
+impl HeadIndex {
     #[inline(always)]
     pub(super) const fn room(arena: &mut Arena, threads: usize, tile_items: usize) -> Shared<u16> {
-        assert!(tile_items <= 1 << u16::BITS, "a place in a tile must fit 16 bits");
+        assert!(tile_items < 1 << u16::BITS, "a place in a tile must fit 16 bits");
         arena.take(8 * threads)
     }
 
-    /// Of the tile's `count` heads, this thread's start at `rank`.
+    /// For a tile with `count` heads.
     #[inline(always)]
-    pub(super) fn new<T: Copy, const LANES: usize>(
-        places: Shared<u16>,
-        Tile { chunk, heads, .. }: Tile<T, LANES>,
-        rank: u32,
-        count: u32,
-    ) -> Self {
-        Self { places, heads, first_place: chunk.start() as u32, rank, count, ranks: 0..0 }
+    pub(super) fn new(room: Shared<u16>, count: u32) -> Self {
+        Self { room, count }
     }
 
     #[inline(always)]
-    pub(super) fn is_last(&self) -> bool {
-        self.ranks.end == self.count
+    fn is_list(self) -> bool {
+        self.count <= self.room.len() as u32
     }
 
-    /// Lists the next heads. A barrier must follow.
+    /// Notes this thread's heads, before which the tile has `rank`. A barrier must follow.
     #[inline(always)]
-    pub(super) fn advance(&mut self) {
-        self.ranks = self.ranks.end..self.count.min(self.ranks.end + self.places.len() as u32);
-        while self.heads != 0 && self.rank < self.ranks.end {
-            let place = self.first_place + self.heads.trailing_zeros();
-            self.places.write((self.rank - self.ranks.start) as usize, place as u16);
-            (self.heads, self.rank) = (self.heads & (self.heads - 1), self.rank + 1);
+    pub(super) fn note<T: Copy, const LANES: usize>(
+        self,
+        Tile { chunk, mut heads, .. }: Tile<T, LANES>,
+        mut rank: u32,
+    ) {
+        let first = chunk.start() as u32;
+        while self.is_list() && heads != 0 {
+            self.room.write(rank as usize, (first + heads.trailing_zeros()) as u16);
+            (heads, rank) = (heads & (heads - 1), rank + 1);
+        }
+        let mut at = first.wrapping_neg() % u32::BITS;
+        while !self.is_list() && at < chunk.present() as u32 {
+            let before = rank + (heads & ((1 << at) - 1)).count_ones();
+            self.room.write(((first + at) / u32::BITS) as usize, before as u16);
+            at += u32::BITS;
         }
     }
 
-    /// Writes the key of each head of this round and the total of the run before it, as far as there is
-    /// room; but not the total that the tile's first head ends.
+    /// Writes the key of each head and the total of the run before it, as far as there is room; but not
+    /// the total that the tile's first head ends.
     #[inline(always)]
-    pub(super) fn write<T: Copy>(&self, route: Route<T>) {
-        with_width!(route.keys.bits, B => self.write_as::<B, T>(route));
+    pub(super) fn write_runs<T: Copy>(self, route: Route<T>) {
+        // The first head that has no room still ends the last run that has.
+        let Some(room) = route.totals.len().checked_sub(route.earlier_runs) else { return };
+        let room = room.min(self.count as usize) as u32;
+        with_width!(route.keys.bits, B => {
+            let keys = route.keys.bits.typed::<B>().slice(route.tile_start, route.tile_len);
+            if self.is_list() {
+                self.write_by_head(route, keys, room);
+            } else {
+                self.write_by_item(route, keys, room);
+            }
+        });
     }
 
     #[inline(always)]
-    fn write_as<B: Bits, T: Copy>(&self, route: Route<T>) {
+    fn write_by_head<B: Bits, T: Copy>(self, route: Route<T>, keys: Global<B>, room: u32) {
         /// Loads that a thread may have in flight.
         const BATCH: usize = 4;
-        let Route { keys, heads, samples, results, totals, .. } = route;
-        let (source, equality) =
-            (keys.bits.typed::<B>().slice(route.tile_start, route.tile_len), keys.equality());
-        let first_run = route.earlier_runs + self.ranks.start as usize;
-        // The first head that has no room still ends the last run that has.
-        let Some(room) = totals.len().checked_sub(first_run) else { return };
-        let room = room.min(self.places.len()) as u32;
-        let len = (self.ranks.end - self.ranks.start).min(room + 1);
-
         let (mut first, threads) = (simt::thread_index() as u32, simt::block_threads() as u32);
-        while first < len {
+        while first < self.count {
             // Past the end it repeats its first, so that no branch keeps the loads apart.
-            let at = |step| first + step as u32 * threads;
+            let rank = |step| first + step as u32 * threads;
             let batch: [_; BATCH] = core::array::from_fn(|step| {
-                let place =
-                    self.places.read(if at(step) < len { at(step) } else { first } as usize);
-                (place, samples.key_of_head(heads, source, equality, place.into()))
+                let listed = if rank(step) < self.count { rank(step) } else { first };
+                let place = self.room.read(listed as usize).into();
+                (place, route.samples.key_of_head(route.heads, keys, route.keys.equality(), place))
             });
             for step in 0..BATCH {
-                let ((place, key), run) = (batch[step], first_run + at(step) as usize);
-                if at(step) < len.min(room) {
-                    route.runs.keys.typed().write(run, key);
-                }
-                if at(step) < len && (step != 0 || self.ranks.start + first != 0) {
-                    totals.write(run - 1, results.read(usize::from(place) - 1));
+                if rank(step) < self.count {
+                    route.write(batch[step].0, rank(step), batch[step].1, room);
                 }
             }
             first += BATCH as u32 * threads;
+        }
+    }
+
+    #[inline(always)]
+    fn write_by_item<B: Bits, T: Copy>(self, route: Route<T>, keys: Global<B>, room: u32) {
+        const BATCH: usize = 10;
+        let (mut first, threads) = (simt::thread_index() as u32, simt::block_threads() as u32);
+        let (len, bit) = (keys.len() as u32, first % u32::BITS);
+        while first < len {
+            let place = |step| first + step as u32 * threads;
+            let batch: [_; BATCH] =
+                core::array::from_fn(|step| keys.read(place(step).min(len - 1) as usize));
+            for step in 0..BATCH {
+                if place(step) < len {
+                    // The very first item goes unmarked.
+                    let starts_input = route.tile_start == 0 && place(step) < u32::BITS;
+                    let heads = route.heads.onward(place(step) - bit) | u32::from(starts_input);
+                    let before = self.room.read((place(step) / u32::BITS) as usize);
+                    let rank = u32::from(before) + (heads & ((1 << bit) - 1)).count_ones();
+                    if heads >> bit & 1 == 1 {
+                        route.write(place(step), rank, batch[step], room);
+                    }
+                }
+            }
+            first = simt::rolled(first + BATCH as u32 * threads);
+        }
+    }
+}
+
+impl<T: Copy> Route<T> {
+    /// Writes what the tile's head number `rank` gives, of which so many have `room`.
+    #[inline(always)]
+    fn write<B: Bits>(self, place: u32, rank: u32, key: B, room: u32) {
+        if rank < room {
+            self.runs.keys.typed().skip(self.earlier_runs).write(rank as usize, key);
+        }
+        if rank != 0 && rank <= room {
+            let total = self.results.read(place as usize - 1);
+            self.totals.skip(self.earlier_runs).write(rank as usize - 1, total);
         }
     }
 }
