@@ -1,9 +1,13 @@
 //! Shapes of reductions and scans along rows, long segments and other axes.
 
-use super::{ScanConfig, SweepConfig, Tuned, config, lookup};
+use super::{Items, ScanConfig, SweepConfig, Tuned, config, lookup, tables};
 use crate::device::axis::reduce::width;
 use crate::operator::Operator;
 use simt::{Arena, KernelInfo};
+
+const fn items<Op: Operator>() -> Items {
+    Items::of(size_of::<Op::Item>())
+}
 
 const ROWS: ScanConfig =
     ScanConfig { threads: 256, vectors: 5, min_blocks: 0, pause: 0, prefetch_tiles: 0 };
@@ -19,6 +23,7 @@ const TUNED_ROW_REDUCE: &[Tuned<ScanConfig>] = &[Tuned {
 /// The shape of a reduction of equal rows by `Op`. Its variable is `PRIM_ROW_REDUCE`.
 pub const fn row_reduce<Op: Operator>() -> ScanConfig {
     lookup(TUNED_ROW_REDUCE, size_of::<Op::Item>(), ROWS)
+        .or_measured(tables::row_reduce::TABLE, items::<Op>())
         .with_overrides(option_env!("PRIM_ROW_REDUCE"))
         .fitted_to::<Op::Item>()
 }
@@ -35,6 +40,7 @@ const TUNED_ROW_SCAN: &[Tuned<ScanConfig>] = &[
 /// The shape of a scan of equal rows by `Op`. Its variable is `PRIM_ROW_SCAN`.
 pub const fn row_scan<Op: Operator>() -> ScanConfig {
     let config = lookup(TUNED_ROW_SCAN, size_of::<Op::Item>(), ROWS)
+        .or_measured(tables::row_scan::TABLE, items::<Op>())
         .with_overrides(option_env!("PRIM_ROW_SCAN"));
     // Wide results need more registers.
     let is_wide = size_of::<Op::Output>() > size_of::<Op::Item>();
@@ -45,6 +51,7 @@ pub const fn row_scan<Op: Operator>() -> ScanConfig {
 /// The shape of a reduction of long, ragged segments. Its variable is `PRIM_LONG_SEGMENTS`.
 pub const fn long_segments<Op: Operator>() -> SweepConfig {
     SweepConfig { threads: 256, vectors: 4, min_blocks: 3 }
+        .or_measured(tables::long_segments::TABLE, items::<Op>())
         .with_overrides(option_env!("PRIM_LONG_SEGMENTS"))
 }
 
@@ -70,8 +77,9 @@ impl AxisConfig {
 /// The shape of a reduction along an axis by `Op`. Its variable is `PRIM_AXIS_REDUCE`.
 pub const fn axis_reduce<Op: Operator>() -> AxisConfig {
     const MOST_SHARED_BYTES: usize = 32 << 10;
-    let mut config =
-        AxisConfig { threads: 256, min_blocks: 0 }.with_overrides(option_env!("PRIM_AXIS_REDUCE"));
+    let mut config = AxisConfig { threads: 256, min_blocks: 0 }
+        .or_measured(tables::axis_reduce::TABLE, items::<Op>())
+        .with_overrides(option_env!("PRIM_AXIS_REDUCE"));
     let thread_bytes = width::<Op>() * size_of::<Op::Total>();
     while config.threads > 64 && config.threads * thread_bytes > MOST_SHARED_BYTES {
         config.threads /= 2;
@@ -81,5 +89,7 @@ pub const fn axis_reduce<Op: Operator>() -> AxisConfig {
 
 /// The shape of a scan along an axis by `Op`. Its variable is `PRIM_AXIS_SCAN`.
 pub const fn axis_scan<Op: Operator>() -> AxisConfig {
-    AxisConfig { threads: 128, min_blocks: 0 }.with_overrides(option_env!("PRIM_AXIS_SCAN"))
+    AxisConfig { threads: 128, min_blocks: 0 }
+        .or_measured(tables::axis_scan::TABLE, items::<Op>())
+        .with_overrides(option_env!("PRIM_AXIS_SCAN"))
 }

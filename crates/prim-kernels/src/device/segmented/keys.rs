@@ -39,7 +39,7 @@ impl Keys {
         with_width!(self.bits, B => {
             let (keys, floats) = (self.bits.typed::<B>(), (size_of::<B>() > 1 && self.infinity != 0).then(|| self.equality()));
             // More would take too many registers.
-            const ROWS: usize = match size_of::<B>() { 4 => 8, 8 => 5, _ => 2 };
+            const ROWS: usize = match size_of::<B>() { 4 => 8, 8 => 4, _ => 2 };
             mark_changes::<_, { lanes::<B>() }, ROWS>(heads, samples, keys, items, floats, |a, b| a != b);
         });
     }
