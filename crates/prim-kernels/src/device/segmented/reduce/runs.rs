@@ -116,7 +116,7 @@ impl HeadIndex {
     fn write_by_head<B: Bits, T: Copy>(self, route: Route<T>, keys: Global<B>, room: u32) {
         /// Loads that a thread may have in flight.
         const BATCH: usize = 4;
-        let (mut first, threads) = (simt::thread_index() as u32, simt::block_threads() as u32);
+        let (mut first, threads) = (late_thread_index(), simt::block_threads() as u32);
         while first < self.count {
             // Past the end it repeats its first, so that no branch keeps the loads apart.
             let rank = |step| first + step as u32 * threads;
@@ -136,8 +136,8 @@ impl HeadIndex {
 
     #[inline(always)]
     fn write_by_item<B: Bits, T: Copy>(self, route: Route<T>, keys: Global<B>, room: u32) {
-        const BATCH: usize = 10;
-        let (mut first, threads) = (simt::thread_index() as u32, simt::block_threads() as u32);
+        const BATCH: usize = 8;
+        let (mut first, threads) = (late_thread_index(), simt::block_threads() as u32);
         let (len, bit) = (keys.len() as u32, first % u32::BITS);
         while first < len {
             let place = |step| first + step as u32 * threads;
@@ -158,6 +158,12 @@ impl HeadIndex {
             first = simt::rolled(first + BATCH as u32 * threads);
         }
     }
+}
+
+/// The thread's index, such that what follows from it holds no register earlier in the kernel.
+#[inline(always)]
+fn late_thread_index() -> u32 {
+    simt::opaque(simt::thread_index() as u32)
 }
 
 impl<T: Copy> Route<T> {
