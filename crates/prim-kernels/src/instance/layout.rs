@@ -195,7 +195,6 @@ mod tests {
     #[test]
     fn state_may_hold_all_but_references() {
         #[derive(Clone, Copy)]
-        #[expect(dead_code, reason = "only its type is examined")]
         #[repr(C)]
         struct State(
             Option<f64>,
