@@ -25,7 +25,12 @@ pub fn run<B: Bits, const LANES: usize, const VECTORS: usize>(
     config: HistogramConfig,
 ) {
     let len = params.length.resolve(params.samples.len());
-    let binning = Inspection::new(config.threads).prepare(&params.binning, len, params.length);
+    // AMD has too few scalar registers for every kind of bins. An offset that the compiler cannot
+    // see through puts them in the lanes' own.
+    let offset = if cfg!(target_arch = "amdgpu") { simt::opaque(0) } else { 0 };
+    // SAFETY: the offset is zero.
+    let bins = unsafe { &*(&raw const params.binning).add(offset as usize) };
+    let binning = Inspection::new(config.threads).prepare(bins, len, params.length);
     if !Limits::of::<B>(config).fits(params.counts.len()) {
         return through_cache::<B, LANES>(params, binning, config);
     }
