@@ -109,7 +109,7 @@ fn reduce_groups<Op: Operator, T: Copy, const N: usize>(
     let rows = if index < groups.items() { axis.len.saturating_sub(first_row) } else { 0 };
 
     // Total a leaf.
-    let (start, mut running) = (axis.place(group, first_row), [None; N]);
+    let (start, mut totals) = (axis.place(group, first_row), [zeroed::<Op::Total>(); N]);
     for_each_row(
         rows.min(LEAF_ROWS) as u32,
         #[inline(always)]
@@ -117,11 +117,11 @@ fn reduce_groups<Op: Operator, T: Copy, const N: usize>(
         #[inline(always)]
         |items, row| {
             for at in 0..N {
-                running[at] = Some(add(running[at], items[at], first_row + row as usize));
+                let before = (row != 0).then_some(totals[at]);
+                totals[at] = add(before, items[at], first_row + row as usize);
             }
         },
     );
-    let mut totals: [_; N] = core::array::from_fn(|at| running[at].unwrap_or_else(zeroed));
 
     // The thread of a group's first leaf adds the others.
     if shift != 0 {
