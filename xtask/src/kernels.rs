@@ -36,6 +36,9 @@ pub(crate) struct Kernels {
     /// Build this kernel crate, which uses simt and prim-kernels, in place of the built-in kernels
     #[arg(long = "crate", value_name = "DIR")]
     other_crate: Option<PathBuf>,
+    /// Build the kernels of dnn-host's engine in place of prim's
+    #[arg(long, conflicts_with = "other_crate")]
+    dnn: bool,
 }
 
 /// Cargo's target folder, which holds this program in the folder of its profile.
@@ -99,6 +102,11 @@ impl Kernels {
                 "custom",
                 KernelCrate::from_directory("custom", folder)?.dependency(prim_kernels()?),
             ),
+            None if self.dnn => {
+                let folder = crate::workspace_root().join("crates/dnn-kernels");
+                let kernels = KernelCrate::from_directory("dnn_kernels", folder)?;
+                Program::new("dnn", kernels.dependency(prim_kernels()?))
+            }
             None => built_in()?,
         };
         if let Some(parts) = &self.filter {

@@ -64,7 +64,8 @@ impl Engine for CpuEngine {
     }
 
     fn check(&mut self, graph: &Graph) -> Result<(), EngineError> {
-        let refusal = graph.nodes().iter().find_map(|node| kernels::refusal(graph, node));
+        let refusal =
+            graph.nodes().iter().find_map(|node| dnn_plugin::builtin::refusal(graph, node));
         refusal.map_or(Ok(()), |reason| Err(EngineError::Unsupported(reason)))
     }
 

@@ -5,7 +5,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use dnn_plugin::abi::{Data, DeviceBuffer, Opaque, Status, copy_string};
+use dnn_plugin::abi::{Data, DeviceBuffer, DeviceKind, Opaque, Status, copy_string};
 use dnn_plugin::{EngineConfig, EngineDetails, Graph, Knob, Override};
 use offload::Queue;
 
@@ -25,8 +25,8 @@ unsafe impl Sync for Raw {}
 pub(crate) struct Handle {
     pub(crate) plugin: Arc<Plugin>,
     raw: Mutex<Raw>,
-    /// Keeps the handle's stream alive.
-    queue: Option<Queue>,
+    /// Keeps the handle's stream alive, and at one address.
+    queue: Option<Box<Queue>>,
 }
 
 impl Plugin {
@@ -51,7 +51,7 @@ impl Plugin {
 impl Handle {
     /// A handle on a queue of the plugin's device, or without one on its default stream.
     pub(crate) fn new(plugin: Arc<Plugin>, queue: Option<&Queue>) -> Result<Self> {
-        let stream = queue.and_then(Queue::raw_stream).unwrap_or_default();
+        let kept = queue.cloned().map(Box::new);
         // Plugins start on the thread's current GPU, which any call on the queue selects.
         queue.map(Queue::record).transpose()?;
         let mut raw = std::ptr::null_mut();
@@ -60,9 +60,13 @@ impl Handle {
         if raw.is_null() {
             return Err(plugin.nonsense("start", "its handle is null".into()));
         }
-        let handle = Self { plugin, raw: Mutex::new(Raw(raw)), queue: queue.cloned() };
+        let handle = Self { plugin, raw: Mutex::new(Raw(raw)), queue: kept };
+        let stream = handle.queue.as_deref().and_then(|queue| match handle.plugin.device {
+            DeviceKind::Queue => Some(std::ptr::from_ref(queue).cast_mut().cast()),
+            _ => queue.raw_stream(),
+        });
         // SAFETY: the ABI, and no other thread has the handle yet.
-        let status = unsafe { (handle.plugin.api.set_stream)(raw, stream) };
+        let status = unsafe { (handle.plugin.api.set_stream)(raw, stream.unwrap_or_default()) };
         handle.plugin.check("take a stream", status).map(|()| handle)
     }
 

@@ -61,6 +61,8 @@ impl Host {
         self.link::<dnn_engine_cpu::CpuEngine>();
         #[cfg(feature = "cuda")]
         self.link::<dnn_engine_cuda::CudaEngine>();
+        #[cfg(feature = "simt")]
+        self.link::<dnn_engine_simt::SimtEngine>();
     }
 
     /// Adds an engine that is part of this program.

@@ -102,6 +102,7 @@ impl Plugin {
             .device
             .map_or(Ok(DeviceKind::Hip as c_int), |get| asker.value("device", get, -1))?;
         let device = DeviceKind::from_code(device)
+            .filter(|&kind| kind != DeviceKind::Queue || path.is_none())
             .ok_or_else(|| format!("its device, {device}, is unknown"))?;
         let (name, version) =
             (asker.string("name", api.name)?, asker.string("version", api.version)?);

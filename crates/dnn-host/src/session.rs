@@ -40,7 +40,8 @@ impl Attached {
         let start = || match (self.plugin.device, queue.device().backend()) {
             (DeviceKind::Cpu, Backend::Cpu)
             | (DeviceKind::Cuda, Backend::Cuda)
-            | (DeviceKind::Hip, Backend::Hip) => {
+            | (DeviceKind::Hip, Backend::Hip)
+            | (DeviceKind::Queue, Backend::Cuda | Backend::Hip | Backend::Sim) => {
                 let handle = Handle::new(self.plugin.clone(), Some(queue));
                 handle.map(Arc::new).map_err(|error| error.to_string())
             }

@@ -54,13 +54,18 @@ pub enum DeviceKind {
     Cpu = 1,
     /// An NVIDIA GPU.
     Cuda = 2,
+    /// Any GPU or simulator, for an engine that is linked into the host. Its stream is the address
+    /// of the host's `offload::Queue`.
+    Queue = 3,
 }
 
 impl DeviceKind {
     /// The kind that a plugin's answer stands for.
     #[doc(hidden)]
     pub fn from_code(code: c_int) -> Option<Self> {
-        [Self::Hip, Self::Cpu, Self::Cuda].into_iter().find(|&kind| kind as c_int == code)
+        [Self::Hip, Self::Cpu, Self::Cuda, Self::Queue]
+            .into_iter()
+            .find(|&kind| kind as c_int == code)
     }
 }
 
@@ -70,6 +75,7 @@ impl fmt::Display for DeviceKind {
             Self::Hip => "hip",
             Self::Cpu => "cpu",
             Self::Cuda => "cuda",
+            Self::Queue => "any GPU",
         })
     }
 }

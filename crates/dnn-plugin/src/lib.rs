@@ -19,6 +19,8 @@
 
 pub mod abi;
 mod arena;
+#[doc(hidden)]
+pub mod builtin;
 mod format;
 mod graph;
 mod knob;

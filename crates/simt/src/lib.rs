@@ -55,6 +55,7 @@ mod global;
 mod hint;
 mod kernel;
 mod library;
+pub mod matrix;
 #[cfg(feature = "pack")]
 pub mod pack;
 mod plain;

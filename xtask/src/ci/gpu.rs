@@ -12,10 +12,11 @@ use xshell::{Shell, cmd};
 const TARGETS: &str = "sm_90,gfx942,gfx1100";
 
 /// Every crate that is compiled for GPUs.
-const KERNEL_CRATES: [&str; 6] = [
+const KERNEL_CRATES: [&str; 7] = [
     "--package=ironstone-simt",
     "--package=ironstone-simt-fixture",
     "--package=ironstone-prim-kernels",
+    "--package=ironstone-dnn-kernels",
     "--package=ironstone-collective-checks",
     "--package=ironstone-examples",
     "--features=ironstone-prim-kernels/builtin",
@@ -43,6 +44,7 @@ pub(super) fn kernels(sh: &Shell) -> Result<()> {
     let common = ["kernels", "--no-ptxas", "--arch", TARGETS].map(OsString::from);
     let build = |more: &[OsString]| Kernels::try_parse_from([&common[..], more].concat())?.run();
     build(&["--deny-stack".into()])?;
+    build(&["--dnn".into(), "--deny-stack".into()])?;
     build(&["--crate".into(), crate::workspace_root().join("crates/examples").into()])
 }
 

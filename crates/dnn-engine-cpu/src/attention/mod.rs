@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use dnn_plugin::schema::Sdpa;
-use dnn_plugin::{Attention, DataType, EngineError, Graph, Uid};
+use dnn_plugin::{Attention, DataType, EngineError, Uid};
 use rayon::prelude::*;
 
 pub(crate) use backward::backward;
@@ -44,45 +44,6 @@ struct Parts {
     scale: Option<Uid>,
     lengths: [Option<Uid>; 2],
     band: Attention,
-}
-
-/// Says why the lengths or page tables of `op` are not as [`forward`] reads them.
-pub(crate) fn check_layout(graph: &Graph, op: &Sdpa) -> Option<&'static str> {
-    let batches = graph[op.q].dims[0];
-    let (sequences, is_paged) = match (op.seq_len_q, op.seq_len_kv) {
-        (Some(q), Some(kv)) if graph[q].elements() == graph[kv].elements() => {
-            (graph[q].elements(), [op.page_table_k, op.page_table_v] != [None; 2])
-        }
-        (None, None) if op.page_table_k.or(op.page_table_v).is_none() && !op.padding_mask => {
-            return None;
-        }
-        _ => return Some("it needs a length of queries and one of keys for each sequence"),
-    };
-    if sequences != batches && !(batches == 1 && is_paged && op.attn_mask.is_none()) {
-        return Some("its lengths are not one for each batch");
-    }
-    let mut capacities =
-        [(op.k, op.page_table_k), (op.v, op.page_table_v)].into_iter().map(|(x, table)| {
-            let dims = &graph[x].dims;
-            match table.map(|table| &graph[table]) {
-                Some(table) => (table.dims[0] == sequences)
-                    .then(|| table.elements() / sequences.max(1) * dims[2]),
-                None => (dims[0] == sequences).then_some(dims[2]),
-            }
-        });
-    let Some(keys) = capacities.try_fold(usize::MAX, |least, each| Some(least.min(each?))) else {
-        return Some("its keys, values and page tables do not have a row for each sequence");
-    };
-    let keys = op.max_seq_len_kv.map_or(keys, |most| keys.min(most as usize));
-    let scores = [batches, graph[op.q].dims[1], graph[op.q].dims[2]];
-    let fits = |mask: Uid| match graph[mask].dims.split_last() {
-        Some((&last, rest)) if rest.len() <= 3 => {
-            (last == 1 || last >= keys)
-                && rest.iter().rev().zip(scores.iter().rev()).all(|(&a, &b)| a == 1 || a == b)
-        }
-        _ => false,
-    };
-    op.attn_mask.filter(|&mask| !fits(mask)).map(|_| "its mask does not broadcast to the scores")
 }
 
 impl<'a> Problem<'a> {

@@ -7,5 +7,7 @@ mod execution;
 mod knobs;
 mod loading;
 mod operations;
+#[cfg(feature = "simt")]
+mod simt;
 mod support;
 mod tuning;

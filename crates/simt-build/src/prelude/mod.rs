@@ -21,6 +21,19 @@ pub(crate) fn render(entry: &Entry, target: &Target) -> String {
         Vendor::Nvidia if target.name == "sm_75" => include_str!("copy_plain.ll"),
         Vendor::Nvidia => include_str!("copy_async.ll"),
     };
+    let matrices = match target.vendor {
+        Vendor::Nvidia if target.name != "sm_75" => {
+            let formats = [("f16", "<2 x half>", "f32.f32"), ("bf16", "i32", "bf16")];
+            let products = formats.map(|(format, pair, suffix)| {
+                include_str!("multiply.ll")
+                    .replace("{{format}}", format)
+                    .replace("{{pair}}", pair)
+                    .replace("{{suffix}}", suffix)
+            });
+            include_str!("matrix.ll").to_string() + &products.concat()
+        }
+        _ => String::new(),
+    };
     let occupancy = match target.vendor {
         _ if min_blocks == 0 => String::new(),
         Vendor::Amd => {
@@ -51,7 +64,7 @@ pub(crate) fn render(entry: &Entry, target: &Target) -> String {
         ("device", &device),
         ("workgroup", &workgroup),
     ];
-    let text = [include_str!("common.ll"), &atomics.concat(), vendor, copies].concat();
+    let text = [include_str!("common.ll"), &atomics.concat(), vendor, copies, &matrices].concat();
     values.iter().fold(text, |text, (name, value)| {
         text.replace(&format!("{{{{{name}}}}}"), &value.to_string())
     })

@@ -1,0 +1,69 @@
+//! The engine of Rust kernels, on the simulators.
+
+use std::process::Command;
+
+use dnn_host::{Argument, DataType, GraphBuilder, Host, PlanOptions, PointwiseMode};
+use offload::Device;
+
+use crate::support::*;
+
+/// Runs `dnn-host check` on the cases that `filters` name, none of which may be declined.
+fn check(options: &str, filters: &[&str]) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_dnn-host"));
+    command.arg("check").args(options.split(' '));
+    let output = command.args(filters.iter().flat_map(|text| ["--filter", text])).output().unwrap();
+    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    assert!(output.status.success() && !text.contains("no engine"), "{text}");
+}
+
+#[test]
+fn every_forward_operation_agrees_with_the_reference() {
+    // The sums of 100,000 terms would take a simulator minutes.
+    let prefixes = "pointwise/|broadcast/|chain/|matmul/|convolution/|norm/|reduction/|pooling/|\
+                    attention/|overrides/|views/|gather/|softmax/|rope/|cache/|range/|empty/|\
+                    extreme/layernorm|extreme/rmsnorm|extreme/reduction|extreme/max|\
+                    extreme/attention, boolean|extreme/attention, causal|extreme/attention, masked";
+    let filters = Vec::from_iter(prefixes.split('|').map(|prefix| format!("float/{prefix}")));
+    check("--device sim64", &Vec::from_iter(filters.iter().map(String::as_str)));
+}
+
+#[test]
+fn so_do_16_bit_types_with_matrix_instructions() {
+    check("--device sim32", &["half/matmul/", "half/views/", "half/cache/", "bfloat16/norm/"]);
+}
+
+#[test]
+fn so_does_the_large_tile() {
+    check("--device sim32 --knob tune.tile=128", &["/matmul/linear", "/convolution/groups"]);
+}
+
+#[test]
+fn a_layer_is_one_launch_and_a_bad_index_is_an_error() {
+    let mut builder = GraphBuilder::new("layer", DataType::F32);
+    let (table, ids) = (builder.input("table", &[2, 2]), builder.input("ids", &[1]));
+    builder.set_data_type(ids, DataType::I32);
+    let x = builder.gather(table, ids, 0).unwrap();
+    let y = builder.linear(x, table).unwrap();
+    let y = builder.pointwise(PointwiseMode::Add, &[y, x]).unwrap();
+    let y = builder.pointwise(PointwiseMode::Relu, &[y]).unwrap();
+    builder.output("y", y);
+
+    let queue = Device::open("sim32").unwrap().queue().unwrap();
+    let session = Host::new().session(&queue);
+    let plan = session.plan(&builder.build().unwrap(), &PlanOptions::default()).unwrap();
+    assert_eq!(plan.parts().len(), 2);
+    let run = |id: i32| {
+        let (items, id) = (queue.upload(&[1.0f32, -2.0, 3.0, 4.0])?, queue.upload(&[id])?);
+        let mut out = queue.alloc::<f32>(2)?;
+        plan.execute(&mut [
+            Argument::input(table, &items),
+            Argument::input(ids, &id),
+            Argument::output(y, &mut out),
+        ])?;
+        Ok::<_, dnn_host::Error>(queue.download(&out)?)
+    };
+    assert_eq!(run(1).unwrap(), [0.0, 29.0]);
+    for id in [2, -1] {
+        assert_fails(run(id), "an index points past the end of its array");
+    }
+}
