@@ -267,7 +267,7 @@ fn lift(mut node: Json, attributes: &mut Attributes) -> Result<Json> {
             }
             node[key] = value;
         }
-        if node[section] == json!({}) {
+        if node[section].is_object() && Object::new(&node[section], section)?.stray().is_none() {
             node.as_object_mut().and_then(|node| node.remove(section));
         }
     }
