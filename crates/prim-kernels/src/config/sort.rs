@@ -40,7 +40,7 @@ const SM_90: SortConfig = SortConfig {
 };
 
 const TUNED: &[Tuned<SortConfig>] = &[
-    Tuned { target: "sm_90", max_bytes: 2, config: SortConfig { items: 20, ..SM_90 } },
+    Tuned { target: "sm_90", max_bytes: 2, config: SortConfig { items: 16, ..SM_90 } },
     Tuned {
         target: "sm_90",
         max_bytes: 4,
@@ -80,7 +80,8 @@ pub const fn sort(key_bytes: usize, float: bool, value_bytes: usize) -> SortConf
 /// among the compute units. Its variable is `PRIM_MEDIUM_SORT`.
 pub const fn medium_sort(key_bytes: usize, float: bool, value_bytes: usize) -> SortConfig {
     let items = Items { float, value_bytes, ..Items::of(key_bytes) };
-    unmeasured(key_bytes, value_bytes)
+    // A float's place is staged beside it, as a pair's is.
+    unmeasured(key_bytes, if float && key_bytes == 4 && value_bytes == 0 { 4 } else { value_bytes })
         .or_measured(tables::medium_sort::TABLE, items)
         .with_overrides(option_env!("PRIM_MEDIUM_SORT"))
 }

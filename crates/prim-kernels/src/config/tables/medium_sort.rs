@@ -6,24 +6,6 @@ use crate::config::SortConfig;
 use crate::config::measured::Entry;
 
 pub(in crate::config) const TABLE: &[Entry<SortConfig>] = &[
-    // Based on f32 on nvidia_h100_80gb_hbm3 (sm_90): 27.098 G items/s ± 0.05%, 1.140 times the default
-    Entry {
-        gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
-        targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
-        bytes: [4, 4],
-        value_bytes: [0, 0],
-        float: Some(true),
-        channels: None,
-        config: Some(SortConfig {
-            threads: 512,
-            items: 16,
-            min_blocks: 3,
-            window: 4,
-            prefetch_tiles: 0,
-            atomic_ranks: 1,
-            small_items: 0,
-        }),
-    },
     // Based on u32 on nvidia_h100_80gb_hbm3 (sm_90): 31.255 G items/s ± 0.07%, 1.028 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],

@@ -24,24 +24,6 @@ pub(in crate::config) const TABLE: &[Entry<SortConfig>] = &[
             small_items: 0,
         }),
     },
-    // Based on u16 on nvidia_h100_80gb_hbm3 (sm_90): 137.894 G items/s ± 0.08%, 1.103 times the default
-    Entry {
-        gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
-        targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
-        bytes: [2, 2],
-        value_bytes: [0, 0],
-        float: Some(false),
-        channels: None,
-        config: Some(SortConfig {
-            threads: 256,
-            items: 32,
-            min_blocks: 3,
-            window: 2,
-            prefetch_tiles: 32,
-            atomic_ranks: 1,
-            small_items: 0,
-        }),
-    },
     // Based on u32 on nvidia_h100_80gb_hbm3 (sm_90): 79.461 G items/s ± 0.07%, 1.000 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
