@@ -93,6 +93,10 @@ impl<'a> Linker<'a> {
         module.link(&self.library)?;
         module.internalize(|name| name == entry.name);
         module.run_passes("default<O3>", &machine)?;
+        // LLVM keeps a struct's padding on the stack if its size is not a power of two.
+        if module.load_and_store_short_copies() {
+            module.run_passes("function(sroa,instcombine<no-verify-fixpoint>,adce)", &machine)?;
+        }
         if self.target.vendor == Vendor::Amd {
             clear_stack(&mut module, &machine)?;
         }

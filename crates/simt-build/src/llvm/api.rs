@@ -108,6 +108,10 @@ api! {
     DisposeBuilder(Ref);
     PositionBuilderBefore(Ref, Ref);
     BuildFence(Ref, c_int, c_int, Text) -> Ref;
+    BuildLoad2(Ref, Ref, Ref, Text) -> Ref;
+    BuildStore(Ref, Ref, Ref) -> Ref;
+    SetAlignment(Ref, c_uint);
+    IntTypeInContext(Ref, c_uint) -> Ref;
 
     GetEnumAttributeKindForName(*const u8, usize) -> c_uint;
     CreateEnumAttribute(Ref, c_uint, u64) -> Ref;

@@ -91,6 +91,42 @@ impl Module<'_> {
         }
     }
 
+    /// Turns each copy of a few bytes from one stack variable to another into a load and a store,
+    /// and returns whether there was one.
+    pub(crate) fn load_and_store_short_copies(&mut self) -> bool {
+        const MOST_BYTES: u64 = 16;
+        let (llvm, context) = (self.context.llvm, self.context.raw);
+        // SAFETY: every user of `llvm.memcpy` is a call with a destination, a source and a length.
+        // The lists are read to their ends before they change.
+        unsafe {
+            let short_copy = |call: Ref| {
+                let [to, from, len] = [0, 1, 2].map(|index| (llvm.GetOperand)(call, index));
+                let is_on_stack = |pointer| !(llvm.IsAAllocaInst)(pointer).is_null();
+                let is_fixed = !(llvm.IsAConstantInt)(len).is_null();
+                (is_fixed && is_on_stack(to) && is_on_stack(from))
+                    .then(|| (call, to, from, (llvm.ConstIntGetZExtValue)(len)))
+                    .filter(|&(.., len)| (1..=MOST_BYTES).contains(&len))
+            };
+            let copies: Vec<_> = self
+                .functions()
+                .filter(|function| function.name().starts_with("llvm.memcpy."))
+                .flat_map(|function| list(function.raw, llvm.GetFirstUse, llvm.GetNextUse))
+                .filter_map(|it| short_copy((llvm.GetUser)(it)))
+                .collect();
+            let builder = (llvm.CreateBuilderInContext)(context);
+            for &(call, to, from, len) in &copies {
+                (llvm.PositionBuilderBefore)(builder, call);
+                let integer = (llvm.IntTypeInContext)(context, 8 * len as c_uint);
+                let value = (llvm.BuildLoad2)(builder, integer, from, c"".as_ptr());
+                (llvm.SetAlignment)(value, 1);
+                (llvm.SetAlignment)((llvm.BuildStore)(builder, value, to), 1);
+                (llvm.InstructionEraseFromParent)(call);
+            }
+            (llvm.DisposeBuilder)(builder);
+            !copies.is_empty()
+        }
+    }
+
     /// Hides every definition but those to `keep`, so that the optimiser may drop it.
     pub(crate) fn internalize(&self, keep: impl Fn(&str) -> bool) {
         for symbol in self.functions().chain(self.variables()).filter(Symbol::is_defined) {

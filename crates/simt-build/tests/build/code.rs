@@ -90,6 +90,18 @@ fn stack_is_reported_for_both_vendors() {
 }
 
 #[test]
+fn padding_takes_no_stack() {
+    let body = "let mut held = [(0u8, 0u32); 2];
+         for at in 0..out.len() {
+             let entry = (out.read(at) as u8, at as u32);
+             held = if entry.0 < held[0].0 { [entry, held[0]] } else { [held[0], entry] };
+         }
+         out.write(0, held[1].1);";
+    let code = ptx(&build(&probe("", body), "sm_90").unwrap(), "probe");
+    assert!(!code.contains(".local"), "{code}");
+}
+
+#[test]
 #[ignore = "needs ptxas"]
 fn ptxas_accepts_every_nvidia_target_and_gives_its_figures() {
     let builder = Builder::new(cache()).unwrap();
