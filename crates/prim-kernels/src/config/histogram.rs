@@ -152,10 +152,10 @@ pub const fn windows(bytes: usize) -> WindowsConfig {
     .with_overrides(option_env!("PRIM_WINDOWS"))
 }
 
-/// The shape of a fold by bin. Its variable is `PRIM_ACCUMULATE`.
-pub const fn accumulate() -> AccumulateConfig {
+/// The shape of a fold by bin, for samples of `bytes`. Its variable is `PRIM_ACCUMULATE`.
+pub const fn accumulate(bytes: usize) -> AccumulateConfig {
     let entries = simt::target::SHARED_BYTES / 16;
-    AccumulateConfig { threads: LONE_BLOCK_THREADS, items: 4, entries }
+    AccumulateConfig { threads: LONE_BLOCK_THREADS, items: if bytes == 1 { 3 } else { 4 }, entries }
         .with_overrides(option_env!("PRIM_ACCUMULATE"))
 }
 

@@ -54,6 +54,7 @@ pub const fn medium_span_sort(key_bytes: usize) -> SegmentedSortConfig {
 pub const fn large_span_sort(key_bytes: usize) -> SegmentedSortConfig {
     match (IS_ROOMY, key_bytes) {
         (true, 1) => shape(768, 12, 1),
+        (true, 2) => shape(512, 28, 1),
         (true, 4) => shape(1024, 16, 1),
         (true, _) => shape(512, 32, 1),
         (false, _) => shape(384, 12, 0),

@@ -1,6 +1,7 @@
 //! Shapes of reductions.
 
 use super::{Items, Tuned, config, lanes, lookup, tables};
+use crate::operator::Operator;
 use simt::{Arena, KernelInfo};
 
 config! {
@@ -43,11 +44,16 @@ const TUNED: &[Tuned<SweepConfig>] = &[Tuned {
     config: SweepConfig { threads: 512, vectors: 4, min_blocks: 2 },
 }];
 
-/// The shape for items of `bytes`, whose operator `rounds` or not. Its variable is `PRIM_REDUCE`.
-pub const fn reduce(bytes: usize, rounds: bool) -> SweepConfig {
+/// The shape of a reduction by `Op`. Its variable is `PRIM_REDUCE`.
+pub const fn reduce<Op: Operator>() -> SweepConfig {
+    let bytes = size_of::<Op::Item>();
     let default =
         SweepConfig { threads: 256, vectors: if bytes == 1 { 2 } else { 4 }, min_blocks: 0 };
-    lookup(TUNED, bytes, default)
-        .or_measured(tables::reduce::TABLE, Items { float: rounds, ..Items::of(bytes) })
-        .with_overrides(option_env!("PRIM_REDUCE"))
+    let mut config = lookup(TUNED, bytes, default)
+        .or_measured(tables::reduce::TABLE, Items { float: Op::ROUNDS, ..Items::of(bytes) });
+    // Several totals of widened items need more registers.
+    if Op::ROUNDS && size_of::<Op::Total>() > 4 * bytes {
+        config.min_blocks /= 2;
+    }
+    config.with_overrides(option_env!("PRIM_REDUCE"))
 }

@@ -50,7 +50,9 @@ pub const fn row_scan<Op: Operator>() -> ScanConfig {
 
 /// The shape of a reduction of long, ragged segments. Its variable is `PRIM_LONG_SEGMENTS`.
 pub const fn long_segments<Op: Operator>() -> SweepConfig {
-    SweepConfig { threads: 256, vectors: 4, min_blocks: 3 }
+    // A vector of bytes takes many registers, if each has a position.
+    let is_crowded = size_of::<Op::Item>() == 1 && size_of::<Op::Total>() > 8;
+    SweepConfig { threads: 256, vectors: 4, min_blocks: if is_crowded { 2 } else { 3 } }
         .or_measured(tables::long_segments::TABLE, items::<Op>())
         .with_overrides(option_env!("PRIM_LONG_SEGMENTS"))
 }
@@ -77,7 +79,9 @@ impl AxisConfig {
 /// The shape of a reduction along an axis by `Op`. Its variable is `PRIM_AXIS_REDUCE`.
 pub const fn axis_reduce<Op: Operator>() -> AxisConfig {
     const MOST_SHARED_BYTES: usize = 32 << 10;
-    let mut config = AxisConfig { threads: 256, min_blocks: 0 }
+    // Left to itself, ptxas spills to fit a fifth block.
+    let min_blocks = if simt::target::is("sm_90") && size_of::<Op::Total>() <= 4 { 4 } else { 0 };
+    let mut config = AxisConfig { threads: 256, min_blocks }
         .or_measured(tables::axis_reduce::TABLE, items::<Op>())
         .with_overrides(option_env!("PRIM_AXIS_REDUCE"));
     let thread_bytes = width::<Op>() * size_of::<Op::Total>();

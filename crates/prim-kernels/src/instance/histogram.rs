@@ -80,7 +80,7 @@ const _: () = {
         ($bits:ty, $width:literal) => {
             crate::__instance!(
                 None, concat!("accumulate_", $width), accumulate<$bits>,
-                const CONFIG: AccumulateConfig = crate::config::accumulate(),
+                const CONFIG: AccumulateConfig = crate::config::accumulate(size_of::<$bits>()),
                 run<{ CONFIG.items }>
             )
         };

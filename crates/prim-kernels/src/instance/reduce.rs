@@ -19,10 +19,7 @@ macro_rules! __reduce {
                 type __Item = <$operator as $crate::operator::Operator>::Item;
                 $crate::__instance!(
                     $library, $name, reduce<$operator>,
-                    const CONFIG: SweepConfig = $crate::config::reduce(
-                        size_of::<__Item>(),
-                        <$operator as $crate::operator::Operator>::ROUNDS,
-                    ),
+                    const CONFIG: SweepConfig = $crate::config::reduce::<$operator>(),
                     run<{ $crate::config::lanes::<__Item>() }, { CONFIG.vectors }>
                 )
             };
