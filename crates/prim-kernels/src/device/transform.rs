@@ -4,7 +4,9 @@ use super::Length;
 use crate::Plain;
 use crate::config::{SweepConfig, lanes};
 use crate::function::Zip;
+use crate::plain::zeroed;
 use crate::source::each;
+use core::array::from_fn;
 use simt::{Global, KernelInfo};
 
 /// Which item goes with `left[i]`.
@@ -63,26 +65,32 @@ pub fn run<F: Zip, const GROUP: usize, const GROUPS: usize>(
     let tile_items = threads * GROUP * GROUPS;
     let start = simt::block_index() * tile_items;
 
-    let only = (partner == Partner::Only).then(|| read::<_, 1>(right, 0)[0]);
-    let right_lines_up = only.is_some() || partner == Partner::Same && right.is_vector_aligned();
-    if left.is_vector_aligned()
-        && right_lines_up
-        && output.is_vector_aligned()
-        && start + tile_items <= len
-    {
+    let shift = match partner {
+        Partner::Same | Partner::Only => 0,
+        Partner::Before => usize::MAX,
+        Partner::After => 1,
+    };
+    let only = (partner == Partner::Only).then(|| read_one(right, 0));
+    let all_have_partners = start.wrapping_add(shift) < len
+        && start + tile_items + usize::from(partner == Partner::After) <= len;
+    if left.is_vector_aligned() && output.is_vector_aligned() && all_have_partners {
         let at = |step| start + (step * threads + thread) * GROUP;
-        let inputs: [_; GROUPS] = core::array::from_fn(|step| {
-            let right = only.map_or_else(|| read(right, at(step)), |only| [only; GROUP]);
-            (read::<_, GROUP>(left, at(step)), right)
-        });
+        let rights: [[_; GROUP]; GROUPS] = match only {
+            Some(only) => [[only; GROUP]; GROUPS],
+            None if shift == 0 && right.is_vector_aligned() => from_fn(|it| read(right, at(it))),
+            // Neighbouring lanes' loads meet in the cache.
+            None => {
+                from_fn(|it| from_fn(|item| read_one(right, at(it).wrapping_add(shift) + item)))
+            }
+        };
+        let lefts: [[_; GROUP]; GROUPS] = from_fn(|step| read(left, at(step)));
         return function.specialized(
             #[inline(always)]
             |function| {
                 for step in 0..GROUPS {
-                    let (left, right) = inputs[step];
                     let results = each(
                         #[inline(always)]
-                        |item| function.zip(left[item], right[item], at(step) + item),
+                        |item| function.zip(lefts[step][item], rights[step][item], at(step) + item),
                     );
                     output.write_array::<GROUP>(at(step), results);
                 }
@@ -90,21 +98,35 @@ pub fn run<F: Zip, const GROUP: usize, const GROUPS: usize>(
         );
     }
 
-    let shift = match partner {
-        Partner::Same | Partner::Only => 0,
-        Partner::Before => usize::MAX,
-        Partner::After => 1,
-    };
-    crate::block::for_each_index(len.saturating_sub(start).min(tile_items), |at| {
-        let (index, partner) = (start + at, (start + at).wrapping_add(shift));
-        if partner < len {
-            let ([left], [right]) =
-                (read(left, index), read(right, if only.is_some() { 0 } else { partner }));
-            output.write(index, function.zip(left, right, index));
-        } else {
-            output.write(index, left.cast().read(index));
+    // Item by item, with a few loads in flight.
+    let (count, mut first) = (len.saturating_sub(start).min(tile_items) as u32, thread as u32);
+    while first < count {
+        let place = |step: usize| first + (step * threads) as u32;
+        let index = |step| start + place(step) as usize;
+        let has_partner = |step| place(step) < count && index(step).wrapping_add(shift) < len;
+        let pairs: [_; BATCH] = from_fn(|step| match has_partner(step) {
+            true => (
+                read_one(left, index(step)),
+                only.unwrap_or_else(|| read_one(right, index(step).wrapping_add(shift))),
+            ),
+            false => (zeroed(), zeroed()),
+        });
+        for step in 0..BATCH {
+            if has_partner(step) {
+                output.write(index(step), function.zip(pairs[step].0, pairs[step].1, index(step)));
+            } else if place(step) < count {
+                output.write(index(step), left.cast().read(index(step)));
+            }
         }
-    });
+        first = simt::rolled(place(BATCH));
+    }
+}
+
+const BATCH: usize = 4;
+
+#[inline(always)]
+fn read_one<T: Plain>(items: Global<T>, index: usize) -> T {
+    read::<_, 1>(items, index)[0]
 }
 
 #[inline(always)]
