@@ -1,7 +1,7 @@
 //! `ironstone._native`: arrays borrowed through DLPack, and `prim`'s algorithms on them.
 //!
 //! The Python half gives functions their NumPy meaning. This half keeps memory safe whatever it is
-//! asked: an [`Array`](array::Array) is never written once Python can see it, and every operation
+//! asked: an `Array` is never written once Python can see it, and every operation
 //! allocates its own results.
 
 mod array;
