@@ -37,14 +37,17 @@ pub(super) const ALGORITHMS: &[Algorithm] = &[
     },
     Algorithm {
         name: "scan",
-        tiles: super::tiles::usual,
+        tiles: super::tiles::short_and_usual,
         forms: |_, rng| {
             let initials = [None, Some(Integer(rng.i128(-3..=3)))];
             let forms = OPERATORS.map(|operator| initials.map(|first| Job::Scan(operator, first)));
             forms.concat()
         },
         patterns: operands,
-        long_lengths: |tile, _| around_look_back_groups(tile),
+        long_lengths: |tile, compute_units| {
+            [around_look_back_groups(tile), vec![super::tiles::past_short(tile, compute_units)]]
+                .concat()
+        },
         huge: &[(Job::Scan(Operator::Sum, None), Pattern::RANDOM)],
     },
     Algorithm {

@@ -11,13 +11,12 @@ use prim_jobs::scalar::Number::Integer;
 use prim_jobs::scalar::Scalar::{self, U32, U64};
 use prim_jobs::scalar::{load, store};
 use prim_kernels::device::batched_copy::RANGE_COST;
-use prim_kernels::device::segmented::Tiling;
 use prim_kernels::device::tile_items;
 use std::ops::Range;
 
 pub(super) const REDUCE: Algorithm = Algorithm {
     name: "segmented reduce",
-    tiles: short_and_usual_tiles,
+    tiles: super::tiles::short_and_usual,
     forms: |_, rng| reductions().map(|form| job(form, numbered(rng))).collect(),
     patterns: items,
     long_lengths: past_a_look_back_group,
@@ -26,7 +25,7 @@ pub(super) const REDUCE: Algorithm = Algorithm {
 
 pub(super) const REDUCE_BY_KEY: Algorithm = Algorithm {
     name: "reduce by key",
-    tiles: short_and_usual_tiles,
+    tiles: super::tiles::short_and_usual,
     forms: |_, rng| reductions().map(|form| job(form, Cuts::Keys(lengths(rng)))).collect(),
     patterns: items,
     long_lengths: past_a_look_back_group,
@@ -35,7 +34,7 @@ pub(super) const REDUCE_BY_KEY: Algorithm = Algorithm {
 
 pub(super) const SCAN: Algorithm = Algorithm {
     name: "segmented scan",
-    tiles: short_and_usual_tiles,
+    tiles: super::tiles::short_and_usual,
     forms: |_, rng| {
         let mut forms = Vec::new();
         for operator in OPERATORS {
@@ -160,13 +159,8 @@ fn items(job: &Job, scalar: Scalar, len: usize) -> Vec<Pattern> {
     patterns
 }
 
-fn short_and_usual_tiles(kernel: &simt::KernelInfo, _: Scalar) -> Vec<usize> {
-    Tiling::new(kernel, 1).tile_items.into()
-}
-
-/// Up to three small tiles for each compute unit, an input is short.
 fn past_a_look_back_group(tile: usize, compute_units: usize) -> Vec<usize> {
-    vec![33 * tile + 1, (3 * compute_units * tile).min(1 << 23) + 1]
+    vec![33 * tile + 1, super::tiles::past_short(tile, compute_units)]
 }
 
 /// The bytes that each output must start with, given those that it had `before`.

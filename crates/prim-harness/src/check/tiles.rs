@@ -8,6 +8,7 @@ use offload::{Backend, Device, Queue};
 use prim::Call;
 use prim_jobs::job::{Job, Operands, Shape};
 use prim_jobs::scalar::Scalar;
+use prim_kernels::device::Tiling;
 use simt::KernelInfo;
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
@@ -21,6 +22,16 @@ const SHORT_LEN: usize = 100;
 /// The one tile size of most kernels.
 pub(super) fn usual(kernel: &KernelInfo, _: Scalar) -> Vec<usize> {
     vec![prim_kernels::device::tile_items(kernel)]
+}
+
+/// The two of a kernel that has smaller tiles for a short input.
+pub(super) fn short_and_usual(kernel: &KernelInfo, _: Scalar) -> Vec<usize> {
+    Tiling::new(kernel, 1).tile_items.into()
+}
+
+/// A length that is not short: that is, over three small tiles for each compute unit.
+pub(super) fn past_short(tile: usize, compute_units: usize) -> usize {
+    (3 * compute_units * tile).min(1 << 23) + 1
 }
 
 /// The distinct tile sizes in items, least first. There is at least one.

@@ -45,6 +45,9 @@ impl Board {
     /// The next of the numbers `0..tickets`. A launch must draw all of them, or none.
     #[inline(always)]
     pub fn draw_ticket(self, tickets: usize) -> usize {
+        if tickets == 1 {
+            return 0;
+        }
         let counter = self.words.cast::<u32>();
         let ticket = counter.fetch_add(0, 1);
         if ticket + 1 == tickets as u32 {

@@ -33,6 +33,7 @@ pub mod sort;
 pub mod store;
 pub mod strided;
 pub(crate) mod sweep;
+mod tiling;
 pub mod top_p_flags;
 pub mod transform;
 
@@ -43,6 +44,7 @@ pub use length::Length;
 pub use look_back::LookBack;
 pub(crate) use sweep::sweep_share;
 pub use sweep::{Visitor, sweep};
+pub use tiling::Tiling;
 
 use crate::source::Source;
 use simt::KernelInfo;

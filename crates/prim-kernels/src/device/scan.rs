@@ -6,6 +6,7 @@
 use super::fold::Fold;
 use super::prefix::{Rescan, TileScan};
 use super::segmented::Stretch;
+use super::tiling::{Tiling, short_vectors};
 use super::{Board, Chunk, Length, LookBack, prefetch_tile, tile_of};
 use crate::block::{Broadcast, Tile};
 use crate::config::ScanConfig;
@@ -26,6 +27,8 @@ pub struct Params<Op: Operator, S = Global<<Op as Operator>::Item>> {
     pub output: Global<Op::Output>,
     /// Of [`LookBack::board_words`] words.
     pub board: Board,
+    /// From [`Tiling::short_len`].
+    pub short_len: usize,
     /// What comes before the first item, if `exclusive`.
     pub initial: Op::Total,
     /// Whether an item's result leaves the item itself out.
@@ -34,11 +37,11 @@ pub struct Params<Op: Operator, S = Global<<Op as Operator>::Item>> {
     pub operator: Op,
 }
 
-/// This kernel's shape. The grid needs a block for each tile.
+/// This kernel's shape, from which [`Tiling`] gives its grid.
 pub const fn info<Op: Operator>(config: ScanConfig) -> KernelInfo {
     let mut arena = Arena::new();
     let storage = Storage::<Op>::new(&mut arena, config);
-    config.info(arena, storage.input.items.len())
+    Tiling::info(config, arena, storage.input.items.len())
 }
 
 struct Storage<Op: Operator> {
@@ -73,10 +76,26 @@ pub fn run<Op: Operator, const LANES: usize>(
     params: &Params<Op, impl Source<Item = Op::Item>>,
     config: ScanConfig,
 ) {
+    // With a copy of the code for each size of tile, neither pays for the choice.
+    let input = params.length.of(params.input);
+    if input.len() <= params.short_len {
+        let vectors = short_vectors(config);
+        let short = ScanConfig { vectors, pause: 0, prefetch_tiles: 0, ..config };
+        scan_tile::<Op, _, LANES>(params, input, short);
+    } else {
+        scan_tile::<Op, _, LANES>(params, input, config);
+    }
+}
+
+#[inline(always)]
+fn scan_tile<Op: Operator, S: Source<Item = Op::Item>, const LANES: usize>(
+    params: &Params<Op, S>,
+    input: S,
+    config: ScanConfig,
+) {
     let storage = Storage::<Op>::new(&mut Arena::new(), config);
     let operator = params.operator;
     let tile_items = storage.input.items.len();
-    let input = params.length.of(params.input);
     let tiles = input.len().div_ceil(tile_items);
     if simt::block_index() >= tiles {
         return;

@@ -5,7 +5,7 @@ use crate::scratch::Layout;
 use crate::{Call, Index, Result};
 use bytemuck::Zeroable;
 use prim_kernels::device::batched_copy::{Params, RANGE_COST};
-use prim_kernels::device::{Board, Indices, LookBack, scan};
+use prim_kernels::device::{Board, Indices, LookBack, Tiling, scan};
 use prim_kernels::instance::{BATCHED_COPY, HasScan};
 use simt::Global;
 
@@ -19,7 +19,8 @@ pub(crate) fn batched_copy<T: simt::AnyBits, I: Index>(
     let (queue, length) = (call.queue, super::length(&call)?);
     let sum = Kernel::load(queue.device(), I::WideSum::SCAN)?;
     let copy = Kernel::load(queue.device(), BATCHED_COPY)?;
-    let tiles = sum.tiles(lengths.len());
+    let tiling = Tiling::new(&sum.info(), queue.device().compute_units() as usize);
+    let tiles = tiling.most_tiles(lengths.len());
     let mut layout = Layout::default();
     let board = layout.add(LookBack::<I::WideSum>::board_words(tiles));
     let ends = layout.add::<u64>(lengths.len());
@@ -32,6 +33,7 @@ pub(crate) fn batched_copy<T: simt::AnyBits, I: Index>(
         length,
         output: ends.cast(),
         board: Board::new(lease.global(board), 1),
+        short_len: tiling.short_len,
         initial: Zeroable::zeroed(),
         exclusive: false,
         operator: I::wide_sum(),

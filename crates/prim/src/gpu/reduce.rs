@@ -22,8 +22,7 @@ pub(crate) fn reduce<Op: HasReduce, S: Source>(
     let (has_empty, empty) = (empty.is_some(), empty.unwrap_or_else(Zeroable::zeroed));
     super::with_board(call, Board::words::<Op::Total>(blocks), |board| {
         let params = Params { input, length, output, found, board, empty, has_empty, operator };
-        // SAFETY: `output` has an item, and the board a mailbox
-        // for each block.
+        // SAFETY: `output` has an item, and the board a mailbox for each block.
         unsafe { kernel.launch(queue, blocks, &params) }
     })
 }

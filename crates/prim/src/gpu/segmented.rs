@@ -4,8 +4,8 @@ use super::Kernel;
 use crate::{Call, Result};
 use bytemuck::Zeroable;
 use prim_kernels::device::segmented::long_reduce::{self, LONG_BYTES};
-use prim_kernels::device::segmented::{Heads, Input, Runs, Segments, Tiling, reduce, scan};
-use prim_kernels::device::{Board, rows};
+use prim_kernels::device::segmented::{Heads, Input, Runs, Segments, board_words, reduce, scan};
+use prim_kernels::device::{Board, Tiling, rows};
 use prim_kernels::instance::{HasSegmentedReduce, HasSegmentedScan, Instance};
 use prim_kernels::operator::Operator;
 use prim_kernels::source::Source;
@@ -149,8 +149,9 @@ impl<Op: Operator, S: Source> Segmented<'_, Op, S> {
         let tiling = Tiling::new(&kernel.info(), queue.device().compute_units() as usize);
         let offsets =
             if let Heads::Segments(segments) = heads { segments.offset_count() } else { 0 };
-        let blocks = tiling.most_tiles(items.len()).max(kernel.sweep_blocks(offsets));
-        super::with_board(call, tiling.board_words::<Op>(items.len()), |board| {
+        let tiles = tiling.most_tiles(items.len());
+        let blocks = tiles.max(kernel.sweep_blocks(offsets));
+        super::with_board(call, board_words::<Op>(tiles), |board| {
             let input =
                 Input { items, length, heads, board, short_len: tiling.short_len, operator };
             // SAFETY: the heads and the outputs were checked against the items, and the grid and the

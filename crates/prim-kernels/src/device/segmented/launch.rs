@@ -6,6 +6,7 @@ use super::heads::HeadBits;
 use super::keys::Samples;
 use crate::block::{self, Broadcast};
 use crate::config::{ScanConfig, lanes};
+use crate::device::tiling::{Tiling, short_vectors};
 use crate::device::{Board, Chunk, Length, LookBack, Visitor, prefetch_tile, tile_of};
 use crate::operator::Operator;
 use crate::plain::zeroed;
@@ -23,7 +24,7 @@ pub struct Input<Op: Operator, S = Global<<Op as Operator>::Item>> {
     pub length: Length,
     /// Made for all the items.
     pub heads: Heads,
-    /// Of [`Tiling::board_words`] words.
+    /// Of [`board_words`] words.
     pub board: Board,
     /// From [`Tiling::short_len`].
     pub short_len: usize,
@@ -31,43 +32,9 @@ pub struct Input<Op: Operator, S = Global<<Op as Operator>::Item>> {
     pub operator: Op,
 }
 
-/// A short input is done sooner in small tiles, which spread over more compute units.
-const fn short_vectors(config: ScanConfig) -> usize {
-    match config.vectors {
-        13.. => 5,
-        3.. => 3,
-        few => few,
-    }
-}
-
-/// How a loaded kernel divides its input. The grid needs a block for each tile; any more help to check
-/// offsets.
-#[derive(Clone, Copy, Debug)]
-pub struct Tiling {
-    /// The items in a tile of a short input, and of any other.
-    pub tile_items: [usize; 2],
-    /// The longest input that is short.
-    pub short_len: usize,
-}
-
-impl Tiling {
-    /// The tiling on a device of so many `compute_units`.
-    pub fn new(info: &KernelInfo, compute_units: usize) -> Self {
-        const SHORT_TILES_PER_UNIT: usize = 3;
-        let [usual, short, ..] = info.config.map(|word| (word as usize).max(1));
-        Self { tile_items: [short, usual], short_len: SHORT_TILES_PER_UNIT * compute_units * short }
-    }
-
-    /// The most tiles that any length up to `capacity` has, and at least one.
-    pub fn most_tiles(self, capacity: usize) -> usize {
-        let [short, usual] = self.tile_items;
-        capacity.min(self.short_len).div_ceil(short).max(capacity.div_ceil(usual)).max(1)
-    }
-
-    /// The words that the board needs.
-    pub fn board_words<Op: Operator>(self, capacity: usize) -> usize {
-        LookBack::<Restarting<Op>>::board_words(self.most_tiles(capacity))
-    }
+/// The words that the board needs for `tiles` tiles.
+pub const fn board_words<Op: Operator>(tiles: usize) -> usize {
+    LookBack::<Restarting<Op>>::board_words(tiles)
 }
 
 pub(super) struct Storage<Op: Operator> {
@@ -100,10 +67,7 @@ impl<Op: Operator> Storage<Op> {
 
     /// The shape of a kernel with this storage and whatever else is in `arena`.
     pub(super) const fn info(&self, arena: Arena, config: ScanConfig) -> KernelInfo {
-        let usual = self.items.items.len();
-        config
-            .info(arena, usual)
-            .with_config([usual, usual / config.vectors * short_vectors(config)])
+        Tiling::info(config, arena, self.items.items.len())
     }
 }
 

@@ -16,7 +16,7 @@ mod words;
 pub(super) use carry::Stretch;
 pub use heads::Heads;
 pub use keys::Keys;
-pub use launch::{Input, Tiling};
+pub use launch::{Input, board_words};
 pub use offsets::{Segments, partition_point};
 pub use reduce::Runs;
 use words::Words;

@@ -36,7 +36,8 @@ pub struct Params<Op: Operator, S = Global<<Op as Operator>::Item>> {
     pub has_empty: bool,
 }
 
-/// This kernel's shape, from which [`Tiling`](super::Tiling) gives its grid.
+/// This kernel's shape, from which [`Tiling`](crate::device::Tiling) gives its grid. Any more
+/// blocks help to check offsets.
 pub const fn info<Op: Operator>(config: ScanConfig) -> KernelInfo {
     let mut arena = Arena::new();
     let storage = Storage::<Op>::new(&mut arena, config);
