@@ -108,7 +108,11 @@ impl Scalar {
 
     #[inline]
     fn encode_half(self, value: f64) -> u16 {
-        if self == F16 { f16::from_f64(value).to_bits() } else { bf16::from_f64(value).to_bits() }
+        // `half`'s own conversion drops low bits, and so rounds twice. Rounding to odd first is harmless.
+        let near = value as f32;
+        let truncated = near.to_bits() - u32::from(f64::from(near).abs() > value.abs());
+        let odd = f32::from_bits(truncated | u32::from(f64::from(near) != value));
+        if self == F16 { f16::from_f32(odd).to_bits() } else { bf16::from_f32(odd).to_bits() }
     }
 
     /// Integers wrap, and floats round.
@@ -231,5 +235,18 @@ pub fn store(item: u64, bytes: &mut [u8]) {
         2 => bytes.copy_from_slice(&(item as u16).to_ne_bytes()),
         4 => bytes.copy_from_slice(&(item as u32).to_ne_bytes()),
         _ => bytes.copy_from_slice(&item.to_ne_bytes()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn halves_are_rounded_once() {
+        let past_a_tie = 1.0 + 2f64.powi(-11) + 2f64.powi(-40);
+        assert_eq!(F16.encode_half(past_a_tie), 0x3c01);
+        assert_eq!(F16.encode_half(1.0 + 2f64.powi(-11)), 0x3c00);
+        assert_eq!(Bf16.encode_half(-1e300), 0xff80);
     }
 }

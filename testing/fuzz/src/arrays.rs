@@ -16,13 +16,14 @@ pub(crate) const TARGETS: &[Target] = &[
 ];
 
 fn npy_seeds() -> Vec<Vec<u8>> {
-    let file = |(descr, is_fortran, shape)| {
+    let file = |(descr, item_bytes, is_fortran, shape): (_, u8, _, _)| {
         let text =
             format!("{{'descr': '{descr}', 'fortran_order': {is_fortran}, 'shape': {shape}}}\n");
         let length = (text.len() as u16).to_le_bytes();
-        [b"\x93NUMPY\x01\0", &length[..], text.as_bytes(), &Vec::from_iter(0..48)].concat()
+        [b"\x93NUMPY\x01\0", &length[..], text.as_bytes(), &Vec::from_iter(0..6 * item_bytes)]
+            .concat()
     };
-    [("<f4", "False", "(2, 3)"), (">i8", "True", "(2, 1, 3)"), ("|b1", "True", "(2L, 3L)")]
+    [("<f4", 4, "False", "(2, 3)"), (">i8", 8, "True", "(2, 1, 3)"), ("|b1", 1, "True", "(2L, 3L)")]
         .map(file)
         .into()
 }

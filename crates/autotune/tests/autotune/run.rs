@@ -78,9 +78,10 @@ fn a_kernel_that_computes_nothing_is_not_timed() {
 fn unsuitable_candidates_are_refused() {
     let (folder, pack) = planned();
     folder.refuses("run plan --device cpu --out results.json", &["for sm_90, and cpu is cpu"]);
-    folder.write(&pack, "other").refuses(RUN, &[&pack, "damaged"]);
     let plan = folder.read("plan/plan.json");
-    folder.survives_mutations("plan/plan.json", &plan, RUN);
+    folder.survives_mutations("plan/plan.json", &plan, &format!("{RUN} --budget 0"));
+    let (folder, _) = planned();
+    folder.write(&pack, "other").refuses(RUN, &[&pack, "damaged"]);
 }
 
 #[test]

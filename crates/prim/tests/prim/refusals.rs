@@ -62,9 +62,10 @@ fn length_past_the_end() {
 #[test]
 fn scratch_that_is_too_small() {
     let [_, queue, _] = &queues();
-    let mut keys = queue.upload(&[3u32, 1, 2]).unwrap();
+    let unsorted = Vec::from_iter((0..20_000u32).rev());
+    let mut keys = queue.upload(&unsorted).unwrap();
     let needed = prim::scratch_bytes(queue, |call| prim::sort(call, &mut keys)).unwrap();
-    assert_eq!(queue.download(&keys).unwrap(), [3, 1, 2]);
+    assert_eq!(queue.download(&keys).unwrap(), unsorted);
     let mut scratch = queue.alloc(needed - 1).unwrap();
     assert_says(
         prim::sort(Call::on(queue).scratch(&mut scratch), &mut keys),

@@ -20,8 +20,9 @@ fn packs_are_built_once_reproducibly_and_again_if_damaged() {
         || assert!(builder.build(&fixture(), target).unwrap().as_bytes() == expected.as_bytes());
     thread::scope(|scope| (0..3).for_each(|_| drop(scope.spawn(build))));
 
-    let kept: Vec<_> = fs::read_dir(folder.path().join("packs")).unwrap().collect();
-    let [Ok(kept)] = &*kept else { panic!("{kept:?}") };
+    let mut kept = Vec::from_iter(fs::read_dir(folder.path().join("packs")).unwrap().flatten());
+    kept.retain(|entry| entry.path().extension().is_some_and(|end| end == "pack"));
+    let [kept] = &*kept else { panic!("{kept:?}") };
     let file = || fs::metadata(kept.path()).unwrap().ino();
     let first = file();
     build();
