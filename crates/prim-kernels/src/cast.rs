@@ -49,6 +49,18 @@ impl<A, B> Cast<A, B> {
     }
 }
 
+impl<A, B: Bits> Cast<A, B> {
+    /// The result, where that is a float of under 64 bits.
+    #[inline(always)]
+    fn narrow_float(self, value: f32) -> B {
+        B::truncate(match B::BITS {
+            16 if self.to == Kind::Brain => float::f32_to_bf16(value).into(),
+            16 => float::f32_to_f16(value).into(),
+            _ => value.to_bits().into(),
+        })
+    }
+}
+
 impl<A: Bits, B: Bits> Map for Cast<A, B> {
     type Input = A;
     type Output = B;
@@ -56,13 +68,19 @@ impl<A: Bits, B: Bits> Map for Cast<A, B> {
     #[inline(always)]
     fn map(self, item: A, _: usize) -> B {
         let bits = item.into();
-        let value = if self.from.is_float::<A>() {
-            match A::BITS {
-                16 if self.from == Kind::Brain => float::bf16_to_f32(bits as u16).into(),
-                16 => float::f16_to_f32(bits as u16).into(),
-                32 => f32::from_bits(bits as u32).into(),
-                _ => f64::from_bits(bits),
+        let value = if A::BITS == 64 && self.from.is_float::<A>() {
+            f64::from_bits(bits)
+        } else if self.from.is_float::<A>() {
+            let single = match A::BITS {
+                16 if self.from == Kind::Brain => float::bf16_to_f32(bits as u16),
+                16 => float::f16_to_f32(bits as u16),
+                _ => f32::from_bits(bits as u32),
+            };
+            // Most GPUs are slow at `f64`.
+            if B::BITS < 64 && self.to.is_float::<B>() {
+                return self.narrow_float(single);
             }
+            single.into()
         } else {
             let negative = self.from == Kind::Signed && item >= A::SIGN;
             let extended = if negative { bits | !A::MAX.into() } else { bits };
@@ -80,9 +98,8 @@ impl<A: Bits, B: Bits> Map for Cast<A, B> {
                 (value as i64).max(!max).min(max) as u64
             }
             _ if !self.to.is_float::<B>() => (value as u64).min(B::MAX.into()),
-            16 if self.to == Kind::Brain => float::f32_to_bf16(fit_f32(value)).into(),
-            16 => float::f32_to_f16(fit_f32(value)).into(),
-            32 => (value as f32).to_bits().into(),
+            16 => self.narrow_float(fit_f32(value)).into(),
+            32 => self.narrow_float(value as f32).into(),
             _ => value.to_bits(),
         })
     }

@@ -62,8 +62,8 @@ impl<'a, T: Pod, S: Into<Slice<'a, T>>> From<S> for Tables<'a, T> {
 
 /// For each needle, the first position at which inserting it would keep `sorted` in order.
 ///
-/// A length held on the device is that of the needles. If `sorted` is not in order, each answer is
-/// some position from 0 to its length.
+/// A length held on the device is that of the needles, and a [second](Call::second_len) that of a
+/// single table. If `sorted` is not in order, each answer is some position from 0 to its length.
 ///
 /// ```
 /// # let queue = offload::Device::best()?.queue()?;
@@ -82,12 +82,14 @@ pub fn lower_bound<'a, T: Pod, I: Index>(
     positions: impl Into<SliceMut<'a, I>>,
     order: impl SortOrder<T>,
 ) -> Result<()> {
+    let mut call = call.into();
+    let second = call.take_second();
     as_slices!(call: needles);
     let (sorted, needles) = (sorted.into().cast()?, needles.cast()?);
     sorted.expect_index::<I>()?;
     let positions = positions.into().cast::<I::Unsigned>()?;
     let order = order.kernel(call.access())?;
-    run(call, sorted, needles, positions, Bound::Lower, order)
+    run(call, (sorted, second), needles, positions, Bound::Lower, order)
 }
 
 /// Like [`lower_bound`], but the last such position.
@@ -98,12 +100,14 @@ pub fn upper_bound<'a, T: Pod, I: Index>(
     positions: impl Into<SliceMut<'a, I>>,
     order: impl SortOrder<T>,
 ) -> Result<()> {
+    let mut call = call.into();
+    let second = call.take_second();
     as_slices!(call: needles);
     let (sorted, needles) = (sorted.into().cast()?, needles.cast()?);
     sorted.expect_index::<I>()?;
     let positions = positions.into().cast::<I::Unsigned>()?;
     let order = order.kernel(call.access())?;
-    run(call, sorted, needles, positions, Bound::Upper, order)
+    run(call, (sorted, second), needles, positions, Bound::Upper, order)
 }
 
 /// Like [`lower_bound`], but 1 if `sorted` has an item equal to the needle, and otherwise 0.
@@ -114,15 +118,17 @@ pub fn binary_search<'a, T: Pod>(
     found: impl Into<SliceMut<'a, u8>>,
     order: impl SortOrder<T>,
 ) -> Result<()> {
+    let mut call = call.into();
+    let second = call.take_second();
     as_slices!(call: needles);
     let (sorted, needles) = (sorted.into().cast()?, needles.cast()?);
     let order = order.kernel(call.access())?;
-    run(call, sorted, needles, found.into(), Bound::Presence, order)
+    run(call, (sorted, second), needles, found.into(), Bound::Presence, order)
 }
 
 fn run<C: HasOrder, A: Bits>(
     call: Call<'_>,
-    sorted: Tables<'_, C::Item>,
+    (sorted, second): (Tables<'_, C::Item>, Call<'_>),
     needles: Slice<'_, C::Item>,
     answers: SliceMut<'_, A>,
     bound: Bound,
@@ -133,15 +139,21 @@ fn run<C: HasOrder, A: Bits>(
     expect_len(name, answers.len(), needles.len())?;
     let table_len = sorted.row_len("sorted", sorted.items.len())?;
     let row_len = sorted.row_len("needles", needles.len())?.max(1);
+    if sorted.rows != 1 && second.len.is_some() {
+        return Err(Error::NoSecondInput);
+    }
     match call.route(needles.len())? {
         Route::Gpu(call) => {
-            let (tables, rows) =
-                ((queue.global(sorted.items)?, table_len), (queue.global(needles)?, row_len));
+            let (tables, rows) = (
+                (queue.global(sorted.items)?, table_len, gpu::length(&second)?),
+                (queue.global(needles)?, row_len),
+            );
             gpu::bounds(call, tables, rows, queue.global_mut(answers)?, bound, comparator)
         }
         Route::Cpu(host) => {
+            let items = second.host_items(sorted.items)?;
             let (tables, rows) =
-                ((queue.host(sorted.items)?, table_len), (host.items(needles)?, row_len));
+                ((items, table_len.min(items.len())), (host.items(needles)?, row_len));
             cpu::bounds(tables, rows, queue.host_mut(answers)?, bound, comparator);
             Ok(())
         }

@@ -28,20 +28,42 @@ use std::cell::Cell;
 pub struct Call<'a> {
     pub(crate) queue: &'a Queue,
     pub(crate) len: Option<HeldLength<'a>>,
+    pub(crate) second_len: Option<HeldLength<'a>>,
     pub(crate) scratch: Supply<'a>,
 }
 
 impl<'a> Call<'a> {
     /// A call over all of its data, with scratch from the queue's pool.
     pub fn on(queue: &'a Queue) -> Self {
-        Self { queue, len: None, scratch: Supply::Pool }
+        Self { queue, len: None, second_len: None, scratch: Supply::Pool }
     }
 
-    /// Covers only as many items as the one number in `len`, of any [`Index`] type, says when the call runs. Output past
-    /// that is left as it is.
+    /// Covers only as many items as the one number in `len`, of any [`Index`] type, says when the call
+    /// runs. Output past that is left as it is.
     pub fn len<I: Index>(self, len: impl Into<Slice<'a, I>>) -> Self {
-        let words = len.into().cast().expect("an index is whole words");
-        Self { len: Some(HeldLength { words, is_wide: size_of::<I>() == 8 }), ..self }
+        Self { len: Some(HeldLength::new(len.into())), ..self }
+    }
+
+    /// The same for an input with a length of its own: the `right` of a [`merge`](crate::merge()) or of a
+    /// [set operation](crate::set_union), or the one table of a [`lower_bound`](crate::lower_bound) and
+    /// its relatives. Other functions refuse it.
+    ///
+    /// ```
+    /// # let queue = offload::Device::best()?.queue()?;
+    /// let (table, count) = (queue.upload(&[2, 5, 8, 0, 0])?, queue.upload(&[3u32])?);
+    /// let (needles, mut positions) = (queue.upload(&[9, 3])?, queue.alloc::<u32>(2)?);
+    /// let call = prim::Call::on(&queue).second_len(&count);
+    /// prim::lower_bound(call, &table, &needles, &mut positions, prim::Order::ASCENDING)?;
+    /// assert_eq!(queue.download(&positions)?, [3, 1]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn second_len<I: Index>(self, len: impl Into<Slice<'a, I>>) -> Self {
+        Self { second_len: Some(HeldLength::new(len.into())), ..self }
+    }
+
+    /// Takes the second length out, as the length of a call that needs no scratch.
+    pub(crate) fn take_second(&mut self) -> Self {
+        Self { len: self.second_len.take(), ..Self::on(self.queue) }
     }
 
     /// Works in `scratch`, which needs [`scratch_bytes`] bytes, of any alignment and contents.
@@ -59,7 +81,7 @@ impl<'a> Call<'a> {
             Supply::Caller(scratch) => Supply::Caller(scratch.as_slice_mut()),
             Supply::Measure(bytes) => Supply::Measure(bytes),
         };
-        Call { queue: self.queue, len: self.len, scratch }
+        Call { queue: self.queue, len: self.len, second_len: self.second_len, scratch }
     }
 
     /// For a `function` whose arguments fix its length.
@@ -82,7 +104,11 @@ pub(crate) struct HeldLength<'a> {
     is_wide: bool,
 }
 
-impl HeldLength<'_> {
+impl<'a> HeldLength<'a> {
+    fn new<I: Index>(len: Slice<'a, I>) -> Self {
+        Self { words: len.cast().expect("an index is whole words"), is_wide: size_of::<I>() == 8 }
+    }
+
     pub(crate) fn global(self, queue: &Queue) -> Result<Indices> {
         let words = queue.global(self.words)?;
         Ok(if self.is_wide { Indices::new(words.cast::<u64>()) } else { Indices::new(words) })
@@ -107,6 +133,6 @@ impl<'a> From<&'a Queue> for Call<'a> {
 /// depends on the device, the types, the options and the slices' lengths, not on their contents.
 pub fn scratch_bytes<T>(queue: &Queue, call: impl FnOnce(Call<'_>) -> Result<T>) -> Result<usize> {
     let bytes = Cell::new(0);
-    call(Call { queue, len: None, scratch: Supply::Measure(&bytes) })?;
+    call(Call { scratch: Supply::Measure(&bytes), ..Call::on(queue) })?;
     Ok(bytes.get())
 }

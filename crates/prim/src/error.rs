@@ -56,6 +56,10 @@ pub enum Error {
         function: &'static str,
     },
 
+    /// [`Call::second_len`](crate::Call::second_len) was given to a call with no input for it.
+    #[error("only merges, set operations and searches of one table take a second length")]
+    NoSecondInput,
+
     /// A [`Strided`](crate::Strided) array has items outside its slice.
     #[error("the strides reach from item {lowest} to item {highest}, but there are only {len}")]
     #[non_exhaustive]

@@ -12,8 +12,9 @@ use prim_kernels::instance::HasOrder;
 
 /// Merges two sorted inputs. Of equal keys, those of `left` come first.
 ///
-/// A length held on the device is that of `left`. If an input is not sorted, `merged` gets items of
-/// the inputs in no stated order, and perhaps some twice.
+/// A length held on the device is that of `left`, and a [second](Call::second_len) that of `right`.
+/// If an input is not sorted, `merged` gets items of the inputs in no stated order, and perhaps some
+/// twice.
 ///
 /// To merge two halves of one buffer in place, copy it and merge the halves of the copy into it.
 ///
@@ -144,22 +145,23 @@ impl<'a, T: Pod> Sides<'a, T> {
     }
 
     /// The items that a `cpu` call covers.
-    fn host(self, host: &Host<'_>) -> Result<cpu::Sides<'a, T>> {
+    fn host(self, host: &Host<'_>, second: &Call<'_>) -> Result<cpu::Sides<'a, T>> {
         let left = host.items(self.left)?;
-        let right = host.queue.host(self.right)?;
+        let right = second.host_items(self.right)?;
         let merged = &mut host.queue.host_mut(self.merged)?[..left.len() + right.len()];
         Ok(cpu::Sides { left, right, merged })
     }
 }
 
 fn run_merge<C: HasOrder, V: Pod + Send + Sync>(
-    call: Call<'_>,
+    mut call: Call<'_>,
     keys: Sides<'_, C::Item>,
     values: Option<Sides<'_, V>>,
     comparator: C,
 ) -> Result<()> {
     let queue = call.queue;
     expect_len("merged", keys.merged.len(), keys.left.len() + keys.right.len())?;
+    let second = call.take_second();
     match call.route(keys.left.len())? {
         Route::Gpu(call) => {
             let cargo = match values {
@@ -170,11 +172,18 @@ fn run_merge<C: HasOrder, V: Pod + Send + Sync>(
                 None => Cargo::NONE,
             };
             let sources = [queue.global(keys.left)?, queue.global(keys.right)?];
-            gpu::merge(call, sources, queue.global_mut(keys.merged)?, cargo, comparator)
+            gpu::merge(
+                call,
+                sources,
+                gpu::length(&second)?,
+                queue.global_mut(keys.merged)?,
+                cargo,
+                comparator,
+            )
         }
         Route::Cpu(host) => {
-            let values = values.map(|values| values.host(&host)).transpose()?;
-            cpu::merge(keys.host(&host)?, values, comparator);
+            let values = values.map(|values| values.host(&host, &second)).transpose()?;
+            cpu::merge(keys.host(&host, &second)?, values, comparator);
             Ok(())
         }
         Route::Measured => Ok(()),

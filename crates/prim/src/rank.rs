@@ -11,6 +11,9 @@ use bytemuck::Pod;
 use offload::{Backend, Slice, SliceMut};
 use prim_kernels::instance::HasOrder;
 
+/// With up to so many keys for each compute unit, a sort takes fewer launches than a radix select.
+const SORTED_UNIT_KEYS: usize = 1 << 12;
+
 /// Fills `top` with the first keys of a stable sort, in order, and `indices` with their positions.
 ///
 /// [`Order::DESCENDING`] gives the greatest. If a length held on the device is less than that of
@@ -115,12 +118,8 @@ pub(crate) fn top_numbers<K: Element, I: Index>(
     indices: Option<SliceMut<'_, I>>,
     order: Order,
 ) -> Result<()> {
-    let (device, len) = (call.queue.device(), top.len());
-    let are_few = match device.backend() {
-        Backend::Cpu => len <= keys.len() / 16,
-        _ => gpu::can_search::<K::Bits>(device, keys.len(), len)?,
-    };
-    if !are_few || keys.is_empty() {
+    let (is_cpu, len) = (call.queue.device().backend() == Backend::Cpu, top.len());
+    if is_cpu && len > keys.len() / 16 || keys.is_empty() {
         return radix_select(call, Io::Apart(keys, top), indices, len, true, order);
     }
     let wanted = Wanted { first: 0, len, keys: top, indices, pads: false };
@@ -148,8 +147,12 @@ pub(crate) fn radix_select<K: Element, I: Index>(
         Io::Apart(keys, _) => keys.len(),
         Io::InPlace(keys) => keys.len(),
     };
+    let is_short = capacity <= SORTED_UNIT_KEYS * queue.device().compute_units() as usize;
     match call.route(capacity)? {
-        Route::Gpu(call) => gpu::radix_select(call, keys, indices, count, numbers, sort),
+        Route::Gpu(call) => match keys {
+            Io::InPlace(keys) if is_short => crate::sort_with(call, keys, order),
+            _ => gpu::radix_select(call, keys, indices, count, numbers, sort),
+        },
         Route::Cpu(host) => {
             let copy;
             let (source, target) = match keys {

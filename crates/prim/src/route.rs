@@ -2,6 +2,7 @@
 //!
 //! An algorithm checks its arguments, and then matches on its [`Route`].
 
+use crate::call::HeldLength;
 use crate::scratch::{Layout, Lease, Part, Supply};
 use crate::{Call, Error, Result};
 use bytemuck::Pod;
@@ -28,6 +29,9 @@ impl<'a> Call<'a> {
         bytes: impl FnOnce() -> usize,
     ) -> Result<Route<'a>> {
         let queue = self.queue;
+        if self.second_len.is_some() {
+            return Err(Error::NoSecondInput);
+        }
         if queue.device().backend() != Backend::Cpu {
             return Ok(Route::Gpu(self));
         }
@@ -40,11 +44,19 @@ impl<'a> Call<'a> {
                 None => return Ok(Route::Measured),
             },
         };
-        let len = held.map_or(Ok(capacity as u64), |held| held.host(queue))?;
-        if len > capacity as u64 {
-            return Err(Error::LengthExceedsCapacity { len, capacity });
-        }
-        Ok(Route::Cpu(Host { queue, len: len as usize, scratch }))
+        Ok(Route::Cpu(Host { queue, len: resolve(queue, held, capacity)?, scratch }))
+    }
+
+    /// The items of `slice` that the call covers, on the `cpu` device.
+    pub(crate) fn host_items<'s, T: Pod>(&self, slice: Slice<'s, T>) -> Result<&'s [T]> {
+        Ok(&self.queue.host(slice)?[..resolve(self.queue, self.held_len()?, slice.len())?])
+    }
+}
+
+fn resolve(queue: &Queue, held: Option<HeldLength<'_>>, capacity: usize) -> Result<usize> {
+    match held.map_or(Ok(capacity as u64), |held| held.host(queue))? {
+        len if len > capacity as u64 => Err(Error::LengthExceedsCapacity { len, capacity }),
+        len => Ok(len as usize),
     }
 }
 

@@ -38,10 +38,6 @@ impl Layout {
         Part { offset, len, item: PhantomData }
     }
 
-    pub(crate) fn bytes(&self) -> usize {
-        self.bytes
-    }
-
     /// What a caller's scratch must hold, which may have any alignment.
     pub(crate) fn needed(&self) -> usize {
         if self.bytes == 0 { 0 } else { self.bytes + ALIGNMENT - 1 }
@@ -88,7 +84,7 @@ impl Memory<'_> {
 
 /// Scratch that is this call's until it has enqueued its last launch.
 pub(crate) struct Lease<'a> {
-    queue: &'a Queue,
+    pub(crate) queue: &'a Queue,
     memory: Memory<'a>,
     skipped: usize,
     aligned: Global<u8>,

@@ -11,8 +11,9 @@ use prim_kernels::device::sets::Kept;
 /// `count`. Both must be sorted in `order`.
 ///
 /// As in C++, items may repeat: of `m` equal items on the left and `n` on the right, a union has the
-/// left's and then the right's last `n - m`. A length held on the device is that of `left`. Too
-/// little room is [`Error::OutputTooShort`](crate::Error::OutputTooShort).
+/// left's and then the right's last `n - m`. A length held on the device is that of `left`, and
+/// a [second](Call::second_len) that of `right`. Too little room is
+/// [`Error::OutputTooShort`](crate::Error::OutputTooShort).
 ///
 /// ```
 /// # let queue = offload::Device::best()?.queue()?;
@@ -74,7 +75,7 @@ pub fn set_symmetric_difference<'a, T: Pod>(
 }
 
 fn run<T: Pod>(
-    call: Call<'_>,
+    mut call: Call<'_>,
     [left, right]: [Slice<'_, T>; 2],
     output: SliceMut<'_, T>,
     count: SliceMut<'_, u64>,
@@ -84,14 +85,15 @@ fn run<T: Pod>(
     let (queue, comparator) = (call.queue, order.kernel(call.access())?);
     let (left, right, output) = (left.cast()?, right.cast()?, output.cast()?);
     expect_len("count", count.len(), 1)?;
+    let second = call.take_second();
     match call.route(left.len())? {
         Route::Gpu(call) => {
             let sides = [queue.global(left)?, queue.global(right)?];
             let outputs = (queue.global_mut(output)?, queue.global_mut(count)?);
-            gpu::combine_sets(call, sides, outputs, kept, comparator)
+            gpu::combine_sets(call, sides, gpu::length(&second)?, outputs, kept, comparator)
         }
         Route::Cpu(host) => {
-            let sides = [host.items(left)?, queue.host(right)?];
+            let sides = [host.items(left)?, second.host_items(right)?];
             let (output, count) = (queue.host_mut(output)?, queue.host_mut(count)?);
             let results = cpu::combine_sets(sides, output, kept, comparator);
             count[0] = results.min(output.len()) as u64;

@@ -264,7 +264,8 @@ pub fn adjacent_difference_in_place<'a, T: Pod, F: Binary<T, T, Output = T>>(
     function: F,
 ) -> Result<()> {
     let (call, mut items) = (call.into(), items.into());
-    let (queue, inner) = (call.queue, Call { len: call.len, ..Call::on(call.queue) });
+    let (queue, inner) =
+        (call.queue, Call { len: call.len, second_len: call.second_len, ..Call::on(call.queue) });
     // A dry run loads the kernel, as a graph capture needs.
     let (nothing, nowhere) = items.as_slice_mut().split_at(0)?;
     let nowhere = nowhere.split_at(0)?.0;

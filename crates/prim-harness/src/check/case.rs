@@ -200,6 +200,11 @@ impl<'a> Stage<'a> {
         if let Some(scratch) = &self.scratch {
             scratch.written(scratch.range.len()).context("the scratch")?;
         }
+        if let Some(sorted) = ordering::sorted_instead(job, *scalar, inputs, len)
+            && self.outputs[0].written(sorted.len())? == sorted
+        {
+            return Ok(vec![sorted]);
+        }
         let before = Vec::from_iter(self.outputs.iter().map(|it| &it.image[it.range.clone()]));
         let expected = match job {
             Job::Segmented(job) => segmented::outputs(job, *scalar, inputs, len, &before),

@@ -190,6 +190,17 @@ pub(super) fn prepare(
     }
 }
 
+/// The other right result, of a form that may sort all its keys in place of splitting them.
+pub(super) fn sorted_instead(
+    job: &Job,
+    scalar: Scalar,
+    inputs: &[Vec<u8>],
+    len: usize,
+) -> Option<Vec<u8>> {
+    let Job::Ordering(PartialSort(_) | NthElement(_), order) = job else { return None };
+    outputs(MergeSort(None), order, scalar, inputs, len).pop()
+}
+
 /// The bytes that each output must start with, for the first `len` items of the first input.
 pub(super) fn outputs(
     form: Form,
@@ -208,7 +219,7 @@ pub(super) fn outputs(
         let sorted = other();
         vec![bytes(ranks(keys).into_iter().map(|needle| answer(&sorted, needle) as u64), index)]
     };
-    // More than the library promises, but what it does on every device.
+    // More than the library promises, but what it does unless it [sorts them all](sorted_instead).
     let split_around = |position: usize| {
         let Some(last) = len.checked_sub(1) else { return Vec::new() };
         let (ranks, mut parts) = (ranks(keys), [Vec::new(), Vec::new(), Vec::new()]);

@@ -1,6 +1,7 @@
 //! Shapes of histograms, the sort's own included.
 
-use super::{Items, SweepConfig, Tuned, config, lookup, tables};
+use super::{Items, SweepConfig, config, tables};
+use simt::target;
 
 config! {
     /// The shape of a histogram, and how much of it is in workgroup memory. Bins are summed over the channels.
@@ -94,18 +95,14 @@ const DEFAULT: HistogramConfig = HistogramConfig {
     copies: 32,
 };
 
-const TUNED: &[Tuned<HistogramConfig>] = &[Tuned {
-    target: "sm_90",
-    max_bytes: 8,
-    config: HistogramConfig {
-        threads: 1024,
-        vectors: 4,
-        min_blocks: 1,
-        counters: 49152,
-        shared_bins: 49152,
-        ..DEFAULT
-    },
-}];
+const SM_90: HistogramConfig = HistogramConfig {
+    threads: 1024,
+    vectors: 4,
+    min_blocks: 1,
+    counters: 49152,
+    shared_bins: 49152,
+    ..DEFAULT
+};
 
 /// The shape for samples of `bytes` in any channels. Its variable is `PRIM_HISTOGRAM`.
 pub const fn histogram(bytes: usize) -> HistogramConfig {
@@ -119,12 +116,12 @@ pub const fn one_channel_histogram(bytes: usize) -> HistogramConfig {
 
 /// A block that has a compute unit's workgroup memory to itself must fill that unit alone. The
 /// simulator is quicker with fewer threads.
-const LONE_BLOCK_THREADS: usize = if simt::target::is("sim") { 256 } else { 1024 };
+const LONE_BLOCK_THREADS: usize = if target::is("sim") { 256 } else { 1024 };
 
 pub(super) const WITH_ALL_MEMORY: HistogramConfig = HistogramConfig {
     threads: LONE_BLOCK_THREADS,
-    counters: simt::target::SHARED_BYTES / size_of::<u32>(),
-    shared_bins: simt::target::SHARED_BYTES / size_of::<u32>(),
+    counters: target::SHARED_BYTES / size_of::<u32>(),
+    shared_bins: target::SHARED_BYTES / size_of::<u32>(),
     ..DEFAULT
 };
 
@@ -154,34 +151,34 @@ pub const fn windows(bytes: usize) -> WindowsConfig {
 
 /// The shape of a fold by bin, for samples of `bytes`. Its variable is `PRIM_ACCUMULATE`.
 pub const fn accumulate(bytes: usize) -> AccumulateConfig {
-    let entries = simt::target::SHARED_BYTES / 16;
+    let entries = target::SHARED_BYTES / 16;
     AccumulateConfig { threads: LONE_BLOCK_THREADS, items: if bytes == 1 { 3 } else { 4 }, entries }
         .with_overrides(option_env!("PRIM_ACCUMULATE"))
 }
 
 const fn for_samples(samples: Items) -> HistogramConfig {
-    lookup(TUNED, samples.bytes, DEFAULT)
+    if target::is("sm_90") && samples.bytes <= 8 { SM_90 } else { DEFAULT }
         .or_measured(tables::histogram::TABLE, samples)
         .with_overrides(option_env!("PRIM_HISTOGRAM"))
 }
 
-const TUNED_DIGIT_COUNTS: &[Tuned<DigitCountConfig>] = &[
-    Tuned {
-        target: "sm_90",
-        max_bytes: 1,
-        config: DigitCountConfig { threads: 1024, vectors: 4, min_blocks: 1, counters: 8192 },
-    },
-    Tuned {
-        target: "sm_90",
-        max_bytes: 8,
-        config: DigitCountConfig { threads: 1024, vectors: 4, min_blocks: 1, counters: 49152 },
-    },
-];
-
-/// The shape of the sort's counting launch, for keys of `bytes`. Its variable is `PRIM_DIGIT_COUNT`.
+/// The shape of a launch that counts digits, for keys of `bytes`. Its variable is `PRIM_DIGIT_COUNT`.
 pub const fn digit_count(bytes: usize) -> DigitCountConfig {
-    let default = DigitCountConfig { threads: 256, vectors: 2, min_blocks: 0, counters: 8192 };
-    lookup(TUNED_DIGIT_COUNTS, bytes, default)
-        .or_measured(tables::digit_count::TABLE, Items::of(bytes))
-        .with_overrides(option_env!("PRIM_DIGIT_COUNT"))
+    let wide = DigitCountConfig { threads: 1024, vectors: 4, min_blocks: 1, counters: 49152 };
+    match (target::is("sm_90"), bytes) {
+        (true, 1) => DigitCountConfig { counters: 8192, ..wide },
+        (true, _) => wide,
+        _ => DigitCountConfig { threads: 256, vectors: 2, min_blocks: 0, counters: 8192 },
+    }
+    .or_measured(tables::digit_count::TABLE, Items::of(bytes))
+    .with_overrides(option_env!("PRIM_DIGIT_COUNT"))
+}
+
+/// [`digit_count`] for the launch that counts all of a key's digits, which takes more registers
+/// unless the key is an integer of one word.
+pub const fn sort_count(bytes: usize, is_integer: bool) -> DigitCountConfig {
+    let config = digit_count(bytes);
+    let vectors = if bytes == 4 && is_integer || config.vectors < 2 { config.vectors } else { 2 };
+    let threads = if bytes == 1 && config.threads > 768 { 768 } else { config.threads };
+    DigitCountConfig { threads, vectors, ..config }
 }

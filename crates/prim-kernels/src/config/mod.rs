@@ -1,6 +1,6 @@
 //! Tile shapes, chosen at compile time by target and item size.
 //!
-//! Each algorithm has a default, which may differ by target. A generated table of measured shapes
+//! Each algorithm's function has a default, which may ask `target::is`. A generated table of measured shapes
 //! overrides it, as `docs/tuning.md` explains. To try another shape, set the algorithm's variable
 //! while building kernels, as in `PRIM_SCAN=threads:256,vectors:9`.
 
@@ -25,13 +25,13 @@ mod transform;
 pub use fused::*;
 pub use histogram::{
     AccumulateConfig, DigitCountConfig, HistogramConfig, WindowsConfig, accumulate, digit_count,
-    histogram, large_histogram, one_channel_histogram, windows,
+    histogram, large_histogram, one_channel_histogram, sort_count, windows,
 };
 pub use local_sort::{
     SegmentedSortConfig, large_span_sort, medium_span_sort, segmented_sort, span_sort,
 };
 pub use merge::{MergeConfig, merge};
-pub use rank::{RankConfig, few_ranks, large_rank, rank, small_rank};
+pub use rank::{RankConfig, few_ranks, large_rank, rank, sieve, small_rank};
 pub use reduce::{SweepConfig, reduce};
 pub use rows::{AxisConfig, axis_reduce, axis_scan, long_segments, row_reduce, row_scan};
 pub use scan::{ScanConfig, scan};
@@ -50,22 +50,6 @@ use measured::Items;
 pub const fn lanes<T>() -> usize {
     let common = size_of::<T>() | simt::VECTOR_BYTES;
     simt::VECTOR_BYTES >> common.trailing_zeros()
-}
-
-/// One target's default, for items of up to some size.
-struct Tuned<C> {
-    target: &'static str,
-    max_bytes: usize,
-    config: C,
-}
-
-/// The first entry for this target that covers items of `bytes`, or else `default`.
-const fn lookup<C: Copy>(table: &[Tuned<C>], bytes: usize, default: C) -> C {
-    match table {
-        [] => default,
-        [entry, ..] if simt::target::is(entry.target) && bytes <= entry.max_bytes => entry.config,
-        [_, rest @ ..] => lookup(rest, bytes, default),
-    }
 }
 
 /// Declares a config: a struct of numbers, each of which a list of `name:number` can replace.

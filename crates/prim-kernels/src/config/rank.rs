@@ -57,6 +57,14 @@ pub const fn rank(key_bytes: usize) -> RankConfig {
         .with_overrides(option_env!("PRIM_RANK"))
 }
 
+/// The shape for the parts of long rows. Its variable is `PRIM_SIEVE`.
+pub const fn sieve(key_bytes: usize) -> RankConfig {
+    let threads = if target::is("sm_90") { 512 } else { 256 };
+    let config = RankConfig::with_threads(threads, key_bytes);
+    RankConfig { vectors: if key_bytes == 8 { 3 } else { config.vectors }, ..config }
+        .with_overrides(option_env!("PRIM_SIEVE"))
+}
+
 /// The shape for many ranks, and for rows that are too few to fill the device. Its variable is
 /// `PRIM_LARGE_RANK`.
 pub const fn large_rank(key_bytes: usize) -> RankConfig {

@@ -1,8 +1,8 @@
 //! Shapes of reductions.
 
-use super::{Items, Tuned, config, lanes, lookup, tables};
+use super::{Items, config, lanes, tables};
 use crate::operator::Operator;
-use simt::{Arena, KernelInfo};
+use simt::{Arena, KernelInfo, target};
 
 config! {
     /// The shape of a kernel that [sweeps](crate::device::sweep) its input.
@@ -38,19 +38,15 @@ impl SweepConfig {
     }
 }
 
-const TUNED: &[Tuned<SweepConfig>] = &[Tuned {
-    target: "sm_90",
-    max_bytes: 8,
-    config: SweepConfig { threads: 512, vectors: 4, min_blocks: 2 },
-}];
-
 /// The shape of a reduction by `Op`. Its variable is `PRIM_REDUCE`.
 pub const fn reduce<Op: Operator>() -> SweepConfig {
     let bytes = size_of::<Op::Item>();
-    let default =
-        SweepConfig { threads: 256, vectors: if bytes == 1 { 2 } else { 4 }, min_blocks: 0 };
-    let mut config = lookup(TUNED, bytes, default)
-        .or_measured(tables::reduce::TABLE, Items { float: Op::ROUNDS, ..Items::of(bytes) });
+    let mut config = match (target::is("sm_90"), bytes) {
+        (true, ..=8) => SweepConfig { threads: 512, vectors: 4, min_blocks: 2 },
+        (_, 1) => SweepConfig { threads: 256, vectors: 2, min_blocks: 0 },
+        _ => SweepConfig { threads: 256, vectors: 4, min_blocks: 0 },
+    }
+    .or_measured(tables::reduce::TABLE, Items { float: Op::ROUNDS, ..Items::of(bytes) });
     // Several totals of widened items need more registers.
     if Op::ROUNDS && size_of::<Op::Total>() > 4 * bytes {
         config.min_blocks /= 2;

@@ -1,47 +1,37 @@
 //! Shapes of reductions and scans along rows, long segments and other axes.
 
-use super::{Items, ScanConfig, SweepConfig, Tuned, config, lookup, tables};
+use super::{Items, ScanConfig, SweepConfig, config, tables};
 use crate::device::axis::reduce::width;
 use crate::operator::Operator;
-use simt::{Arena, KernelInfo};
+use simt::{Arena, KernelInfo, target};
 
 const fn items<Op: Operator>() -> Items {
     Items::of(size_of::<Op::Item>())
 }
 
-const ROWS: ScanConfig =
-    ScanConfig { threads: 256, vectors: 5, min_blocks: 0, pause: 0, prefetch_tiles: 0 };
 const SM_90: ScanConfig =
     ScanConfig { threads: 128, vectors: 17, min_blocks: 6, pause: 200, prefetch_tiles: 64 };
 
-const TUNED_ROW_REDUCE: &[Tuned<ScanConfig>] = &[Tuned {
-    target: "sm_90",
-    max_bytes: 8,
-    config: ScanConfig { threads: 128, vectors: 17, min_blocks: 0, pause: 0, prefetch_tiles: 0 },
-}];
-
 /// The shape of a reduction of equal rows by `Op`. Its variable is `PRIM_ROW_REDUCE`.
 pub const fn row_reduce<Op: Operator>() -> ScanConfig {
-    lookup(TUNED_ROW_REDUCE, size_of::<Op::Item>(), ROWS)
-        .or_measured(tables::row_reduce::TABLE, items::<Op>())
-        .with_overrides(option_env!("PRIM_ROW_REDUCE"))
-        .fitted_to::<Op::Item>()
+    match (target::is("sm_90"), size_of::<Op::Item>()) {
+        (true, ..=8) => ScanConfig { threads: 128, vectors: 17, ..ScanConfig::ANYWHERE },
+        _ => ScanConfig::ANYWHERE,
+    }
+    .or_measured(tables::row_reduce::TABLE, items::<Op>())
+    .with_overrides(option_env!("PRIM_ROW_REDUCE"))
+    .fitted_to::<Op::Item>()
 }
-
-const TUNED_ROW_SCAN: &[Tuned<ScanConfig>] = &[
-    Tuned {
-        target: "sm_90",
-        max_bytes: 2,
-        config: ScanConfig { threads: 256, vectors: 9, min_blocks: 3, ..SM_90 },
-    },
-    Tuned { target: "sm_90", max_bytes: 8, config: SM_90 },
-];
 
 /// The shape of a scan of equal rows by `Op`. Its variable is `PRIM_ROW_SCAN`.
 pub const fn row_scan<Op: Operator>() -> ScanConfig {
-    let config = lookup(TUNED_ROW_SCAN, size_of::<Op::Item>(), ROWS)
-        .or_measured(tables::row_scan::TABLE, items::<Op>())
-        .with_overrides(option_env!("PRIM_ROW_SCAN"));
+    let config = match (target::is("sm_90"), size_of::<Op::Item>()) {
+        (true, ..=2) => ScanConfig { threads: 256, vectors: 9, min_blocks: 3, ..SM_90 },
+        (true, ..=8) => SM_90,
+        _ => ScanConfig::ANYWHERE,
+    }
+    .or_measured(tables::row_scan::TABLE, items::<Op>())
+    .with_overrides(option_env!("PRIM_ROW_SCAN"));
     // Wide results need more registers.
     let is_wide = size_of::<Op::Output>() > size_of::<Op::Item>();
     let min_blocks = if is_wide { config.min_blocks * 2 / 3 } else { config.min_blocks };
@@ -80,7 +70,7 @@ impl AxisConfig {
 pub const fn axis_reduce<Op: Operator>() -> AxisConfig {
     const MOST_SHARED_BYTES: usize = 32 << 10;
     // Left to itself, ptxas spills to fit a fifth block.
-    let min_blocks = if simt::target::is("sm_90") && size_of::<Op::Total>() <= 4 { 4 } else { 0 };
+    let min_blocks = if target::is("sm_90") && size_of::<Op::Total>() <= 4 { 4 } else { 0 };
     let mut config = AxisConfig { threads: 256, min_blocks }
         .or_measured(tables::axis_reduce::TABLE, items::<Op>())
         .with_overrides(option_env!("PRIM_AXIS_REDUCE"));

@@ -1,7 +1,7 @@
 //! Shapes of scans.
 
-use super::{Items, Tuned, config, lookup, tables};
-use simt::{Arena, KernelInfo};
+use super::{Items, config, tables};
+use simt::{Arena, KernelInfo, target};
 
 config! {
     /// The shape of a scan.
@@ -20,6 +20,10 @@ config! {
 }
 
 impl ScanConfig {
+    /// A shape that suits every target.
+    pub(super) const ANYWHERE: Self =
+        Self { threads: 256, vectors: 5, min_blocks: 0, pause: 0, prefetch_tiles: 0 };
+
     pub(crate) const fn info(self, arena: Arena, tile_items: usize) -> KernelInfo {
         KernelInfo::new(self.threads)
             .with_min_blocks(self.min_blocks)
@@ -36,7 +40,8 @@ impl ScanConfig {
     pub(super) const fn fitted_to_scan<I, O>(mut self) -> Self {
         let (input_bytes, output_bytes) = (size_of::<I>(), size_of::<O>());
         if output_bytes != input_bytes {
-            self.min_blocks = 0;
+            // Any number stops ptxas from spilling to fit one more.
+            self.min_blocks = if self.min_blocks == 0 { 0 } else { 2 };
             self.vectors = (self.vectors * input_bytes / (input_bytes + output_bytes)) | 1;
         }
         self.fitted_to::<I>()
@@ -58,28 +63,17 @@ impl ScanConfig {
 const SM_90: ScanConfig =
     ScanConfig { threads: 128, vectors: 17, min_blocks: 6, pause: 200, prefetch_tiles: 0 };
 
-const TUNED: &[Tuned<ScanConfig>] = &[
-    Tuned {
-        target: "sm_90",
-        max_bytes: 1,
-        config: ScanConfig { threads: 256, vectors: 5, min_blocks: 2, ..SM_90 },
-    },
-    Tuned {
-        target: "sm_90",
-        max_bytes: 2,
-        config: ScanConfig { threads: 256, vectors: 9, min_blocks: 4, ..SM_90 },
-    },
-    Tuned { target: "sm_90", max_bytes: 8, config: SM_90 },
-];
-
 /// The shape for items of type `I` and results of type `O`, whose operator `rounds` or not.
 /// Its variable is `PRIM_SCAN`.
 pub const fn scan<I, O>(rounds: bool) -> ScanConfig {
     let input_bytes = size_of::<I>();
-    let default =
-        ScanConfig { threads: 256, vectors: 5, min_blocks: 0, pause: 0, prefetch_tiles: 0 };
-    lookup(TUNED, input_bytes, default)
-        .or_measured(tables::scan::TABLE, Items { float: rounds, ..Items::of(input_bytes) })
-        .with_overrides(option_env!("PRIM_SCAN"))
-        .fitted_to_scan::<I, O>()
+    match (target::is("sm_90"), input_bytes) {
+        (true, ..=1) => ScanConfig { threads: 256, vectors: 5, min_blocks: 2, ..SM_90 },
+        (true, 2) => ScanConfig { threads: 256, vectors: 9, min_blocks: 4, ..SM_90 },
+        (true, ..=8) => SM_90,
+        _ => ScanConfig::ANYWHERE,
+    }
+    .or_measured(tables::scan::TABLE, Items { float: rounds, ..Items::of(input_bytes) })
+    .with_overrides(option_env!("PRIM_SCAN"))
+    .fitted_to_scan::<I, O>()
 }

@@ -74,7 +74,7 @@ pub const fn sets(bytes: usize) -> SearchConfig {
 
 /// The shape of the pass that splits keys of `bytes` around the nth. Its variable is `PRIM_NTH`.
 pub const fn nth(bytes: usize) -> SearchConfig {
-    let registers = if simt::target::is("sm_90") { 16 } else { 8 };
+    let registers = if simt::target::is("sm_90") { 32 } else { 8 };
     SearchConfig::with_registers(registers, bytes).with_overrides(option_env!("PRIM_NTH"))
 }
 

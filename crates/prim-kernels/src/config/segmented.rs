@@ -1,31 +1,22 @@
 //! Shapes of the algorithms over segments.
 
-use super::{Items, ScanConfig, SweepConfig, Tuned, lanes, lookup, tables};
+use super::{Items, ScanConfig, SweepConfig, lanes, tables};
 use crate::operator::Operator;
+use simt::target;
 
 const SM_90: ScanConfig =
     ScanConfig { threads: 128, vectors: 15, min_blocks: 4, pause: 200, prefetch_tiles: 0 };
 
-const TUNED: &[Tuned<ScanConfig>] = &[
-    Tuned {
-        target: "sm_90",
-        max_bytes: 2,
-        config: ScanConfig { threads: 256, min_blocks: 2, ..SM_90 },
-    },
-    Tuned { target: "sm_90", max_bytes: 8, config: SM_90 },
-];
-
 /// The shape of a segmented scan or reduction by `Op`. Its variable is `PRIM_SEGMENTED`.
 pub const fn segmented<Op: Operator>() -> ScanConfig {
     let (input_bytes, output_bytes) = (size_of::<Op::Item>(), size_of::<Op::Output>());
-    let default =
-        ScanConfig { threads: 256, vectors: 5, min_blocks: 0, pause: 0, prefetch_tiles: 0 };
-    let mut config = lookup(TUNED, input_bytes, default)
-        .or_measured(
-            tables::segmented::TABLE,
-            Items { float: Op::ROUNDS, ..Items::of(input_bytes) },
-        )
-        .with_overrides(option_env!("PRIM_SEGMENTED"));
+    let mut config = match (target::is("sm_90"), input_bytes) {
+        (true, ..=2) => ScanConfig { threads: 256, min_blocks: 2, ..SM_90 },
+        (true, ..=8) => SM_90,
+        _ => ScanConfig::ANYWHERE,
+    }
+    .or_measured(tables::segmented::TABLE, Items { float: Op::ROUNDS, ..Items::of(input_bytes) })
+    .with_overrides(option_env!("PRIM_SEGMENTED"));
     if output_bytes != input_bytes {
         // The results need room of their own.
         config.vectors = (config.vectors * input_bytes / (input_bytes + output_bytes)) | 1;

@@ -1,14 +1,9 @@
 //! Shapes of selections.
 
 use super::measured::Entry;
-use super::{Items, ScanConfig, Tuned, lookup, tables};
+use super::{Items, ScanConfig, tables};
 use crate::device::select::Marker;
-
-const TUNED: &[Tuned<ScanConfig>] = &[Tuned {
-    target: "sm_90",
-    max_bytes: 8,
-    config: ScanConfig { threads: 256, vectors: 7, min_blocks: 3, pause: 200, prefetch_tiles: 64 },
-}];
+use simt::target;
 
 /// Inputs with this many items for each compute unit take the shape of [`select`].
 pub const LARGE_SELECTION: usize = 1 << 16;
@@ -32,9 +27,12 @@ pub const fn small_select<M: Marker>() -> ScanConfig {
 }
 
 const fn default<M: Marker>() -> ScanConfig {
-    let anywhere =
-        ScanConfig { threads: 256, vectors: 5, min_blocks: 0, pause: 0, prefetch_tiles: 0 };
-    lookup(TUNED, size_of::<M::Item>(), anywhere)
+    match (target::is("sm_90"), size_of::<M::Item>()) {
+        (true, ..=8) => {
+            ScanConfig { threads: 256, vectors: 7, min_blocks: 3, pause: 200, prefetch_tiles: 64 }
+        }
+        _ => ScanConfig::ANYWHERE,
+    }
 }
 
 const fn large<M: Marker>(table: &[Entry<ScanConfig>]) -> ScanConfig {

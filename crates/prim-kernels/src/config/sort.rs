@@ -1,6 +1,7 @@
 //! Shapes of the sort's passes.
 
-use super::{Items, SearchConfig, Tuned, config, lookup, tables};
+use super::{Items, SearchConfig, config, tables};
+use simt::target;
 
 config! {
     /// The shape of a pass of the radix sort.
@@ -39,18 +40,6 @@ const SM_90: SortConfig = SortConfig {
     small_items: 0,
 };
 
-const TUNED: &[Tuned<SortConfig>] = &[
-    Tuned { target: "sm_90", max_bytes: 2, config: SortConfig { items: 16, ..SM_90 } },
-    Tuned {
-        target: "sm_90",
-        max_bytes: 4,
-        config: SortConfig { items: 34, window: 2, prefetch_tiles: 32, ..SM_90 },
-    },
-    Tuned { target: "sm_90", max_bytes: 8, config: SortConfig { items: 16, ..SM_90 } },
-    Tuned { target: "sm_90", max_bytes: 12, config: SortConfig { items: 11, ..SM_90 } },
-    Tuned { target: "sm_90", max_bytes: 16, config: SortConfig { items: 7, ..SM_90 } },
-];
-
 /// The medium and large shape where no table has a winner.
 const fn unmeasured(key_bytes: usize, value_bytes: usize) -> SortConfig {
     // In a pair, a narrow key still takes a whole register.
@@ -63,17 +52,27 @@ const fn unmeasured(key_bytes: usize, value_bytes: usize) -> SortConfig {
         window: 4,
         prefetch_tiles: 0,
         // The simulator serves lanes in any order, and so exercises the way back.
-        atomic_ranks: simt::target::is("sim") as usize,
+        atomic_ranks: target::is("sim") as usize,
         small_items: 0,
     };
-    lookup(TUNED, bytes, default)
+    match (target::is("sm_90"), bytes) {
+        (true, 3..=4) => SortConfig { items: 34, window: 2, prefetch_tiles: 32, ..SM_90 },
+        (true, ..=8) => SortConfig { items: 16, ..SM_90 },
+        (true, ..=12) => SortConfig { items: 11, ..SM_90 },
+        (true, ..=16) => SortConfig { items: 7, ..SM_90 },
+        _ => default,
+    }
 }
 
 /// The shape for many keys and values of these sizes. Its variable is `PRIM_SORT`.
 pub const fn sort(key_bytes: usize, float: bool, value_bytes: usize) -> SortConfig {
-    unmeasured(key_bytes, value_bytes)
-        .or_measured(tables::sort::TABLE, Items { float, value_bytes, ..Items::of(key_bytes) })
-        .with_overrides(option_env!("PRIM_SORT"))
+    match (target::is("sm_90"), key_bytes, value_bytes) {
+        // One block with tiles twice as long is no quicker at 10^8 pairs, and a fifth slower at 10^7.
+        (true, 4, 4) => SortConfig { items: 24, window: 8, prefetch_tiles: 48, ..SM_90 },
+        _ => unmeasured(key_bytes, value_bytes),
+    }
+    .or_measured(tables::sort::TABLE, Items { float, value_bytes, ..Items::of(key_bytes) })
+    .with_overrides(option_env!("PRIM_SORT"))
 }
 
 /// The shape for inputs that are neither small nor large, which the longest tiles would divide unevenly
@@ -110,8 +109,8 @@ pub const fn small_sort(key_bytes: usize, value_bytes: usize) -> SortConfig {
 /// compute unit needs for the sort in three passes to pay. Its variable is `PRIM_BUCKET_PASS`.
 pub const fn bucket_pass(value_bytes: usize) -> SortConfig {
     // The simulator takes this way for inputs that tests can afford.
-    let small_items = if simt::target::is("sim") { 1 << 12 } else { 3 << 14 };
-    if simt::target::is("sm_90") {
+    let small_items = if target::is("sim") { 1 << 12 } else { 3 << 14 };
+    if target::is("sm_90") {
         let (threads, items) = if value_bytes == 0 { (448, 16) } else { (256, 24) };
         SortConfig { threads, items, prefetch_tiles: 64, small_items, ..SM_90 }
     } else {
@@ -123,7 +122,7 @@ pub const fn bucket_pass(value_bytes: usize) -> SortConfig {
 
 /// The shape of the launch that fits the buckets to the keys. A block sorts a sample of one tile.
 pub const fn fit() -> SearchConfig {
-    if simt::target::is("sm_90") {
+    if target::is("sm_90") {
         SearchConfig { threads: 512, items: 8 }
     } else {
         SearchConfig { threads: 256, items: 8 }

@@ -31,6 +31,8 @@ pub struct Params<C: Comparator> {
     pub sides: [Global<C::Item>; 2],
     /// How many of the left items count.
     pub length: Length,
+    /// How many of the right ones.
+    pub right_length: Length,
     /// Room for the kept items. More are reported and dropped.
     pub output: Global<C::Item>,
     /// One word, for how many were written.
@@ -86,7 +88,8 @@ impl<T: Copy> Storage<T> {
 pub fn run<C: Comparator, const ITEMS: usize>(params: &Params<C>, config: SearchConfig) {
     let Params { output, comparator, .. } = *params;
     let storage = Storage::new(&mut Arena::new(), config);
-    let (left, right) = (params.length.of(params.sides[0]), params.sides[1]);
+    let (left, right) =
+        (params.length.of(params.sides[0]), params.right_length.of(params.sides[1]));
     let (len, tile_items) = (left.len() + right.len(), storage.items.len());
     let tiles = len.div_ceil(tile_items);
     if simt::block_index() >= tiles {

@@ -5,9 +5,9 @@ use crate::Plain;
 use crate::config::{SweepConfig, lanes};
 use crate::function::Zip;
 use crate::plain::zeroed;
-use crate::source::each;
+use crate::source::{each, recast};
 use core::array::from_fn;
-use simt::{Global, KernelInfo};
+use simt::{Global, KernelInfo, wave};
 
 /// Which item goes with `left[i]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +18,7 @@ pub enum Partner {
     /// `right[0]`, which is all there is.
     Only,
     /// `right[i - 1]`. The first item is copied, so the left and output types must be one.
+    /// The two inputs are the same memory.
     Before,
     /// `right[i + 1]`. The last item is copied, likewise.
     After,
@@ -50,6 +51,7 @@ pub const fn group<F: Zip>() -> usize {
 
 /// This kernel's shape. The grid needs a block for each tile.
 pub const fn info<F: Zip>(config: SweepConfig) -> KernelInfo {
+    assert!(config.threads.is_multiple_of(64), "blocks must be whole waves");
     KernelInfo::new(config.threads).with_config([config.threads * config.vectors * group::<F>()])
 }
 
@@ -73,17 +75,20 @@ pub fn run<F: Zip, const GROUP: usize, const GROUPS: usize>(
     let only = (partner == Partner::Only).then(|| read_one(right, 0));
     let all_have_partners = start.wrapping_add(shift) < len
         && start + tile_items + usize::from(partner == Partner::After) <= len;
-    if left.is_vector_aligned() && output.is_vector_aligned() && all_have_partners {
+    let are_aligned = left.is_vector_aligned()
+        && (only.is_some() || right.is_vector_aligned())
+        && output.is_vector_aligned();
+    if are_aligned && all_have_partners {
         let at = |step| start + (step * threads + thread) * GROUP;
-        let rights: [[_; GROUP]; GROUPS] = match only {
-            Some(only) => [[only; GROUP]; GROUPS],
-            None if shift == 0 && right.is_vector_aligned() => from_fn(|it| read(right, at(it))),
-            // Neighbouring lanes' loads meet in the cache.
-            None => {
-                from_fn(|it| from_fn(|item| read_one(right, at(it).wrapping_add(shift) + item)))
-            }
-        };
         let lefts: [[_; GROUP]; GROUPS] = from_fn(|step| read(left, at(step)));
+        let rights: [[_; GROUP]; GROUPS] =
+            if shift != 0 && size_of::<F::Left>() == size_of::<F::Right>() {
+                from_fn(|step| {
+                    neighbours(each(|item| recast(lefts[step][item])), right, at(step), partner)
+                })
+            } else {
+                from_fn(|step| only.map_or_else(|| read(right, at(step)), |only| [only; GROUP]))
+            };
         return function.specialized(
             #[inline(always)]
             |function| {
@@ -104,16 +109,17 @@ pub fn run<F: Zip, const GROUP: usize, const GROUPS: usize>(
         let place = |step: usize| first + (step * threads) as u32;
         let index = |step| start + place(step) as usize;
         let has_partner = |step| place(step) < count && index(step).wrapping_add(shift) < len;
-        let pairs: [_; BATCH] = from_fn(|step| match has_partner(step) {
-            true => (
-                read_one(left, index(step)),
-                only.unwrap_or_else(|| read_one(right, index(step).wrapping_add(shift))),
-            ),
-            false => (zeroed(), zeroed()),
-        });
+        let (mut lefts, mut rights) = ([zeroed(); BATCH], [zeroed(); BATCH]);
         for step in 0..BATCH {
             if has_partner(step) {
-                output.write(index(step), function.zip(pairs[step].0, pairs[step].1, index(step)));
+                let partner = if only.is_some() { 0 } else { index(step).wrapping_add(shift) };
+                (lefts[step], rights[step]) =
+                    (read_one(left, index(step)), read_one(right, partner));
+            }
+        }
+        for step in 0..BATCH {
+            if has_partner(step) {
+                output.write(index(step), function.zip(lefts[step], rights[step], index(step)));
             } else if place(step) < count {
                 output.write(index(step), left.cast().read(index(step)));
             }
@@ -123,6 +129,26 @@ pub fn run<F: Zip, const GROUP: usize, const GROUPS: usize>(
 }
 
 const BATCH: usize = 4;
+
+/// The neighbours of the `own` items, which are those of `items` from `first` on. Lanes have
+/// consecutive groups, and the whole wave must call it.
+#[inline(always)]
+fn neighbours<T: Plain, const N: usize>(
+    own: [T; N],
+    items: Global<T>,
+    first: usize,
+    partner: Partner,
+) -> [T; N] {
+    if partner == Partner::Before {
+        let outer = (wave::lane() == 0).then(|| read_one(items, first - 1));
+        let edge = outer.unwrap_or(wave::shuffle_up(own[N - 1], 1));
+        from_fn(|at| if at == 0 { edge } else { own[at - 1] })
+    } else {
+        let outer = (wave::lane() == wave::lanes() - 1).then(|| read_one(items, first + N));
+        let edge = outer.unwrap_or(wave::shuffle_down(own[0], 1));
+        from_fn(|at| if at == N - 1 { edge } else { own[at + 1] })
+    }
+}
 
 #[inline(always)]
 fn read_one<T: Plain>(items: Global<T>, index: usize) -> T {

@@ -1,7 +1,7 @@
 //! Instances of [`rank`](crate::device::rank) and of the [sorts in workgroup memory](crate::device::sort::local).
 
 use super::Instance;
-use crate::device::rank::{few, nucleus, top, window};
+use crate::device::rank::{few, nucleus, sieve, top, window};
 use crate::device::sort::local::{join, short, single};
 
 /// A width of key that can be ranked and sorted row by row on a GPU.
@@ -14,6 +14,8 @@ pub trait HasRows: super::HasNth + super::HasBuckets {
     const JOIN: Option<Instance<join::Params<Self>>>;
     /// The searches for ranks, from the least block to the largest.
     const TOP: [Instance<top::Params<Self>>; 3];
+    /// The read of long rows that comes before those.
+    const SIEVE: Instance<sieve::Params<Self>>;
     /// The search for the first few ranks of short rows.
     const FEW: Instance<few::Params<Self>>;
     /// The copy of ranks out of sorted rows.
@@ -70,6 +72,11 @@ const _: () = {
                     rank!(concat!("top_k_", $bits), top, $key, rank),
                     rank!(concat!("top_k_", $bits, "_large"), top, $key, large_rank),
                 ];
+                const SIEVE: Instance<sieve::Params<Self>> = crate::__instance!(
+                    None, concat!("top_k_", $bits, "_sieve"), rank::sieve<$key>,
+                    const CONFIG: RankConfig = config::sieve(size_of::<$key>()),
+                    run<{ config::lanes::<$key>() }, { CONFIG.vectors }>
+                );
                 const FEW: Instance<few::Params<Self>> = crate::__instance!(
                     None, concat!("top_k_", $bits, "_few"), rank::few<$key>,
                     const CONFIG: SearchConfig = config::few_ranks(),

@@ -96,7 +96,7 @@ const _: () = {
             impl HasSort for $order<$key> {
                 const COUNT: Instance<count::Params<Self>> = crate::__instance!(
                     None, concat!(stringify!($name), "_count"), sort::count<$order<$key>>,
-                    const CONFIG: DigitCountConfig = config::digit_count(size_of::<$key>()),
+                    const CONFIG: DigitCountConfig = config::sort_count(size_of::<$key>(), <$order<$key>>::ONE_TO_ONE),
                     run<{ config::lanes::<$key>() }, { CONFIG.vectors }>
                 );
             }

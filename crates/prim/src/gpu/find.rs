@@ -3,9 +3,9 @@
 use super::Kernel;
 use crate::{Call, Result};
 use prim_kernels::bits::Bits;
-use prim_kernels::device::Indices;
 use prim_kernels::device::bounds::{self, Bound};
 use prim_kernels::device::find::{self, Probe};
+use prim_kernels::device::{Indices, Length};
 use prim_kernels::instance::{HasOrder, Instance};
 use simt::Global;
 
@@ -31,7 +31,7 @@ pub(crate) fn find<P: Probe>(
 /// [`Bound::Presence`], and otherwise indices.
 pub(crate) fn bounds<C: HasOrder, A: Bits>(
     call: Call<'_>,
-    (sorted, table_len): (Global<C::Item>, usize),
+    (sorted, table_len, table_length): (Global<C::Item>, usize, Length),
     (needles, row_len): (Global<C::Item>, usize),
     answers: Global<A>,
     bound: Bound,
@@ -56,6 +56,7 @@ pub(crate) fn bounds<C: HasOrder, A: Bits>(
     let params = bounds::Params {
         sorted,
         table_len,
+        table_length,
         needles,
         row_len,
         length,

@@ -5,7 +5,7 @@ use crate::scratch::Layout;
 use crate::{Call, Index, Result};
 use offload::{Queue, Slice};
 use prim_kernels::device::merge::{Pass, cut, join, sort_tiles, ways};
-use prim_kernels::device::{Indices, Rows};
+use prim_kernels::device::{Indices, Length, Rows};
 use prim_kernels::instance::{HasOrder, Instance, MergeKernels};
 use simt::Global;
 
@@ -76,6 +76,7 @@ impl Cargo {
 pub(crate) fn merge<C: HasOrder>(
     call: Call<'_>,
     sources: [Global<C::Item>; 2],
+    right_length: Length,
     target: Global<C::Item>,
     cargo: Cargo,
     comparator: C,
@@ -88,7 +89,8 @@ pub(crate) fn merge<C: HasOrder>(
     let Some(lease) = layout.lease(queue, call.scratch)? else { return Ok(()) };
 
     let (cuts, tile_items, keep) = (lease.global(cuts), merger.tile_items, target.len());
-    let pass = Pass { sources, length, cuts, tile_items, run_tiles: 0, keep, comparator };
+    let pass =
+        Pass { sources, length, right_length, cuts, tile_items, run_tiles: 0, keep, comparator };
     let values = cargo.sources.map(|source| (cargo.rows)(source, cargo.target));
     // SAFETY: the targets are apart from the sources, and as long as both together.
     unsafe { merger.launch(queue, &join::Params { pass, target, values }) }
@@ -164,8 +166,16 @@ pub(crate) fn merge_sort<C: HasOrder>(
     for done in 0..passes {
         let (from, to) = (output_after(done), output_after(done + 1));
         let run_tiles = run_tiles * ways.pow(done);
-        let pass =
-            Pass { sources: [from.0; 2], length, cuts, tile_items, run_tiles, keep, comparator };
+        let pass = Pass {
+            sources: [from.0; 2],
+            length,
+            right_length: length,
+            cuts,
+            tile_items,
+            run_tiles,
+            keep,
+            comparator,
+        };
         let params = join::Params { pass, target: to.0, values: [(cargo.rows)(from.1, to.1); 2] };
         // SAFETY: neighbouring outputs are apart. Only the last, which has one run, is cut to `keep`.
         unsafe { merger.launch(queue, &params) }?;

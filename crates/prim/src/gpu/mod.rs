@@ -12,7 +12,6 @@ mod find;
 mod histogram;
 mod kernel;
 mod merge;
-mod nth;
 mod rank;
 mod reduce;
 mod scan;
@@ -33,8 +32,7 @@ pub(crate) use histogram::{computed_histogram, histogram};
 pub use kernel::best_device;
 pub use kernel::{kernels_loaded, with_kernels};
 pub(crate) use merge::{Cargo, merge, merge_sort};
-pub(crate) use nth::radix_select;
-pub(crate) use rank::{Ranking, can_search, nucleus};
+pub(crate) use rank::{Ranking, nucleus, radix_select};
 pub(crate) use reduce::reduce;
 pub(crate) use scan::scan;
 pub(crate) use segmented::Segmented;
@@ -45,7 +43,7 @@ pub(crate) use store::{store_column, store_results};
 pub(crate) use strided::copy_strided;
 pub(crate) use transform::{Transform, gather};
 
-use crate::scratch::{Layout, Supply};
+use crate::scratch::{Layout, Lease, Part, Supply};
 use crate::{Call, Result};
 use kernel::Kernel;
 use offload::Queue;
@@ -61,22 +59,56 @@ fn without_scratch<'a>(call: &Call<'a>) -> Option<&'a Queue> {
     (!matches!(call.scratch, Supply::Measure(_))).then_some(call.queue)
 }
 
-/// Runs `launch` with a board of `words`. The pool's boards are stamped; the caller's memory could
-/// hold anything, and is cleared first.
+/// Where a launch's board comes from. The pool's boards are stamped; the caller's memory could hold
+/// anything, and is cleared first.
+#[derive(Clone, Copy)]
+enum BoardRoom {
+    Stamped { words: usize },
+    InLease(Part<u64>),
+}
+
+impl BoardRoom {
+    fn new(call: &Call<'_>, layout: &mut Layout, words: usize) -> Self {
+        match call.scratch {
+            Supply::Pool => Self::Stamped { words },
+            _ => Self::InLease(layout.add(words)),
+        }
+    }
+
+    fn with(self, lease: &mut Lease<'_>, launch: impl FnOnce(Board) -> Result<()>) -> Result<()> {
+        match self {
+            Self::Stamped { words } => with_stamped_board(lease.queue, words, launch),
+            Self::InLease(part) => {
+                lease.zero(part)?;
+                launch(Board::new(lease.global(part), 1))
+            }
+        }
+    }
+}
+
+fn with_stamped_board(
+    queue: &Queue,
+    words: usize,
+    launch: impl FnOnce(Board) -> Result<()>,
+) -> Result<()> {
+    // SAFETY: a board holds only words under its own stamp, and a counter that ends at zero.
+    let mut scratch = unsafe { queue.stamped_scratch(words * size_of::<u64>()) }?;
+    let stamp = scratch.generation();
+    launch(Board::new(queue.global_mut(scratch.as_slice_mut())?.cast(), stamp))
+}
+
+/// Runs `launch` with a board of `words`, for a call that needs no other scratch.
 fn with_board(
     call: Call<'_>,
     words: usize,
     launch: impl FnOnce(Board) -> Result<()>,
 ) -> Result<()> {
     let mut layout = Layout::default();
-    let part = layout.add::<u64>(words);
-    if matches!(call.scratch, Supply::Pool) {
-        // SAFETY: a board holds only words under its own stamp, and a counter that ends at zero.
-        let mut scratch = unsafe { call.queue.stamped_scratch(layout.bytes()) }?;
-        let stamp = scratch.generation();
-        return launch(Board::new(call.queue.global_mut(scratch.as_slice_mut())?.cast(), stamp));
+    match BoardRoom::new(&call, &mut layout, words) {
+        BoardRoom::Stamped { words } => with_stamped_board(call.queue, words, launch),
+        room => match layout.lease(call.queue, call.scratch)? {
+            Some(mut lease) => room.with(&mut lease, launch),
+            None => Ok(()),
+        },
     }
-    let Some(mut lease) = layout.lease(call.queue, call.scratch)? else { return Ok(()) };
-    lease.zero(part)?;
-    launch(Board::new(lease.global(part), 1))
 }

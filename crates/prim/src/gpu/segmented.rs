@@ -129,7 +129,8 @@ impl<Op: Operator, S: Source> Segmented<'_, Op, S> {
         let Self { call, items, operator, .. } = self;
         let (queue, length) = (call.queue, super::length(&call)?);
         let kernel = Kernel::load(queue.device(), instance)?;
-        let plan = rows::Plan::new(&kernel.info(), segments);
+        let plan =
+            rows::Plan::new(&kernel.info(), segments, queue.device().compute_units() as usize);
         super::with_board(call, board_words(plan), |board| {
             let params = params(rows::Input { items, length, plan, board, operator });
             // SAFETY: the outputs were checked against the rows, and the plan, the grid and the board

@@ -67,7 +67,8 @@ impl<'a> Stage<'a> {
     /// The call, for a step that needs no scratch and comes before any that does.
     pub(crate) fn without_scratch(&self) -> Call<'a> {
         let scratch = self.measured.map_or(Supply::Pool, Supply::Measure);
-        Call { queue: self.queue, len: self.call.borrow().len, scratch }
+        let Call { len, second_len, .. } = *self.call.borrow();
+        Call { queue: self.queue, len, second_len, scratch }
     }
 
     /// The items of `input`, in memory.

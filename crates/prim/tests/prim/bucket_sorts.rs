@@ -130,6 +130,20 @@ fn joined_tiles() {
 }
 
 #[test]
+fn narrow_keys_in_order_or_but_for_one() {
+    for (turn, queue) in queues()[1..].iter().enumerate() {
+        let len = 2 * len(queue);
+        for stray in [len, 1, len / 2 + turn, len - 1] {
+            let items =
+                Vec::from_iter((0..len).map(|at| if at == stray { -9.0 } else { (at / 3) as f32 }));
+            for form in 0..5 {
+                check(queue, &items, len - turn * 5, form, Order::ASCENDING, "nearly in order");
+            }
+        }
+    }
+}
+
+#[test]
 fn every_way_back() {
     type Key = fn(usize, &mut Rng) -> i64;
     /// One key in `rarity` is near one of `hubs` numbers.
@@ -140,7 +154,8 @@ fn every_way_back() {
             rng.i64(..)
         }
     }
-    let ways: [(&str, usize, u64, Key); 9] = [
+    let ways: [(&str, usize, u64, Key); 10] = [
+        ("neighbours in one bucket", 1, WHOLE, |at, _| Rng::with_seed(at as u64 / 50).i64(..)),
         ("few bytes", 1, WHOLE, |_, rng| rng.i64(0..1 << 20)),
         ("a crowded sample", 1, WHOLE, |_, rng| [1 << 50, -7, -7, -7, -7][rng.usize(..5)]),
         ("crowded digits", 1, WHOLE, |_, rng| crowded(rng, 2, 1)),
@@ -155,8 +170,8 @@ fn every_way_back() {
         ("a narrow span with strays", 1, PARTITIONED | EXACT, |at, rng| {
             if at % 9001 == 5 { rng.i64(..) } else { rng.i64(-900..900) }
         }),
-        ("in order", 1, SAMPLE_IN_ORDER, |at, _| at as i64 / 3 * 1_000_003 - 99),
-        ("in order but for one", 1, SAMPLE_IN_ORDER | OUT_OF_ORDER | WHOLE, |at, _| {
+        ("in order", 1, SAMPLE_IN_ORDER | UNEVEN, |at, _| at as i64 / 3 * 1_000_003 - 99),
+        ("in order but for one", 1, SAMPLE_IN_ORDER | UNEVEN | OUT_OF_ORDER | WHOLE, |at, _| {
             if at == 1234 { -1 } else { at as i64 * 1_000_003 }
         }),
     ];

@@ -15,6 +15,7 @@ mod refusals;
 mod row_sorts;
 mod schedules;
 mod searches;
+mod second_lengths;
 mod segmented;
 mod selections;
 mod statistics;

@@ -115,6 +115,76 @@ fn long_rows_are_cut_into_parts() {
     );
 }
 
+/// More ranks than a block holds are sorted out of what the sieve keeps.
+#[test]
+fn many_ranks_of_a_lone_row() {
+    let (len, k, queue) = (1_100_000, 5_000, &queues()[1]);
+    check_top(queue, &keys::<u64>(4, len, &mut Rng::with_seed(9)), k);
+}
+
+#[test]
+fn several_blocks_sample_each_of_a_few_long_rows() {
+    let mut rng = Rng::with_seed(13);
+    for (queue, distribution) in crate::schedules::hostile_queues().take(2).zip([0, 2]) {
+        let items = keys::<u32>(distribution, 2 * 530_000, &mut rng);
+        check(&queue, &items, &[530_000; 2], 70, 0, Order::DESCENDING);
+    }
+}
+
+fn check_top(queue: &Queue, items: &[u64], k: usize) {
+    let (keys, mut expected) = (queue.upload(items).unwrap(), ranking(items, Order::ASCENDING));
+    let (mut top, mut indices) = (queue.alloc(k).unwrap(), queue.alloc::<u64>(k).unwrap());
+    prim::top_k(queue, &keys, &mut top, &mut indices, Order::ASCENDING).unwrap();
+    expected.truncate(k);
+    let found = queue.download(&indices).unwrap();
+    assert!(found.iter().map(|&at| at as usize).eq(expected.iter().copied()), "k = {k}");
+    assert!(queue.download(&top).unwrap().into_iter().eq(expected.iter().map(|&at| items[at])));
+}
+
+/// Low samples give a bound with too few keys under it, and high ones a bound with too many.
+#[test]
+fn a_misled_sieve_is_made_good() {
+    use prim_kernels::{device::rank::sieve::Sampling, instance::HasRows};
+    let (queue, mut rng) = (&queues()[2], Rng::with_seed(10));
+    let info = u64::SIEVE.host().unwrap().info;
+    for (len, k, sampled) in [(140_000, 200, 0), (140_000, 200, 2), (1_100_000, 5_000, 0)] {
+        let mut items = Vec::from_iter((0..len).map(|_| 1 << 32 | rng.u64(..1 << 32)));
+        for position in Sampling::new(&info, len as u32, k, len > 1 << 19).positions() {
+            items[position] = sampled << 32 | rng.u64(..1 << 32);
+        }
+        check_top(queue, &items, k);
+    }
+}
+
+#[test]
+fn scratch_that_was_measured_with_no_length_does_for_any() {
+    let (queue, mut rng) = (&queues()[1], Rng::with_seed(11));
+    for (row_len, k, held) in [(10_000, 4_700, 14_000), (4_000, 3_500, 5_000)] {
+        let items = keys::<i32>(5, 3 * row_len, &mut rng);
+        let (keys, len) = (queue.upload(&items).unwrap(), queue.upload(&[held as u64]).unwrap());
+        let (mut top, mut indices) = (queue.alloc(3 * k).unwrap(), queue.alloc(3 * k).unwrap());
+        let mut run = |call: prim::Call<'_>| {
+            let (rows, order) = (Segments::rows(row_len), Order::ASCENDING);
+            prim::segmented_top_k::<_, i32>(call, &keys, rows, k, &mut top, &mut indices, order)
+        };
+        let mut scratch = queue.alloc(prim::scratch_bytes(queue, &mut run).unwrap()).unwrap();
+        run(prim::Call::on(queue).len(&len).scratch(&mut scratch)).unwrap();
+        let expected = [&items[..row_len], &items[row_len..held], &[]].map(|row| {
+            let positions = ranking(row, Order::ASCENDING).into_iter().map(|at| at as i32);
+            Vec::from_iter(positions.chain(std::iter::repeat(-1)).take(k))
+        });
+        assert_same(&queue.download(&indices).unwrap(), &expected.concat(), "positions");
+    }
+}
+
+#[test]
+fn many_short_ragged_rows_are_sorted() {
+    let (queue, mut rng) = (&queues()[2], Rng::with_seed(12));
+    let lengths = Vec::from_iter((0..20 * queue.device().compute_units()).map(|_| rng.usize(..90)));
+    let items = keys::<f32>(11, lengths.iter().sum(), &mut rng);
+    check(queue, &items, &lengths, 3, 40, Order::DESCENDING);
+}
+
 #[test]
 fn a_wave_finds_the_first_few_of_a_short_row() {
     let (mut rng, queues) = (Rng::with_seed(8), queues());

@@ -60,24 +60,6 @@ pub(in crate::config) const TABLE: &[Entry<SortConfig>] = &[
             small_items: 0,
         }),
     },
-    // Based on u32_with_u32 on nvidia_h100_80gb_hbm3 (sm_90): 44.122 G items/s ± 0.10%, 1.138 times the default
-    Entry {
-        gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
-        targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
-        bytes: [4, 4],
-        value_bytes: [4, 4],
-        float: None,
-        channels: None,
-        config: Some(SortConfig {
-            threads: 512,
-            items: 44,
-            min_blocks: 1,
-            window: 4,
-            prefetch_tiles: 24,
-            atomic_ranks: 1,
-            small_items: 0,
-        }),
-    },
     // Based on u64 on nvidia_h100_80gb_hbm3 (sm_90): 31.927 G items/s ± 0.17%, 1.033 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],

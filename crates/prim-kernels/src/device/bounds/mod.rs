@@ -91,6 +91,8 @@ pub struct Params<C: Comparator> {
     pub sorted: Global<C::Item>,
     /// The items in each.
     pub table_len: usize,
+    /// How many of them count, if there is one table.
+    pub table_length: Length,
     /// What to search for: a row for each table.
     pub needles: Global<C::Item>,
     /// The needles in a row, at least one.
@@ -108,6 +110,12 @@ pub struct Params<C: Comparator> {
 }
 
 impl<C: Comparator> Params<C> {
+    /// The same, with only the items of the table that count.
+    #[inline(always)]
+    fn resolved(&self) -> Self {
+        Self { table_len: self.table_length.resolve(self.table_len), ..*self }
+    }
+
     #[inline(always)]
     fn table(&self, row: usize) -> Global<C::Item> {
         self.sorted.slice(row * self.table_len, self.table_len)
@@ -149,6 +157,7 @@ pub const fn info<C>(config: SearchConfig) -> KernelInfo {
 /// Answers for one tile of needles.
 #[inline(always)]
 pub fn run<C: Comparator, const ITEMS: usize>(params: &Params<C>, config: SearchConfig) {
+    let params = &params.resolved();
     let Params { bound, comparator, row_len, .. } = *params;
     let needles = params.length.of(params.needles);
     let first = simt::block_index() * config.threads * ITEMS + simt::thread_index();

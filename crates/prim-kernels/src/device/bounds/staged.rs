@@ -41,6 +41,7 @@ impl<T> Storage<T> {
 /// Answers for this block's run of tiles.
 #[inline(always)]
 pub fn run<C: Comparator, const ITEMS: usize>(params: &Params<C>, config: StagedSearchConfig) {
+    let params = &params.resolved();
     let Params { bound, comparator, row_len, .. } = *params;
     let storage = Storage::new(&mut Arena::new(), config);
     let (needles, tile_items) = (params.length.of(params.needles), config.threads * ITEMS);
@@ -55,6 +56,10 @@ pub fn run<C: Comparator, const ITEMS: usize>(params: &Params<C>, config: Staged
     for tile in first_tile..tiles.min(first_tile + share) {
         let start = row * row_len + column;
         let own = needles.slice(start, tile_items.min(row_len - column).min(needles.len() - start));
+        if simt::thread_index() == 0 {
+            let later = needles.skip(start + own.len());
+            later.slice(0, later.len().min(tile_items)).prefetch();
+        }
         // Past the end, threads repeat the last needle.
         let count = (own.len() as u32).saturating_sub(simt::thread_index() as u32);
         let mut keys = [own.read(own.len() - 1); ITEMS];

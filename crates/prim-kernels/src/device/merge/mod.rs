@@ -40,6 +40,8 @@ pub struct Pass<C: Comparator> {
     pub sources: [Global<C::Item>; 2],
     /// How many items of the first source count.
     pub length: Length,
+    /// How many of the second, in a merge.
+    pub right_length: Length,
     /// For each tile of the output, where it ends; or nothing, if [`cut`] does not run.
     pub cuts: Global<Cut>,
     /// The items in a tile of [`join`]: at most what its shape allows.
@@ -89,7 +91,7 @@ impl<C: Comparator> Pass<C> {
         let mut runs = [Span::EMPTY; WAYS];
         let mut first_tile = 0;
         if self.run_tiles == 0 {
-            (runs[0].len, runs[1].len) = (len, self.sources[1].len());
+            (runs[0].len, runs[1].len) = (len, self.right_length.of(self.sources[1]).len());
         } else {
             // A grid has under 2^32 blocks, and narrow division is much cheaper.
             let ways = ways(!self.cuts.is_empty());

@@ -39,9 +39,9 @@ crate::plain! {
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Batch<B> {
-    /// The keys, in whole rows.
+    /// The keys.
     pub keys: Global<B>,
-    /// How many of them count. Only a single row may be cut short.
+    /// How many of them count. The last rows may be short, or empty.
     pub length: Length,
     /// The items in a row.
     pub row_len: usize,
@@ -55,13 +55,15 @@ impl<B: Bits> Batch<B> {
     /// This block's row, its number among that row's blocks, and the row's keys.
     #[inline(always)]
     fn share(self) -> (usize, usize, Global<B>) {
-        let block = simt::block_index() as u32;
+        self.share_of(simt::block_index() as u32)
+    }
+
+    #[inline(always)]
+    fn share_of(self, block: u32) -> (usize, usize, Global<B>) {
         let (row, keys) = ((block / self.row_blocks) as usize, self.length.of(self.keys));
-        (
-            row,
-            (block % self.row_blocks) as usize,
-            keys.slice(row * self.row_len, self.row_len.min(keys.len())),
-        )
+        let start = keys.len().min(row * self.row_len);
+        let own = keys.slice(start, self.row_len.min(keys.len() - start));
+        (row, (block % self.row_blocks) as usize, own)
     }
 }
 

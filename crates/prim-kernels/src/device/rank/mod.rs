@@ -4,6 +4,8 @@
 //! [`sample`], which takes a small fraction of a read, or else by [narrowing](narrow) it a digit at
 //! a time. One read then collects those entries in workgroup memory, where they are sorted.
 //!
+//! Rows that are too long and too few for a block each go through the [`sieve`] first.
+//!
 //! An entry is a key and a number that breaks ties, so equal keys are no special case.
 
 mod candidates;
@@ -13,6 +15,7 @@ mod narrow;
 pub mod nucleus;
 mod parts;
 mod sample;
+pub mod sieve;
 pub mod top;
 pub mod window;
 
@@ -20,6 +23,7 @@ pub use parts::Parts;
 
 use crate::bits::Bits;
 use crate::device::segmented::Segments;
+use crate::device::sweep::{Sweeper, sweep_range};
 use crate::device::{Length, Visitor, sweep_share};
 use keying::{Interval, Keying};
 use simt::{Fault, Global};
@@ -38,6 +42,11 @@ impl<B: Bits> Entry<B> {
     #[inline(always)]
     fn is_before(self, other: Self) -> bool {
         (self.key < other.key) | (self.key == other.key) & (self.tie < other.tie)
+    }
+
+    #[inline(always)]
+    fn min(self, other: Self) -> Self {
+        if other.is_before(self) { other } else { self }
     }
 }
 
@@ -71,19 +80,40 @@ impl<B: Bits, Key: Keying<B>, const LANES: usize, const VECTORS: usize>
     /// row's last read, and items are first tested by their own bits.
     #[inline(always)]
     fn for_each_within<const FEW: bool>(self, bounds: Bounds<B>, visit: impl FnMut(Entry<B>)) {
-        let intervals = self.keying.preimage(bounds.first.key, bounds.last.key);
-        let mut filter = Filter::<_, _, _, FEW> {
-            keying: self.keying,
-            len: self.len(),
-            bounds,
-            intervals,
-            visit,
-        };
+        let (keying, len) = (self.keying, self.len());
+        let intervals = keying.preimage(bounds.first.key, bounds.last.key);
+        let mut filter = Filter::<_, _, _, FEW> { keying, len, bounds, intervals, visit };
         // Where every item is worked on, more loads in flight gain nothing for their registers.
         match (FEW, LANES) {
-            (true, _) => sweep_share::<_, _, LANES, VECTORS>(self.items, 0, 1, &mut filter),
+            (true, _) => self.screen(&mut filter),
             (false, ..=4) => sweep_share::<_, _, LANES, 2>(self.items, 0, 1, &mut filter),
             (false, _) => sweep_share::<_, _, LANES, 1>(self.items, 0, 1, &mut filter),
+        }
+    }
+
+    /// Past the last entry's position its key is out of bounds, and is screened out with the rest.
+    /// That matters where many items have it.
+    #[inline(always)]
+    fn screen<const FEW: bool>(self, filter: &mut Filter<B, Key, impl FnMut(Entry<B>), FEW>) {
+        let (thread, threads, len) = (simt::thread_index(), simt::block_threads(), self.len());
+        let Bounds { first, last } = filter.bounds;
+        let batch = (threads * LANES * VECTORS) as u32;
+        let has_split = !Key::IS_REVERSED && first.key != last.key;
+        let split = (last.tie / batch + 1).saturating_mul(batch);
+        let (mut start, mut end) = (0, if has_split { split.min(len) } else { len });
+        loop {
+            let thread = simt::opaque(thread as u32) as usize;
+            let (range, sweeper) =
+                (start as usize..end as usize, Sweeper { thread, threads, team: 0, teams: 1 });
+            sweep_range::<_, _, LANES, VECTORS>(self.items, range, sweeper, filter);
+            if end == len {
+                return;
+            }
+            // Worked out here, the new intervals take no registers during the first sweep.
+            let zero = B::truncate(simt::opaque(0).into());
+            let lesser = last.key.wrapping_sub(B::truncate(1));
+            filter.intervals = self.keying.preimage(first.key ^ zero, lesser ^ zero);
+            (start, end) = (end, simt::rolled(len));
         }
     }
 }

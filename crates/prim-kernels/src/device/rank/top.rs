@@ -1,4 +1,4 @@
-//! A block finds consecutive ranks of one row, or of one [part](Parts) of a row, in order.
+//! A block finds consecutive ranks of one row, in order.
 
 use super::candidates::Candidates;
 use super::keying::Keying;
@@ -25,19 +25,17 @@ pub struct Params<B> {
     pub length: Length,
     /// At least one, each of under 2^32 items.
     pub rows: Segments,
-    /// The row, or the part, of the grid's first block.
+    /// The row of the grid's first block.
     pub first_block: usize,
     /// Which ranks are wanted, at most [`most_ranks`], and where they go.
     pub outputs: Outputs<B>,
-    /// Only where the first ranks are wanted.
+    /// As the [sieve](super::sieve) left them, or none.
     pub parts: Parts<B>,
-    /// Whether this is the launch that fills the parts, which are then its outputs.
-    pub fills_parts: bool,
     /// The keys' order.
     pub order: NumberOrder<B>,
 }
 
-/// This kernel's shape. The grid needs a block for each row, or each part.
+/// This kernel's shape. The grid needs a block for each row.
 pub const fn info<B: Bits>(config: RankConfig) -> KernelInfo {
     let mut arena = Arena::new();
     Storage::<B>::new(&mut arena, config);
@@ -122,39 +120,25 @@ impl<B: Bits> Storage<B> {
 #[derive(Clone, Copy)]
 struct Task<B> {
     items: Global<B>,
-    /// The items' positions in their row. With none, they count up from `origin`.
+    /// The items' positions in their row, unless they are the whole row.
     positions: Global<u32>,
-    origin: usize,
 }
 
 impl<B: Bits> Task<B> {
     #[inline(always)]
-    fn new(params: &Params<B>, rows: Segments, block: usize) -> Self {
-        let Params { keys, parts, outputs: Outputs { len: wanted, .. }, .. } = *params;
-        let of_keys = |start, len, origin| Self {
-            items: keys.slice(start, len),
-            positions: Global::EMPTY,
-            origin,
-        };
-        if params.fills_parts {
-            let (start, part) = parts.locate(rows, block, wanted as u32).unwrap_or((0, 0..0));
-            return of_keys(start + part.start, part.len(), part.start);
-        }
-        let (start, len) = extent(rows, block);
-        let own = parts.of(block, (start, len), wanted as u32);
-        if own.is_empty() {
-            return of_keys(start, len, 0);
-        }
-        let (start, len) = (own.start * wanted, own.len() * wanted);
-        Self {
-            items: parts.keys.slice(start, len),
-            positions: parts.positions.slice(start, len),
-            origin: 0,
+    fn new(Params { keys, parts, outputs, .. }: &Params<B>, rows: Segments, row: usize) -> Self {
+        let (start, len) = extent(rows, row);
+        match parts.kept(row, (start, len), outputs.len) {
+            Some(kept) => Self {
+                items: parts.keys.slice(kept.start, kept.len()),
+                positions: parts.positions.slice(kept.start, kept.len()),
+            },
+            None => Self { items: keys.slice(start, len), positions: Global::EMPTY },
         }
     }
 }
 
-/// Finds and writes the ranks of this block's row or part.
+/// Finds and writes the ranks of this block's row.
 #[inline(always)]
 pub fn run<B: Bits, const ITEMS: usize, const LANES: usize, const VECTORS: usize>(
     params: &Params<B>,
@@ -180,7 +164,7 @@ pub fn run<B: Bits, const ITEMS: usize, const LANES: usize, const VECTORS: usize
 
     let (count, skipped) = storage.find(row, first as u32, wanted as u32);
     let ranked = storage.candidates.rank::<ITEMS>(count, storage.task.read(0).items.len() as u32);
-    let Task { items, positions, origin } = storage.task.read(0);
+    let Task { items, positions } = storage.task.read(0);
     let block = params.first_block + simt::opaque(simt::block_index() as u32) as usize;
     let (first, wanted) = outputs.ranks_of(items.len());
     for_each_item!(item in count => {
@@ -188,7 +172,7 @@ pub fn run<B: Bits, const ITEMS: usize, const LANES: usize, const VECTORS: usize
         if column < wanted as u32 {
             let at = simt::rolled(ranked.ties[item]) as usize;
             let bits = order.item(ranked.keys[item]).unwrap_or_else(|| items.read(at));
-            let position = if positions.is_empty() { origin + at } else { positions.read(at) as usize };
+            let position = if positions.is_empty() { at } else { positions.read(at) as usize };
             outputs.write(block, column as usize, bits, position);
         }
     });

@@ -26,13 +26,13 @@ pub struct Outputs<B> {
 impl<B: Bits> Outputs<B> {
     /// The first wanted rank of a row of `len` items, and how many of them it has.
     #[inline(always)]
-    pub(super) fn ranks_of(self, len: usize) -> (usize, usize) {
+    pub(in crate::device) fn ranks_of(self, len: usize) -> (usize, usize) {
         let first = self.first.min(len.saturating_sub(1));
         (first, self.len.min(len - first))
     }
 
     #[inline(always)]
-    pub(super) fn write(self, row: usize, column: usize, key: B, position: usize) {
+    pub(in crate::device) fn write(self, row: usize, column: usize, key: B, position: usize) {
         self.keys.write(row * self.len + column, key);
         if !self.indices.is_empty() {
             self.indices.write(row * self.len + column, position);
@@ -40,7 +40,7 @@ impl<B: Bits> Outputs<B> {
     }
 
     #[inline(always)]
-    pub(super) fn pad(self, row: usize, column: usize) {
+    pub(in crate::device) fn pad(self, row: usize, column: usize) {
         if self.pads {
             self.write(row, column, B::ZERO, usize::MAX);
         }

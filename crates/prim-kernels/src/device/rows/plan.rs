@@ -54,7 +54,7 @@ pub(super) struct Share {
 
 impl Plan {
     /// The plan of a kernel with this `info`, for `segments` that have one size.
-    pub fn new(info: &KernelInfo, segments: Segments) -> Self {
+    pub fn new(info: &KernelInfo, segments: Segments, compute_units: usize) -> Self {
         let [tile_items, lanes, ..] = info.config.map(|word| (word as usize).max(1));
         let (row_len, threads) = (segments.size(), info.threads as usize);
         // Chunks of an odd number of vectors, or else of items, meet no bank conflicts.
@@ -62,11 +62,15 @@ impl Plan {
         let longest = tile_items / threads - usize::from(unit != lanes);
         let team = row_len.div_ceil(longest).min(threads).next_power_of_two();
         let chunk = longest.min((row_len.div_ceil(team * unit) | 1) * unit);
+        // A thread that takes whole rows takes no more than leave a tile for each compute unit.
+        let rows_each = (segments.count() / (compute_units * threads)).max(1);
+        let rows_per_tile =
+            if team == 1 { (tile_items / chunk).min(rows_each * threads) } else { threads / team };
         Self {
             row_len,
             rows: segments.count(),
             pieces: row_len.div_ceil(chunk * team),
-            rows_per_tile: if team == 1 { tile_items / chunk } else { threads / team } as u32,
+            rows_per_tile: rows_per_tile as u32,
             team_shift: team.ilog2(),
             chunk: chunk as u32,
             reciprocal: ((1 << u32::BITS) / row_len.max(2) as u64 + 1) as u32,

@@ -8,10 +8,11 @@ use super::keys::Samples;
 use super::launch::{Launch, Storage};
 use crate::config::ScanConfig;
 use crate::device::Visitor;
-use crate::device::prefix::{Prefix, TileScan};
+use crate::device::fold::Fold;
+use crate::device::prefix::{self, Prefix, TileScan};
 use crate::operator::Operator;
 use crate::source::Source;
-use simt::{Arena, Global, KernelInfo, Shared};
+use simt::{Arena, Global, KernelInfo, Shared, wave};
 
 /// The parameters of [`run`].
 #[derive(Clone, Copy)]
@@ -54,7 +55,14 @@ pub fn run<Op: Operator, const LANES: usize>(
     // Total it, and learn what came before it.
     let initial = params.exclusive.then_some(params.initial);
     let mut walk = Walk { operator, heads, initial, running: Op::FLOAT_ZERO };
+    // A sum of floats is bound by its instructions, and in long segments most waves have no head.
+    let is_headless = Op::FLOAT_ZERO.is_some() && !wave::any(heads != 0);
     match Op::FLOAT_ZERO {
+        Some(_) if is_headless => {
+            let mut fold = Fold { operator, total: Op::FLOAT_ZERO };
+            tile.chunk.visit_in_a_loop(&mut fold);
+            walk.running = fold.total;
+        }
         Some(_) => tile.chunk.visit_in_a_loop(&mut walk),
         None => launch.visit(tile, &mut walk),
     }
@@ -78,6 +86,11 @@ pub fn run<Op: Operator, const LANES: usize>(
     // Two loops that each know their kind are shorter than one that asks at every item. Unrolled, a sum
     // of floats would spill.
     match initial {
+        _ if is_headless => {
+            let (exclusive, results) = (params.exclusive, storage.results.items);
+            let mut plain = prefix::Rescan::new(prefix, None, exclusive, results, tile_start);
+            tile.chunk.visit_in_a_loop(&mut plain);
+        }
         _ if Op::FLOAT_ZERO.is_some() => tile.chunk.visit_in_a_loop(&mut rescan(initial)),
         Some(initial) => launch.visit(tile, &mut rescan(Some(initial))),
         None => launch.visit(tile, &mut rescan(None)),

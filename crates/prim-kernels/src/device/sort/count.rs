@@ -1,12 +1,12 @@
 //! The radix sort's first launch: one read of the keys that prepares every pass.
 
+use super::plan::Variety;
 use super::state::flags;
 use super::{Job, Span, State, TileSpan};
 use crate::bits::Bits;
 use crate::block::{self, BinTable, DIGIT_BITS, DIGITS};
 use crate::config::DigitCountConfig;
-use crate::device::histogram::Each;
-use crate::device::{Length, sweep_share};
+use crate::device::{Length, Visitor, sweep_share};
 use crate::order::KeyOrder;
 use core::ops::Range;
 use simt::{Arena, Global, KernelInfo};
@@ -38,7 +38,7 @@ pub const fn info<O: KeyOrder>(config: DigitCountConfig) -> KernelInfo {
 
 struct Storage {
     table: BinTable,
-    varying: block::Reduce<u64>,
+    variety: block::Reduce<Variety>,
 }
 
 impl Storage {
@@ -46,7 +46,45 @@ impl Storage {
     const fn new(arena: &mut Arena, config: DigitCountConfig) -> Self {
         Self {
             table: BinTable::new(arena, config.counters),
-            varying: block::Reduce::new(arena, config.threads),
+            variety: block::Reduce::new(arena, config.threads),
+        }
+    }
+}
+
+/// Counts one thread's keys, and notes their [`Variety`].
+struct Counter<O: KeyOrder> {
+    keys: Global<O::Bits>,
+    order: O,
+    table: BinTable,
+    /// These two leave the bits that count.
+    shift: u32,
+    counted: O::Bits,
+    reference: O::Bits,
+    varying: O::Bits,
+    untied: O::Bits,
+    descends: bool,
+}
+
+impl<O: KeyOrder> Visitor<O::Bits> for Counter<O> {
+    #[inline(always)]
+    fn visit<const N: usize>(&mut self, items: [O::Bits; N], first: usize) {
+        let Self { order, shift, counted, .. } = *self;
+        let rank = |item| order.key(item) >> shift & counted;
+        let mut before = O::Bits::ZERO;
+        if !self.descends {
+            before = rank(self.keys.read(first.saturating_sub(1)));
+        }
+        for at in 0..N {
+            let difference = order.key(items[at]) ^ self.reference;
+            (self.descends, before) = (self.descends | (rank(items[at]) < before), rank(items[at]));
+            self.varying = self.varying | difference;
+            // A key of one digit has no other to skip.
+            let ties = if O::Bits::BITS > DIGIT_BITS { difference >> 1 } else { O::Bits::ZERO };
+            self.untied = self.untied | (difference ^ ties);
+            for pass in 0..O::Bits::BITS / DIGIT_BITS {
+                let digit = (rank(items[at]) >> (pass * DIGIT_BITS)).into() as u8;
+                self.table.count(pass * DIGITS as u32 + u32::from(digit));
+            }
         }
     }
 }
@@ -71,7 +109,9 @@ pub fn run<O: KeyOrder, const LANES: usize, const VECTORS: usize>(
     if tile >= end {
         return;
     }
-    let (mut owner, mut varying) = (scope.owner(tile), O::Bits::ZERO);
+    // Only the whole input, as it came, is checked for being in order.
+    let descends = !scope.is_whole() || is_partitioned;
+    let (mut owner, mut variety) = (scope.owner(tile), Variety { varying: 0, untied: 0, descends });
     while tile < end {
         let (mut whole, mut part, mut team) = (keys, keys, (block, blocks));
         if scope.is_whole() {
@@ -83,23 +123,24 @@ pub fn run<O: KeyOrder, const LANES: usize, const VECTORS: usize>(
             tile += listed;
         }
 
-        let digits = O::Bits::BITS / DIGIT_BITS;
-        let bins = digits as usize * DIGITS;
+        let bins = (O::Bits::BITS / DIGIT_BITS) as usize * DIGITS;
         // More copies of the bins are only worth clearing and adding up for more keys.
         let table = storage.table.with_bins(bins, part.len() >> team.1.ilog2() >> bins.ilog2());
         table.clear();
-        let reference = order.key(whole.read(0));
-        let counted = O::Bits::truncate(job.counted_bits(u64::MAX));
-        let mut count = Each(|item| {
-            let key = order.key(item);
-            varying = varying | (key ^ reference);
-            let key = key >> (job.begin_bit % O::Bits::BITS) & counted;
-            for pass in 0..digits {
-                let digit = (key >> (pass * DIGIT_BITS)).into() as u8;
-                table.count(pass * DIGITS as u32 + u32::from(digit));
-            }
-        });
-        sweep_share::<_, _, LANES, VECTORS>(part, team.0, team.1, &mut count);
+        let mut counter = Counter {
+            keys,
+            order,
+            table,
+            shift: job.begin_bit % O::Bits::BITS,
+            counted: O::Bits::truncate(job.counted_bits(u64::MAX)),
+            reference: order.key(whole.read(0)),
+            varying: O::Bits::truncate(variety.varying),
+            untied: O::Bits::truncate(variety.untied),
+            descends: variety.descends,
+        };
+        sweep_share::<_, _, LANES, VECTORS>(part, team.0, team.1, &mut counter);
+        let Counter { varying, untied, descends, .. } = counter;
+        variety = Variety { varying: varying.into(), untied: untied.into(), descends };
 
         let histograms = scope.histograms(owner);
         table.for_each_count(|bin, count| {
@@ -110,9 +151,9 @@ pub fn run<O: KeyOrder, const LANES: usize, const VECTORS: usize>(
         simt::barrier();
         owner += 1;
     }
-    let varying = storage.varying.reduce(varying.into(), |a, b| a | b);
+    let variety = storage.variety.reduce(variety, Variety::join);
     if simt::thread_index() == 0 {
-        state.add_varying(varying);
+        state.add_variety(variety);
     }
 }
 

@@ -10,6 +10,7 @@
 
 pub mod buckets;
 pub mod classify;
+mod copy;
 pub mod count;
 mod digit_look_back;
 pub mod local;

@@ -32,6 +32,29 @@ pub struct Buffers<T> {
     pub spare: Global<T>,
 }
 
+/// How some keys differ from one of them.
+#[derive(Clone, Copy)]
+pub(super) struct Variety {
+    /// The bits in which any does.
+    pub(super) varying: u64,
+    /// The bits that do not always differ just when the next higher one does. The others, such as
+    /// the copies of a small number's sign, decide nothing.
+    pub(super) untied: u64,
+    /// Whether some key belongs before the one before it.
+    pub(super) descends: bool,
+}
+
+impl Variety {
+    #[inline(always)]
+    pub(super) fn join(self, other: Self) -> Self {
+        Self {
+            varying: self.varying | other.varying,
+            untied: self.untied | other.untied,
+            descends: self.descends | other.descends,
+        }
+    }
+}
+
 /// One running pass's place among those that run.
 #[derive(Clone, Copy)]
 pub(super) struct Step {
@@ -89,25 +112,26 @@ impl Job {
     pub(super) fn step_in_target(
         self,
         pass: u32,
-        varying: u64,
+        variety: Variety,
         is_elsewhere: bool,
     ) -> Option<Step> {
         let job = Self { in_place: true, fills_target: is_elsewhere, ..self };
-        job.step(pass, varying).map(|step| Step { is_first: false, ..step })
+        job.step(pass, variety).map(|step| Step { is_first: false, ..step })
     }
 
-    /// What `pass` does, given the bits in which keys differ; `None` if nothing.
+    /// What `pass` does, given how the keys differ; `None` if nothing.
     #[inline(always)]
-    pub(super) fn step(self, pass: u32, varying: u64) -> Option<Step> {
+    pub(super) fn step(self, pass: u32, Variety { varying, untied, .. }: Variety) -> Option<Step> {
         // Bit 0 of each byte says whether that pass runs.
         const PASSES: u64 = u64::from_le_bytes([1; 8]);
-        let mut running = self.counted_bits(varying);
-        for shift in [4, 2, 1] {
-            running |= running >> shift;
-        }
+        let highest = 1 << self.end_bit.saturating_sub(1);
+        let mut running = self.counted_bits(varying & (untied | highest));
+        running |= running >> 4;
+        running |= running >> 2;
+        running |= running >> 1;
         running &= PASSES;
 
-        // A pass over a constant digit is a copy: run one if the items would end in the wrong place.
+        // A pass over any other digit does no harm: run one if the items would end in the wrong place.
         running |= u64::from(self.fills_target && running == 0);
         if self.in_place && running.count_ones() % 2 == 1 {
             let idle = PASSES & !running;

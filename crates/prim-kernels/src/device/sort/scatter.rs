@@ -1,6 +1,7 @@
 //! One pass of the sort: each block orders a tile by one digit in workgroup memory, learns where
 //! each digit's run belongs, and writes the runs out.
 
+use super::copy::copy;
 use super::digit_look_back::{Destinations, DigitLookBack};
 use super::origins::Origins;
 use super::plan::Step;
@@ -171,11 +172,19 @@ pub fn run<O: KeyOrder, V: Value, const ITEMS: usize, const WINDOW: usize>(
     let Params { state, job, pass, .. } = *params;
     let storage = Storage::<O::Bits, V>::new(&mut Arena::new(), config, Proof::of::<O, V>(config));
     let scope = || state.scope(params.length.resolve(params.keys.source.len()));
-    let varying = state.varying();
+    let variety = state.variety();
+    if !variety.descends {
+        // A zero that is hidden keeps this rare case's values apart from the others'.
+        let len = params.length.resolve(params.keys.source.len() + simt::opaque(0) as usize);
+        if pass == 0 && state.scope(len).tiles != 0 {
+            copy(params.keys, params.values, params.widened, len);
+        }
+        return;
+    }
     let is_needed = simt::block_index() < scope().tiles as usize;
     let step = match state.flags() & flags::PARTITIONED {
-        0 => job.step(pass, varying),
-        _ => job.step_in_target(pass, varying, !params.widened.is_empty()),
+        0 => job.step(pass, variety),
+        _ => job.step_in_target(pass, variety, !params.widened.is_empty()),
     };
     let Some(step) = step.filter(|_| is_needed) else { return };
 
@@ -201,7 +210,13 @@ pub fn run<O: KeyOrder, V: Value, const ITEMS: usize, const WINDOW: usize>(
         if !storage.claim.read(0).exists {
             return;
         }
-        move_tile::<O, V, ITEMS, WINDOW>(params, config, storage, step, job.covers(varying));
+        move_tile::<O, V, ITEMS, WINDOW>(
+            params,
+            config,
+            storage,
+            step,
+            job.covers(variety.varying),
+        );
         // With a block for each tile, no other is worth asking for.
         if simt::grid_blocks() >= scope().tiles as usize {
             return;

@@ -1,5 +1,6 @@
 //! What the launches of one sort share: flags, histograms, and lists of the work that is left.
 
+use super::plan::Variety;
 use crate::block::DIGITS;
 use crate::device::segmented::partition_point;
 use simt::{Global, wave};
@@ -102,13 +103,13 @@ pub mod flags {
     pub const PARTITIONED: u64 = 1 << 3;
     /// Each bucket but the first and the last has only one key.
     pub const EXACT: u64 = 1 << 4;
-    /// The sample crowds into few buckets, but was in order.
+    /// The buckets do not suit the sample, but it was in order.
     pub const UNEVEN: u64 = 1 << 5;
     pub const SAMPLE_IN_ORDER: u64 = 1 << 6;
-    /// Some bucket was left to the passes over bytes.
-    pub const LONG_BUCKET: u64 = 1 << 8;
     /// Some key belongs before the one before it.
     pub const OUT_OF_ORDER: u64 = 1 << 7;
+    /// Some bucket was left to the passes over bytes.
+    pub const LONG_BUCKET: u64 = 1 << 8;
 
     /// Once the keys have been counted.
     #[inline(always)]
@@ -122,7 +123,9 @@ const VARYING: usize = 16;
 const FLAGS: usize = 17;
 /// The number of long spans, above that of their tiles, so that one atomic takes both.
 const LONG_SPANS: usize = 18;
-const SPAN_LISTS: usize = 19;
+const UNTIED: usize = 19;
+const DESCENDS: usize = 20;
+const SPAN_LISTS: usize = 21;
 const HEADER_WORDS: usize = 32;
 
 /// The scratch of one sort.
@@ -189,15 +192,18 @@ impl State {
         }
     }
 
-    /// The bits in which any two keys of a span differ.
+    /// How the keys within each span differ.
     #[inline(always)]
-    pub(super) fn varying(self) -> u64 {
-        self.summary.read(VARYING)
+    pub(super) fn variety(self) -> Variety {
+        let word = |at| self.summary.read(at);
+        Variety { varying: word(VARYING), untied: word(UNTIED), descends: word(DESCENDS) != 0 }
     }
 
     #[inline(always)]
-    pub(super) fn add_varying(self, bits: u64) {
-        self.summary.fetch_or(VARYING, bits);
+    pub(super) fn add_variety(self, Variety { varying, untied, descends }: Variety) {
+        self.summary.fetch_or(VARYING, varying);
+        self.summary.fetch_or(UNTIED, untied);
+        self.summary.fetch_or(DESCENDS, descends.into());
     }
 
     /// The next tile of `pass`. A block that waits for earlier tiles thus waits for running blocks.

@@ -131,8 +131,10 @@ pub fn run<B: Bits, const ITEMS: usize>(params: &Params<B>, config: SearchConfig
     }
     storage.make_table(context, is_exact);
 
-    let bucket = |at: usize| map.bucket(sorted.read(at), |cell| storage.cells.read(cell));
-    let is_even = is_exact || !storage.is_crowded(params, len, count, bucket);
+    let bucket = |item: B| map.bucket(item, |cell| storage.cells.read(cell));
+    let is_even = is_exact
+        || !storage.are_clumped(context, len, bucket)
+            && !storage.is_crowded(params, len, count, |at| bucket(sorted.read(at)));
     for_each_index(1, |_| context.levels().write(0, levels));
     let if_so = |is_so: bool, flag: u64| if is_so { flag } else { 0 };
     raise(
@@ -180,6 +182,18 @@ impl<B: Bits> Storage<B> {
         let (_, moved) = self.scan.sum(has_moved);
         let varying = self.varying.scan(varying.into(), |a, b| a | b).total;
         (self.sorted.slice(0, count as usize), moved == 0, varying)
+    }
+
+    /// Whether nearly every key shares its `bucket` with the next, as in input that is reversed or
+    /// almost in order. A wave's lanes would then take turns at each atomic. Has barriers.
+    #[inline(always)]
+    fn are_clumped(self, context: &Context<B>, len: usize, bucket: impl Fn(B) -> u32) -> bool {
+        let threads = simt::block_threads();
+        let first = sampled(simt::thread_index(), (len - 1) / threads);
+        let is_alike = bucket(context.keys.read(first)) == bucket(context.keys.read(first + 1));
+        let (_, alike) = self.scan.sum(is_alike.into());
+        simt::barrier();
+        alike as usize > threads - threads / 16
     }
 
     /// Whether too many of `count` sorted samples share their `class` with one so far on that, among

@@ -10,6 +10,7 @@ use crate::bits::Bits;
 use crate::block::{self, Bucket, DIGIT_BITS, RadixRank, for_each_index};
 use crate::config::SortConfig;
 use crate::device::sort::Buffers;
+use crate::device::sort::copy::copy;
 use crate::device::sort::digit_look_back::{Destinations, DigitLookBack};
 use crate::device::sort::scatter::Value;
 use crate::device::sort::state::flags;
@@ -92,9 +93,10 @@ pub fn run<B: Bits, V: Value, const ITEMS: usize, const WINDOW: usize>(
         return;
     }
     if flags::are_in_order(known) {
-        return if params.pass == 0 {
-            copy(params)
-        };
+        if params.pass == 0 {
+            copy(params.keys, params.values, params.widened, context.len());
+        }
+        return;
     }
     map::load_table(context.table(), storage.table);
     for_each_index(1, |_| storage.map.write(0, context.map()));
@@ -114,39 +116,6 @@ pub fn run<B: Bits, V: Value, const ITEMS: usize, const WINDOW: usize>(
         }
         pass.move_tile::<WINDOW>(config);
         simt::barrier();
-    }
-}
-
-/// All there is to do for input that is in order.
-#[inline(always)]
-fn copy<B: Bits, V: Value>(params: &Params<B, V>) {
-    /// Loads that a thread has in flight.
-    const BATCH: usize = 8;
-    #[inline(always)]
-    fn fill<T: Copy>(target: Global<T>, len: usize, item: impl Fn(usize) -> T) {
-        let stride = simt::grid_blocks() * simt::block_threads();
-        let mut first = simt::block_index() * simt::block_threads() + simt::thread_index();
-        while first < len {
-            let batch: [T; BATCH] =
-                core::array::from_fn(|step| item((first + step * stride).min(len - 1)));
-            for step in 0..BATCH {
-                if first + step * stride < len {
-                    target.write(first + step * stride, batch[step]);
-                }
-            }
-            first += BATCH * stride;
-        }
-    }
-    let (Params { keys, values, widened, .. }, len) = (*params, params.context.len());
-    if keys.source.as_ptr() != keys.target.as_ptr() {
-        fill(keys.target, len, |at| keys.source.read(at));
-    }
-    if !widened.is_empty() {
-        fill(widened, len, |at| at as u64);
-    } else if size_of::<V>() != 0 && values.source.as_ptr() != values.target.as_ptr() {
-        fill(values.target, len, |at| {
-            if values.source.is_empty() { V::position(at) } else { values.source.read(at) }
-        });
     }
 }
 

@@ -1,7 +1,7 @@
 //! The launches of a radix select.
 
-use super::Kernel;
-use super::histogram::counting_blocks;
+use crate::gpu::histogram::counting_blocks;
+use crate::gpu::{self, Kernel};
 use crate::io::Io;
 use crate::scratch::{Layout, Lease, Part};
 use crate::{Call, Element, Index, Result};
@@ -16,12 +16,11 @@ use simt::Global;
 /// The kernels and scratch of a radix select in each of some equal rows.
 pub(super) struct Select<'a, B> {
     queue: &'a Queue,
-    length: Length,
     counter: Kernel<count::Params<B>>,
     splitter: Kernel<split::Params<B>>,
     rows: usize,
     row_len: usize,
-    /// Each row's counts, pivots and board, and then one word more. They are cleared at once.
+    /// Each row's counts, pivots and board, and then a [`Verdict`]. They are cleared at once.
     zeros: Part<u64>,
 }
 
@@ -34,32 +33,41 @@ impl<'a, B: HasNth> Select<'a, B> {
         rows: usize,
         row_len: usize,
     ) -> Result<Self> {
-        let (queue, length) = (call.queue, super::length(call)?);
+        let queue = call.queue;
         let counter = Kernel::load(queue.device(), B::NTH_COUNT)?;
         let splitter = Kernel::load(queue.device(), B::NTH_SPLIT)?;
-        let zeros = layout
-            .add(rows * (Self::board_start() + split::board_words(splitter.tiles(row_len))) + 1);
-        Ok(Self { queue, length, counter, splitter, rows, row_len, zeros })
+        let zeros = layout.add(
+            rows * (Self::board_start() + split::board_words(splitter.tiles(row_len)))
+                + Verdict::WORDS,
+        );
+        Ok(Self { queue, counter, splitter, rows, row_len, zeros })
     }
 
     fn board_start() -> usize {
         (nth::passes::<B>() * (DIGITS + PIVOT_WORDS) + PIVOT_WORDS).next_multiple_of(32)
     }
 
+    /// The first step.
+    pub(super) fn clear(&self, lease: &mut Lease<'_>) -> Result<Verdict> {
+        lease.zero(self.zeros)?;
+        let words = lease.global(self.zeros);
+        Ok(Verdict(words.skip(words.len() - Verdict::WORDS)))
+    }
+
     /// Splits each row around the last of its first `wanted` keys, and writes the part of the result
-    /// that `outputs` names. Returns the word that says how many of those the first row has.
+    /// that `outputs` names.
     pub(super) fn launch(
         &self,
-        lease: &mut Lease<'_>,
-        keys: Global<B>,
+        lease: &Lease<'_>,
+        (keys, length): (Global<B>, Length),
         wanted: usize,
         outputs: Outputs<B>,
         order: NumberOrder<B>,
-    ) -> Result<Global<u64>> {
-        let Self { queue, length, rows, row_len, .. } = *self;
-        lease.zero(self.zeros)?;
+    ) -> Result<()> {
+        let Self { queue, rows, row_len, .. } = *self;
         let (words, passes) = (lease.global(self.zeros), nth::passes::<B>());
-        let (taken, row_words) = (words.skip(words.len() - 1), (words.len() - 1) / rows);
+        let all_rows = words.len() - Verdict::WORDS;
+        let (taken, row_words) = (Verdict(words.skip(all_rows)).taken(), all_rows / rows);
         let batch =
             |blocks: usize| Batch { keys, length, row_len, row_blocks: blocks as u32, row_words };
         let pivots = |pass: usize| words.skip(passes * DIGITS + pass * PIVOT_WORDS);
@@ -74,15 +82,39 @@ impl<'a, B: HasNth> Select<'a, B> {
             // SAFETY: the counts and the first pivot are zero, and each pass writes the next pivot.
             unsafe { self.counter.launch(queue, rows * blocks, &params) }?;
         }
-        let (tiles, Outputs { first, len, keys: target, indices: origins, .. }) =
-            (self.splitter.tiles(row_len), outputs);
-        let (batch, pivot, window) = (batch(tiles), pivots(passes), [first, len]);
-        let params =
-            split::Params { batch, pivot, window, target, origins, taken, wanted, board, order };
-        // SAFETY: the keys are apart from the outputs, which have a window for each row. The grid and
-        // the boards cover every tile, and the passes posted nothing.
-        unsafe { self.splitter.launch(queue, rows * tiles, &params) }?;
-        Ok(taken)
+        let blocks =
+            self.splitter.tiles(row_len).min(self.splitter.resident_blocks().div_ceil(rows));
+        let (batch, pivot) = (batch(blocks), pivots(passes));
+        let params = split::Params { batch, pivot, outputs, taken, wanted, board, order };
+        // SAFETY: the keys are apart from the outputs, which have a window for each row. The boards
+        // cover every tile, and the passes posted nothing.
+        unsafe { self.splitter.launch(queue, rows * blocks, &params) }
+    }
+}
+
+/// Two lengths on the device, which start as zero.
+#[derive(Clone, Copy)]
+pub(super) struct Verdict(pub(super) Global<u64>);
+
+impl Verdict {
+    const WORDS: usize = 2;
+
+    /// How many keys were written, to be sorted next.
+    pub(super) fn taken(self) -> Global<u64> {
+        self.0.slice(0, 1)
+    }
+
+    /// How many keys a sieve has left for the select to read.
+    pub(super) fn unsieved(self) -> Global<u64> {
+        self.0.skip(1)
+    }
+
+    /// The call that covers the keys that were taken, with scratch from the verdict's own `lease`.
+    pub(super) fn call<'a>(self, lease: &'a mut Lease<'_>, scratch: Part<u8>) -> Result<Call<'a>> {
+        let queue = lease.queue;
+        // SAFETY: this word of the lease is apart from the scratch, and lasts as long.
+        let taken = unsafe { offload::Slice::from_raw_parts(queue, self.taken().as_ptr(), 1) };
+        Ok(Call::on(queue).len(taken).scratch(lease.bytes(scratch)?))
     }
 }
 
@@ -95,7 +127,7 @@ pub(crate) fn radix_select<K: Element, I: Index>(
     order: NumberOrder<K::Bits>,
     sort: impl Fn(Call<'_>, SliceMut<'_, K>, Option<SliceMut<'_, I>>) -> Result<()>,
 ) -> Result<()> {
-    let queue = call.queue;
+    let (queue, length) = (call.queue, gpu::length(&call)?);
     let (source, mut output) = match keys {
         Io::Apart(source, output) => (Some(queue.global(source)?), output),
         Io::InPlace(keys) => (None, keys),
@@ -121,9 +153,7 @@ pub(crate) fn radix_select<K: Element, I: Index>(
     let keys = source.unwrap_or(lease.global(originals)).cast();
     let outputs =
         Outputs { first: 0, len: target.len(), keys: target, indices: origins, pads: false };
-    let taken = select.launch(&mut lease, keys, wanted, outputs, order)?;
-
-    // SAFETY: this word of the lease is apart from the sort's scratch, and lasts as long.
-    let taken = unsafe { offload::Slice::from_raw_parts(queue, taken.as_ptr(), 1) };
-    sort_front(Call::on(queue).len(taken).scratch(lease.bytes(sort_scratch)?), &mut output)
+    let verdict = select.clear(&mut lease)?;
+    select.launch(&lease, (keys, length), wanted, outputs, order)?;
+    sort_front(verdict.call(&mut lease, sort_scratch)?, &mut output)
 }
