@@ -173,16 +173,19 @@ mod tests {
         let algorithms = BTreeSet::from_iter(spaces.iter().map(|space| &space.algorithm));
         assert_eq!(algorithms, templates.algorithms().iter().collect());
 
+        let mut missing = Vec::new();
         for space in spaces {
             let kernels = Kernels::default();
-            Course::new(&queue, &space.workloads, 256)?
+            // Long enough that a sort does not fit one block.
+            Course::new(&queue, &space.workloads, 1 << 13)?
                 .check(&kernels, &space.kernels)
                 .context(space.to_string())?;
             let declared = space.kernels.iter().chain(&space.needs).map(|name| name.to_string());
             let (declared, asked) = (BTreeSet::from_iter(declared), kernels.asked.take());
-            assert!(asked.is_subset(&declared), "{space} loads {asked:?}");
+            missing.extend(asked.difference(&declared).map(|name| format!("{space} loads {name}")));
             templates.check(&space.algorithm, &space.grid.candidates(None, 1)[0])?;
         }
+        assert_eq!(missing, [""; 0]);
         Ok(())
     }
 }
