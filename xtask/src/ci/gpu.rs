@@ -5,11 +5,7 @@ use crate::kernels::{Kernels, builder};
 use crate::simulate::Simulate;
 use anyhow::{Context, Result};
 use clap::Parser;
-use std::ffi::OsString;
 use xshell::{Shell, cmd};
-
-/// NVIDIA, and AMD at both wave widths.
-const TARGETS: &str = "sm_90,gfx942,gfx1100";
 
 /// Every crate that is compiled for GPUs.
 const KERNEL_CRATES: [&str; 7] = [
@@ -41,11 +37,22 @@ pub(super) fn clippy(sh: &Shell) -> Result<()> {
 
 pub(super) fn kernels(sh: &Shell) -> Result<()> {
     setup::rust_src(sh)?;
-    let common = ["kernels", "--no-ptxas", "--arch", TARGETS].map(OsString::from);
-    let build = |more: &[OsString]| Kernels::try_parse_from([&common[..], more].concat())?.run();
-    build(&["--deny-stack".into()])?;
-    build(&["--dnn".into(), "--deny-stack".into()])?;
-    build(&["--crate".into(), crate::workspace_root().join("crates/examples").into()])
+    build(&["--arch=sm_90", "--deny-stack"])?;
+    build(&["--arch=sm_90,gfx942", "--dnn", "--deny-stack"])?;
+    let examples = crate::workspace_root().join("crates/examples");
+    build(&["--arch=sm_90,gfx942", "--crate", &examples.to_string_lossy()])
+}
+
+pub(super) fn amd_kernels(sh: &Shell) -> Result<()> {
+    setup::rust_src(sh)?;
+    build(&["--arch=gfx942", "--deny-stack"])?;
+    // Every algorithm for the narrower waves too, at one width of item.
+    build(&["--arch=gfx1100", "--deny-stack", "--filter=_32,_u32,_f32"])?;
+    build(&["--arch=gfx1100", "--dnn", "--deny-stack"])
+}
+
+fn build(arguments: &[&str]) -> Result<()> {
+    Kernels::try_parse_from([&["kernels", "--no-ptxas"], arguments].concat())?.run()
 }
 
 /// Only ptxas sees spills.

@@ -1,7 +1,7 @@
 use crate::{prim, refuses, rows};
 
-fn passes(device: &str) {
-    let rows = rows(prim("check --device").arg(device));
+fn passes(device: &str, types: &str) {
+    let rows = rows(prim("check --device").args([device, "--filter", &format!(" ({types})")]));
     let names: Vec<_> = rows.iter().map(|row| &row["name"]).collect();
     assert_eq!(
         names,
@@ -32,22 +32,23 @@ fn passes(device: &str) {
             "batched copy"
         ]
     );
-    assert!(rows.iter().all(|row| row["cases"].as_u64() > Some(100)), "{rows:?}");
+    assert!(rows.iter().all(|row| row["cases"].as_u64() > Some(50)), "{rows:?}");
 }
 
 #[test]
 fn passes_on_the_cpu() {
-    passes("cpu");
+    passes("cpu", ".");
 }
 
+// Integers of one width share their kernels, so each of those runs at both wave widths.
 #[test]
 fn passes_on_sim32() {
-    passes("sim32");
+    passes("sim32", "u8|i16|u32|i64|f16|f32");
 }
 
 #[test]
 fn passes_on_sim64() {
-    passes("sim64");
+    passes("sim64", "i8|u16|i32|u64|bf16|f64");
 }
 
 #[test]
