@@ -7,6 +7,8 @@ use xshell::{Shell, cmd};
 /// One choice of packages and features for every step, so that they share compiled dependencies.
 const EVERYTHING: [&str; 3] = ["--workspace", "--all-features", "--locked"];
 const IMAGE_TESTS: &str = "package(xtask) and test(/^registry::/)";
+/// Unoptimised, it takes many minutes.
+const RELEASE_TEST: &str = "test(a_hundred_million_items)";
 
 pub(super) fn fmt(sh: &Shell) -> Result<()> {
     Ok(cmd!(sh, "cargo fmt --all --check").run()?)
@@ -29,7 +31,10 @@ pub(super) fn test(sh: &Shell) -> Result<()> {
 }
 
 pub(super) fn ignored_tests(sh: &Shell) -> Result<()> {
-    nextest(sh, &["--run-ignored=only", &format!("--filterset=not ({IMAGE_TESTS})")])
+    nextest(
+        sh,
+        &["--run-ignored=only", &format!("--filterset=not ({IMAGE_TESTS} or {RELEASE_TEST})")],
+    )
 }
 
 pub(super) fn images(sh: &Shell) -> Result<()> {

@@ -5,7 +5,7 @@ use crate::operator::Operator;
 use simt::{Arena, KernelInfo, target};
 
 config! {
-    /// The shape of a kernel that [sweeps](crate::device::sweep) its input.
+    /// The shape of a kernel that [sweeps](crate::device::sweep()) its input.
     SweepConfig {
         /// Threads per block.
         threads,

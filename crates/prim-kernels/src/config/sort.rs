@@ -47,7 +47,12 @@ const fn unmeasured(key_bytes: usize, value_bytes: usize) -> SortConfig {
         if value_bytes == 0 { key_bytes } else { key_bytes.next_multiple_of(4) + value_bytes };
     let default = SortConfig {
         threads: 256,
-        items: if bytes <= 8 { 16 } else { 8 },
+        items: match (key_bytes, value_bytes) {
+            // Half floats in longer tiles overflow gfx942's scalar registers.
+            (2, 4) => 12,
+            _ if bytes <= 8 => 16,
+            _ => 8,
+        },
         min_blocks: 0,
         window: 4,
         prefetch_tiles: 0,

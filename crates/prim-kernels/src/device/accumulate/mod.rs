@@ -2,7 +2,7 @@
 //!
 //! Everything is done by two atomics on integers, maximum and sum, whose results do not depend on
 //! their order. A float sum takes two passes: the first finds each bin's greatest exponent, and the
-//! second adds in [fixed point](fixed_point) below it. [`finish`] then updates the target.
+//! second adds in fixed point below it. [`finish`] then updates the target.
 
 pub mod finish;
 mod fixed_point;

@@ -2,7 +2,7 @@
 //!
 //! Where columns are plentiful, each has a thread and one launch does it. Otherwise each leaf has a
 //! thread: a launch totals the leaves, one for each level scans those totals in groups, and the last
-//! scans the leaves. Both ways make the same additions, as a [`Prefix`] describes them.
+//! scans the leaves. Both ways make the same additions, as a `Prefix` describes them.
 
 use super::{Axis, Part, for_each_row, in_short_batches};
 use crate::config::AxisConfig;

@@ -2,7 +2,7 @@
 //! memory there is, and what does not fit even there goes through a cache.
 
 use super::cache::BinCache;
-use super::{Counting, EachBin, Inspection, Limits, by_value, in_table};
+use super::{Clearing, Counting, EachBin, Inspection, Limits, by_value, in_table};
 use crate::binning::{AnyBins, Binning};
 use crate::bits::Bits;
 use crate::config::HistogramConfig;
@@ -34,6 +34,9 @@ pub fn run<B: Bits, const LANES: usize, const VECTORS: usize>(
     if !Limits::of::<B>(config).fits(params.counts.len()) {
         return through_cache::<B, LANES>(params, binning, config);
     }
+    // Once for all the loops, so that no path leads from one's counting to another's signal.
+    params.clearing.ensure(1, |_| params.counts);
+    let params = &Counting { clearing: Clearing::Done, ..*params };
     // A loop for each kind of bins, so that no sample has to ask which it is.
     macro_rules! by_kind {
         ($($kind:pat),*) => {

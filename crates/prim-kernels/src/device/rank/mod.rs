@@ -1,7 +1,7 @@
 //! The items of given ranks in each row, without sorting the row.
 //!
-//! A block first bounds a [range of entries](Bounds) that has the wanted ones and few others: from a
-//! [`sample`], which takes a small fraction of a read, or else by [narrowing](narrow) it a digit at
+//! A block first bounds a range of entries that has the wanted ones and few others: from a
+//! sample, which takes a small fraction of a read, or else by narrowing it a digit at
 //! a time. One read then collects those entries in workgroup memory, where they are sorted.
 //!
 //! Rows that are too long and too few for a block each go through the [`sieve`] first.

@@ -62,7 +62,7 @@ impl Plan {
         let samples = match is_spread {
             true => (len / SPARSITY).min(threads * SAMPLERS as u32 * BATCH),
             // So many take about as long as the entries that more of them would keep out.
-            false => 1 << ((len.ilog2() + 1) / 2),
+            false => 1 << len.ilog2().div_ceil(2),
         };
         let most = (len / threads).min(len / 6 / wanted);
         let draws = (samples / threads).max(BATCH).min(most);

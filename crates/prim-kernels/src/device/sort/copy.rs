@@ -17,18 +17,17 @@ pub(super) fn copy<K: Copy, V: Value>(
     const BATCH: usize = 8;
     #[inline(always)]
     fn fill<T: Copy>(target: Global<T>, len: usize, item: impl Fn(usize) -> T) {
-        let stride = simt::grid_blocks() * simt::block_threads();
-        let mut first = simt::block_index() * simt::block_threads()
-            + simt::opaque(simt::thread_index() as u32) as usize;
+        let (threads, thread) = (simt::block_threads(), simt::opaque(simt::thread_index() as u32));
+        let mut first = simt::block_index() * threads * BATCH + thread as usize;
         while first < len {
             let batch: [T; BATCH] =
-                core::array::from_fn(|step| item((first + step * stride).min(len - 1)));
+                core::array::from_fn(|step| item((first + step * threads).min(len - 1)));
             for step in 0..BATCH {
-                if first + step * stride < len {
-                    target.write(first + step * stride, batch[step]);
+                if first + step * threads < len {
+                    target.write(first + step * threads, batch[step]);
                 }
             }
-            first += BATCH * stride;
+            first += simt::grid_blocks() * threads * BATCH;
         }
     }
     if keys.source.as_ptr() != keys.target.as_ptr() {

@@ -1,7 +1,7 @@
 //! The sort in three passes: two order the items by a 16-bit bucket number, and the third sorts
 //! each bucket [in workgroup memory](super::local).
 //!
-//! 1. [`fit`] samples the keys, and fits to them a [map](map::BucketMap) that never decreases and
+//! 1. [`fit`] samples the keys, and fits to them a map that never decreases and
 //!    fills the buckets evenly.
 //! 2. [`count`] reads the keys for the histograms of the number's two digits.
 //! 3. [`partition`] moves the items, once for each digit, stably.
