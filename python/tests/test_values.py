@@ -66,9 +66,9 @@ def test_histogram(library: Library) -> None:
             counts, edges = ironstone.histogram(library.array(x), *arguments)
             library.check(edges, expected[1])
             # With 16 bits, NumPy's own estimate of a bin can be further off than it corrects.
-            library.check(
-                counts, np.histogram(x, expected[1])[0] if x.itemsize == 2 else expected[0]
-            )
+            if x.itemsize == 2:
+                expected = np.histogram(x.astype(np.float64), expected[1].astype(np.float64))
+            library.check(counts, expected[0])
 
 
 def test_histogram_with_weights_and_density(library: Library) -> None:

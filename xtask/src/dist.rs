@@ -44,7 +44,7 @@ impl Dist {
 }
 
 /// The product, without the workspace's own tools, mocks and checks.
-fn published_packages(sh: &Shell) -> Result<Vec<String>> {
+pub(crate) fn published_packages(sh: &Shell) -> Result<Vec<String>> {
     let metadata = cmd!(sh, "cargo metadata --no-deps --format-version=1").read()?;
     let metadata: Value = serde_json::from_str(&metadata)?;
     let packages = metadata["packages"].as_array().into_iter().flatten();

@@ -1,6 +1,7 @@
 //! The check of what `cargo package` makes, with nothing else of the repository in reach.
 
 use super::setup;
+use crate::dist::published_packages;
 use crate::kernels::target_folder;
 use anyhow::Result;
 use xshell::{Shell, cmd};
@@ -19,7 +20,8 @@ pub(super) fn check(sh: &Shell) -> Result<()> {
     let target = target_folder()?;
     let folder = &target.join("packaged");
     sh.remove_path(folder)?;
-    cmd!(sh, "cargo package -q --workspace --no-verify --allow-dirty --target-dir {folder}")
+    let packages = published_packages(sh)?.into_iter().map(|name| format!("--package={name}"));
+    cmd!(sh, "cargo package -q {packages...} --no-verify --allow-dirty --target-dir {folder}")
         .run()?;
     let copied = ["xtask/tests/consumer/.", "Cargo.lock", "rust-toolchain.toml", "rustfmt.toml"];
     cmd!(sh, "cp -R {copied...} {folder}").run()?;
