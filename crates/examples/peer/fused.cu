@@ -7,6 +7,7 @@
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
 #include <cub/device/device_select.cuh>
+#include <cuda/std/tuple>
 #include <thrust/iterator/transform_iterator.h>
 #include <thrust/iterator/zip_iterator.h>
 
@@ -23,7 +24,7 @@ struct Arguments {
 
 namespace {
 
-using Pair = thrust::tuple<float, float>;
+using Pair = cuda::std::tuple<float, float>;
 
 template <typename T> const T *input(const Arguments &a, int index) {
   return static_cast<const T *>(a.inputs[index]);
@@ -39,27 +40,27 @@ template <typename Second> auto columns(const Arguments &a) {
 
 struct Product {
   __host__ __device__ float operator()(Pair row) const {
-    return thrust::get<0>(row) * thrust::get<1>(row);
+    return cuda::std::get<0>(row) * cuda::std::get<1>(row);
   }
 };
 
 struct Kept {
   __host__ __device__ float operator()(Pair row) const {
-    return thrust::get<1>(row) < 0.5f ? thrust::get<0>(row) : 0.0f;
+    return cuda::std::get<1>(row) < 0.5f ? cuda::std::get<0>(row) : 0.0f;
   }
 };
 
 struct Passes {
   __host__ __device__ bool operator()(Pair row) const {
-    return thrust::get<0>(row) < 0.5f && thrust::get<1>(row) > 0.5f;
+    return cuda::std::get<0>(row) < 0.5f && cuda::std::get<1>(row) > 0.5f;
   }
 };
 
 struct TimesVector {
   const float *x;
 
-  __host__ __device__ float operator()(thrust::tuple<float, uint32_t> entry) const {
-    return thrust::get<0>(entry) * x[thrust::get<1>(entry)];
+  __host__ __device__ float operator()(cuda::std::tuple<float, uint32_t> entry) const {
+    return cuda::std::get<0>(entry) * x[cuda::std::get<1>(entry)];
   }
 };
 
