@@ -42,7 +42,13 @@ fn scope_text(lift: &Lift, scope: ScopeId, closures: &Closures) -> TokenStream {
     let (package, mut text) = (lift.package, TokenStream::new());
     let kept = || package.entries_of(scope).filter(|(id, _)| lift.kept.contains(id));
     for (_, entry) in kept().filter(|(_, entry)| !matches!(entry.item, Item::Macro(_))) {
-        text.extend(for_gpu(&entry.item));
+        let item = for_gpu(&entry.item);
+        // The macro also describes the fields, which the host compares as a pack loads.
+        text.extend(if is_plain(&entry.item) {
+            quote!(::prim_kernels::plain! { #item })
+        } else {
+            item
+        });
     }
     // The closures' types may be private to their module, so whatever names them goes there.
     if closures.sites.first().is_some_and(|site| package.module_of(site.scope) == scope) {
@@ -72,6 +78,11 @@ fn scope_text(lift: &Lift, scope: ScopeId, closures: &Closures) -> TokenStream {
         });
     }
     text
+}
+
+fn is_plain(item: &Item) -> bool {
+    let is_mark = |it: &syn::Attribute| it.path().to_token_stream().to_string() == "prim :: plain";
+    matches!(item, Item::Struct(it) if it.attrs.iter().any(is_mark))
 }
 
 /// An item without the attributes that serve the host, and with its functions always inlined, since

@@ -54,6 +54,22 @@ fn a_closure_brings_what_it_uses_from_any_module_and_nothing_else() {
     }
 }
 
+/// Outside the macro a struct has no description, and the host would refuse the pack.
+#[test]
+fn a_plain_struct_is_declared_by_the_same_macro_as_on_the_host() {
+    let main =
+        "prim::plain! { #[derive(Debug)] struct Span { first: u32 } struct Unused { x: u8 } }
+        fn main() { go(op!(|span: Span| -> u32 { span.first })); }";
+    let package = package(&[("src/main.rs", main)]);
+    let closures = Closures { sites: vec![&package.closures[0]], ..Closures::default() };
+    let text = String::from_iter(texts(&package, &closures).unwrap().0.split_whitespace());
+    assert!(
+        text.contains("::prim_kernels::plain!{#[derive(Debug)]structSpan{first:u32}}"),
+        "{text}"
+    );
+    assert!(!text.contains("Unused"), "{text}");
+}
+
 #[test]
 fn only_an_edit_to_what_a_closure_uses_changes_its_program() {
     let name = |items| plan(items, "half(x)").unwrap().name;

@@ -130,11 +130,11 @@ impl Reader<'_> {
         }
     }
 
-    /// The structs of a `plain!`, as it declares them for a GPU.
+    /// The structs of a `plain!`, one by one, each marked so that it can be put back in the macro.
     fn plain_structs(&mut self, body: TokenStream) {
         for item in syn::parse2::<syn::File>(body).map_or(Vec::new(), |file| file.items) {
             if let Item::Struct(it) = item {
-                let item = parse_quote!(#[derive(Clone, Copy)] #[repr(C)] #it);
+                let item = parse_quote!(#[prim::plain] #it);
                 self.add(name_of(&it.ident), Kind::Definition, item);
             }
         }
