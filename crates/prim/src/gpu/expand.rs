@@ -24,7 +24,7 @@ pub(crate) fn expand<C: Index>(
     let ends = layout.add(tiles);
     let Some(lease) = layout.lease(queue, call.scratch)? else { return Ok(()) };
     let writers = kernel.tiles(room + counts.len());
-    let writers = writers.min(OVERSUBSCRIPTION * kernel.sweep_blocks(usize::MAX));
+    let writers = writers.min(OVERSUBSCRIPTION * kernel.resident_blocks());
     let (counts, greatest_count, ends) = (Indices::new(counts), C::GREATEST, lease.global(ends));
     for (phase, blocks) in [(Phase::Sum, tiles), (Phase::Scan, 1), (Phase::Write, writers)] {
         let params =

@@ -45,7 +45,7 @@ pub(crate) fn bounds<C: HasOrder, A: Bits>(
         let staged = Kernel::load(device, C::STAGED_BOUNDS)?;
         if 2 * row_len >= staged.tile_items() {
             let tiles = needles.len() / row_len * staged.tiles(row_len);
-            (blocks, kernel) = (tiles.min(staged.sweep_blocks(usize::MAX)), staged);
+            (blocks, kernel) = (tiles.min(staged.resident_blocks()), staged);
         }
     }
     let Some(queue) = super::without_scratch(&call) else { return Ok(()) };

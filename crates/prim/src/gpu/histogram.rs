@@ -184,7 +184,7 @@ impl<B: Bits> Windows<'_, B> {
         };
 
         // Each window may end with a block that is not full, and all blocks should run at once.
-        let (capacity, resident) = (samples.len(), self.count.sweep_blocks(usize::MAX));
+        let (capacity, resident) = (samples.len(), self.count.resident_blocks());
         let full_blocks = resident.saturating_sub(windows).max(resident.div_ceil(2));
         let quota = capacity.div_ceil(full_blocks).max(window_bins / 2);
         let split = split::Params { samples, length, bins, counts, parts };
