@@ -43,11 +43,10 @@ fn scope_text(lift: &Lift, scope: ScopeId, closures: &Closures) -> TokenStream {
     let kept = || package.entries_of(scope).filter(|(id, _)| lift.kept.contains(id));
     for (_, entry) in kept().filter(|(_, entry)| !matches!(entry.item, Item::Macro(_))) {
         let item = for_gpu(&entry.item);
-        // The macro also describes the fields, which the host compares as a pack loads.
-        text.extend(if is_plain(&entry.item) {
-            quote!(::prim_kernels::plain! { #item })
-        } else {
-            item
+        text.extend(match entry.kind {
+            // The macro also describes the fields, which the host compares as a pack loads.
+            Kind::Plain => quote!(::prim_kernels::plain! { #item }),
+            _ => item,
         });
     }
     // The closures' types may be private to their module, so whatever names them goes there.
@@ -78,11 +77,6 @@ fn scope_text(lift: &Lift, scope: ScopeId, closures: &Closures) -> TokenStream {
         });
     }
     text
-}
-
-fn is_plain(item: &Item) -> bool {
-    let is_mark = |it: &syn::Attribute| it.path().to_token_stream().to_string() == "prim :: plain";
-    matches!(item, Item::Struct(it) if it.attrs.iter().any(is_mark))
 }
 
 /// An item without the attributes that serve the host, and with its functions always inlined, since

@@ -131,7 +131,9 @@ impl<'a> Lift<'a> {
                 format!("`{}` is recursive, and a GPU has no call stack: use a loop", entry.name);
             return Err(self.refuse(entry.scope, function.sig.ident.span().start().line, reason));
         }
-        if !self.kept.insert(id) || !matches!(entry.kind, Kind::Definition | Kind::Impl) {
+        if !self.kept.insert(id)
+            || !matches!(entry.kind, Kind::Definition | Kind::Plain | Kind::Impl)
+        {
             return Ok(());
         }
         prim_closure::refuse_host_code(for_gpu(&entry.item)).map_err(|error| {
@@ -298,7 +300,7 @@ impl<'a> Lift<'a> {
             let (package, name) = (self.package, name.to_owned());
             let is_it = move |it: &Entry| {
                 it.name == name
-                    && matches!(it.kind, Kind::Definition)
+                    && matches!(it.kind, Kind::Definition | Kind::Plain)
                     && package.root_of(it.scope) == package.root_of(scope)
             };
             // Where several have the name, the one beside the `impl` is the one that it means.

@@ -43,6 +43,8 @@ pub(crate) struct Entry {
 
 pub(crate) enum Kind {
     Definition,
+    /// A struct of a `plain!`, without the macro.
+    Plain,
     Module(ScopeId),
     /// The path that it imports.
     Use(Vec<String>),

@@ -7,7 +7,7 @@ use quote::{ToTokens, quote};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use syn::visit::{self, Visit};
-use syn::{Item, UseTree, parse_quote};
+use syn::{Item, UseTree};
 
 /// Adds the crate that begins in `file`.
 pub(super) fn crate_root(package: &mut Package, file: &Path) -> ScopeId {
@@ -130,12 +130,11 @@ impl Reader<'_> {
         }
     }
 
-    /// The structs of a `plain!`, one by one, each marked so that it can be put back in the macro.
+    /// The structs of a `plain!`, one by one.
     fn plain_structs(&mut self, body: TokenStream) {
         for item in syn::parse2::<syn::File>(body).map_or(Vec::new(), |file| file.items) {
             if let Item::Struct(it) = item {
-                let item = parse_quote!(#[prim::plain] #it);
-                self.add(name_of(&it.ident), Kind::Definition, item);
+                self.add(name_of(&it.ident), Kind::Plain, Item::Struct(it));
             }
         }
     }
