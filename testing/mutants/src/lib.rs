@@ -21,20 +21,21 @@ pub fn of(valid: &[u8], likely: &[u8]) -> impl Iterator<Item = Vec<u8>> {
     })
 }
 
-/// Gives `accepts` the valid input and then `rounds` mutants.
+/// Gives `accepts` the valid input and then `rounds` mutants, and returns how many it refused.
 ///
 /// # Panics
-/// Unless it accepts the first and refuses some of the others, since it would then not be reading
-/// what it is given.
+/// Unless it accepts the first and some but not all of the others, since the mutants would then
+/// miss one of its outcomes.
 #[track_caller]
 pub fn check(
     valid: impl AsRef<[u8]>,
     likely: &[u8],
     rounds: usize,
     mut accepts: impl FnMut(&[u8]) -> bool,
-) {
+) -> usize {
     let valid = valid.as_ref();
     assert!(accepts(valid), "the valid input was refused");
     let refused = of(valid, likely).take(rounds).filter(|mutant| !accepts(mutant)).count();
-    assert!(refused > 0, "all {rounds} mutants were accepted");
+    assert!((1..rounds).contains(&refused), "{refused} of {rounds} mutants were refused");
+    refused
 }

@@ -167,10 +167,11 @@ mod tests {
 
     #[test]
     fn mutated_spaces_never_panic() {
-        mutants::check(SPACE, mutants::TEXT, 500, |bytes| {
+        let refused = mutants::check(SPACE, mutants::TEXT, 500, |bytes| {
             let spaces = parse("scan", &String::from_utf8_lossy(bytes));
             spaces.iter().flatten().for_each(|space| drop(space.grid.candidates(None, 9)));
             spaces.is_ok()
         });
+        assert!(refused >= 250, "{refused}");
     }
 }

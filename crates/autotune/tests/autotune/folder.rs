@@ -55,13 +55,20 @@ impl Folder {
         is_refusal(self.output(Command::new(PROGRAM), arguments), parts);
     }
 
-    /// Runs the command on seeded mutations of `text`, which it finds in the file `name`.
-    pub(crate) fn survives_mutations(&self, name: &str, text: &str, arguments: &str) {
-        mutants::check(text, mutants::TEXT, 40, |bytes| {
-            let output = self.write(name, bytes).output(Command::new(PROGRAM), arguments);
+    /// Runs the command on seeded mutations of `text`, which it finds in the file `name`. Each
+    /// gets a `fresh` folder, so that none is refused for what an earlier run wrote.
+    pub(crate) fn survives_mutations(
+        fresh: impl Fn() -> Self,
+        name: &str,
+        text: &str,
+        arguments: &str,
+    ) {
+        let refused = mutants::check(text, mutants::TEXT, 40, |bytes| {
+            let output = fresh().write(name, bytes).output(Command::new(PROGRAM), arguments);
             assert!(matches!(output.status.code(), Some(0 | 1)), "{output:?}");
             output.status.success()
         });
+        assert!(refused > 10, "{refused}");
     }
 }
 

@@ -287,8 +287,8 @@ fn the_report_reads_these_files_too() {
 #[test]
 fn mutated_files_never_panic() {
     for text in [mi210(), primbench()] {
-        Folder::new().survives_mutations("a.json", &text, &format!("{GENERATE} out a.json"));
+        Folder::survives_mutations(Folder::new, "a.json", &text, &format!("{GENERATE} out a.json"));
     }
     let (header, arguments) = (fixture("device_reduce.hpp.in"), format!("{GENERATE} out a.json"));
-    folder().survives_mutations("out/device_reduce.hpp", &header, &arguments);
+    Folder::survives_mutations(folder, "out/device_reduce.hpp", &header, &arguments);
 }

@@ -79,8 +79,12 @@ fn unsuitable_candidates_are_refused() {
     let (folder, pack) = planned();
     folder.refuses("run plan --device cpu --out results.json", &["for sm_90, and cpu is cpu"]);
     let plan = folder.read("plan/plan.json");
-    folder.survives_mutations("plan/plan.json", &plan, &format!("{RUN} --budget 0"));
-    let (folder, _) = planned();
+    Folder::survives_mutations(
+        || planned().0,
+        "plan/plan.json",
+        &plan,
+        &format!("{RUN} --budget 0"),
+    );
     folder.write(&pack, "other").refuses(RUN, &[&pack, "damaged"]);
 }
 

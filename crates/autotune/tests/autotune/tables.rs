@@ -154,10 +154,11 @@ fn files_are_read_as_people_save_them() {
 
 #[test]
 fn mutated_files_never_panic() {
-    folder().survives_mutations(
+    Folder::survives_mutations(
+        folder,
         "a.json",
         &fixture("results-v1.json"),
         &format!("{GENERATE} a.json"),
     );
-    folder().survives_mutations("out/sm_90.json", &fixture("winners-v1.json"), GENERATE);
+    Folder::survives_mutations(folder, "out/sm_90.json", &fixture("winners-v1.json"), GENERATE);
 }

@@ -218,8 +218,9 @@ fn knobs_cross_the_wire() {
     let details = EngineDetails { engine_id: i64::MAX, knobs };
     assert_eq!(EngineDetails::from_wire(&details.to_wire()).unwrap(), details);
 
-    mutants::check(config.to_wire(), BINARY, 600, |wire| EngineConfig::from_wire(wire).is_ok());
-    mutants::check(details.to_wire(), BINARY, 600, |wire| EngineDetails::from_wire(wire).is_ok());
+    let refused = |wire, is_ok: fn(&[u8]) -> bool| mutants::check(wire, BINARY, 600, is_ok);
+    assert!(refused(config.to_wire(), |wire| EngineConfig::from_wire(wire).is_ok()) > 100);
+    assert!(refused(details.to_wire(), |wire| EngineDetails::from_wire(wire).is_ok()) > 100);
 }
 
 #[test]
@@ -227,10 +228,11 @@ fn a_damaged_graph_is_refused_or_still_valid() {
     let graph = everything().unwrap();
     let json = graph.to_json().parse::<Value>().unwrap().to_string().into_bytes();
     let stays_valid = |graph: Graph| drop(Graph::from_wire(&graph.to_wire()).unwrap());
-    mutants::check(graph.to_wire(), BINARY, 900, |wire| {
+    let wires = mutants::check(graph.to_wire(), BINARY, 900, |wire| {
         Graph::from_wire(wire).map(stays_valid).is_ok()
     });
-    mutants::check(json, b"019-e", 900, |text| {
+    let texts = mutants::check(json, b"019-e", 900, |text| {
         Graph::from_json(&String::from_utf8_lossy(text)).map(stays_valid).is_ok()
     });
+    assert!(wires.min(texts) > 75, "{wires} and {texts} were refused");
 }
