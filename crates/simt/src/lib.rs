@@ -49,6 +49,7 @@ mod arch;
 mod atomic;
 mod block;
 mod confine;
+mod copy;
 mod fault;
 pub mod float;
 mod global;
@@ -70,6 +71,7 @@ pub mod wave;
 pub use atomic::{Word, acquire_fence, pause, publish_block, release_fence};
 pub use block::{barrier, block_index, block_threads, grid_blocks, thread_index, trap};
 pub use confine::{confined, unconfined};
+pub use copy::{await_copies, await_copy_batches, close_copy_batch};
 pub use fault::Fault;
 pub use global::Global;
 pub use hint::{mul_high, opaque, rolled};
@@ -78,7 +80,7 @@ pub use library::Library;
 pub use plain::AnyBits;
 pub use shared::{Arena, Shared};
 pub use sources::Sources;
-pub use transfer::{VECTOR_BYTES, await_copies};
+pub use transfer::VECTOR_BYTES;
 
 #[doc(hidden)]
 #[cfg(not(any(target_arch = "nvptx64", target_arch = "amdgpu")))]

@@ -96,14 +96,17 @@ pub fn multiply_add<const M: usize, const N: usize>(
     if const { IS_NATIVE } {
         return native::multiply_add(tiles, a, b, format);
     }
-    for (down, tiles) in tiles.iter_mut().enumerate() {
-        for (across, sums) in tiles.iter_mut().enumerate() {
-            for (at, sum) in sums.iter_mut().enumerate() {
-                let [row, column] = position(at);
-                for depth in [0, DEPTH / 2] {
-                    let left = a.terms(down * ROWS + row, depth, format);
-                    let right = b.terms(across * COLUMNS + column, depth, format);
-                    *sum = (0..left.len()).fold(*sum, |sum, k| sum + left[k] * right[k]);
+    for depth in [0, DEPTH / 2] {
+        // This thread's sums lie in two rows and two columns of each tile.
+        let left: [_; M] = core::array::from_fn(|down| {
+            [0, 2].map(|at| a.terms(down * ROWS + position(at)[0], depth, format))
+        });
+        for across in 0..N {
+            let right = [0, 1].map(|at| b.terms(across * COLUMNS + position(at)[1], depth, format));
+            for (tiles, left) in tiles.iter_mut().zip(&left) {
+                for (at, sum) in tiles[across].iter_mut().enumerate() {
+                    let terms = left[at / 2].iter().zip(&right[at % 2]);
+                    *sum = terms.fold(*sum, |sum, (left, right)| sum + left * right);
                 }
             }
         }
@@ -122,11 +125,17 @@ mod native {
         safe fn simt_multiply_bf16(sums: &mut Sums, a: &[u32; 4], b0: u32, b1: u32);
     }
 
-    /// `COUNT` times 16 rows, each as four squares of 8: down the rows first, then along the depth.
+    /// `wanted` times 16 rows, each as four squares of 8, in the order in which the instruction takes
+    /// its registers: the left operand's down the rows first, and the right one's along the depth.
     #[inline(always)]
-    fn load<const COUNT: usize>(operand: Operand, wanted: usize) -> [[u32; 4]; COUNT] {
+    fn load<const COUNT: usize>(
+        operand: Operand,
+        wanted: usize,
+        is_left: bool,
+    ) -> [[u32; 4]; COUNT] {
         let member = crate::thread_index() % THREADS;
-        let square = operand.index(member / 8 % 2 * 8, member / 16 * 8);
+        let (first, then) = (member / 8 % 2 * 8, member / 16 * 8);
+        let square = if is_left { operand.index(first, then) } else { operand.index(then, first) };
         let line = |at: usize| {
             let rows = operand.index(at * ROWS, 0) - operand.start;
             operand.items.locate(square + rows + member % 8 * operand.pitch, 8)
@@ -151,13 +160,13 @@ mod native {
         b: Operand,
         format: Format,
     ) {
-        let (a, b) = (load::<M>(a, M), load::<N>(b, N / 2));
+        let (a, b) = (load::<M>(a, M, true), load::<N>(b, N / 2, false));
         macro_rules! each_tile {
             ($multiply:ident) => {
                 for down in 0..M {
                     for across in 0..N {
-                        let (pair, half) = (b[across / 2], across % 2);
-                        $multiply(&mut tiles[down][across], &a[down], pair[half], pair[half + 2]);
+                        let (pair, half) = (b[across / 2], across % 2 * 2);
+                        $multiply(&mut tiles[down][across], &a[down], pair[half], pair[half + 1]);
                     }
                 }
             };

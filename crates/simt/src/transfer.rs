@@ -1,7 +1,6 @@
-//! Plain reads and writes, by item and by vector, and copies that bypass registers.
+//! Plain reads and writes, by item and by vector.
 
 use crate::arch::{self, Access, Space, Vector};
-use crate::{Global, Shared};
 use core::mem::MaybeUninit;
 
 /// The most that one thread moves in one instruction, and the alignment that this needs.
@@ -88,24 +87,4 @@ pub(crate) unsafe fn write_array<T, const N: usize>(space: Space, first: *mut T,
         // SAFETY: both sides span `bytes`, and the launch vouches for the alignment of `to`.
         unsafe { to.add(vector).write(from.add(vector).read_unaligned()) };
     }
-}
-
-impl Shared<u8> {
-    /// Starts copying the vector at byte `offset` of `source` to the same offset here. Both must be
-    /// aligned. Nothing may touch the destination until this thread has called [`await_copies`].
-    #[inline(always)]
-    #[track_caller]
-    pub fn start_copy(self, source: Global<u8>, offset: usize) {
-        let (from, to) = (source.locate(offset, VECTOR_BYTES), self.locate(offset, VECTOR_BYTES));
-        // SAFETY: both vectors are in bounds, and the launch vouches for their alignment.
-        unsafe { arch::start_copy(from.cast(), to.cast()) }
-    }
-}
-
-/// Waits for the copies that this thread [started](Shared::start_copy). They then count as its own
-/// writes, which other threads see after a barrier.
-#[inline(always)]
-#[track_caller]
-pub fn await_copies() {
-    arch::await_copies();
 }

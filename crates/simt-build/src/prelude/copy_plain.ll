@@ -1,11 +1,13 @@
-; Copies through registers, for sm_75.
+; sm_75 copies through registers, so there is nothing to wait for.
 
-define void @simt_start_copy(ptr %from, ptr %to) alwaysinline {
-  %vector = load <4 x i32>, ptr %from, align 16
-  store <4 x i32> %vector, ptr %to, align 16
+define void @simt_await_copies() alwaysinline {
   ret void
 }
 
-define void @simt_await_copies() alwaysinline {
+define void @simt_close_copy_batch() alwaysinline {
+  ret void
+}
+
+define void @simt_await_copy_batches(i32 %pending) alwaysinline {
   ret void
 }

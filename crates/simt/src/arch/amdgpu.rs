@@ -1,6 +1,6 @@
 //! AMD, at either wave width.
 
-use super::Vector;
+pub(crate) use super::copy_through_registers as start_copy;
 use core::mem::MaybeUninit;
 
 #[allow(improper_ctypes, reason = "these are intrinsics, not C functions")]
@@ -9,6 +9,10 @@ unsafe extern "unadjusted" {
     pub(crate) safe fn thread_index() -> u32;
     #[link_name = "llvm.amdgcn.workgroup.id.x"]
     pub(crate) safe fn block_index() -> u32;
+    #[link_name = "llvm.exp2.f32"]
+    pub(crate) safe fn rough_exp2(x: f32) -> f32;
+    #[link_name = "llvm.amdgcn.rcp.f32"]
+    pub(crate) safe fn rough_reciprocal(x: f32) -> f32;
     #[link_name = "llvm.amdgcn.s.barrier"]
     safe fn block_barrier();
     #[link_name = "llvm.amdgcn.wave.barrier"]
@@ -91,13 +95,11 @@ pub(crate) fn pause(_nanoseconds: u32) {
     sleep(1);
 }
 
-/// # Safety
-/// `from` must be an aligned vector in global memory, and `to` one in workgroup memory.
-#[inline(always)]
-pub(crate) unsafe fn start_copy(from: *const Vector, to: *mut Vector) {
-    // SAFETY: the caller's contract.
-    unsafe { to.write(from.read()) }
-}
-
 #[inline(always)]
 pub(crate) fn await_copies() {}
+
+#[inline(always)]
+pub(crate) fn close_copy_batch() {}
+
+#[inline(always)]
+pub(crate) fn await_copy_batches(_pending: u32) {}

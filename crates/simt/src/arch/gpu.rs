@@ -137,6 +137,28 @@ pub(crate) unsafe fn atomic(
     }
 }
 
+/// `start_copy`, on a GPU that has no instruction for it.
+///
+/// # Safety
+/// `to` must be an aligned word or vector of `bytes`, and so must `from` if it `is_read`.
+#[inline(always)]
+pub(crate) unsafe fn copy_through_registers(
+    from: *const u8,
+    to: *mut u8,
+    bytes: usize,
+    is_read: bool,
+) {
+    // SAFETY: the caller's contract.
+    unsafe {
+        if bytes == size_of::<u32>() {
+            to.cast::<u32>().write(if is_read { from.cast::<u32>().read() } else { 0 });
+        } else {
+            let vector = if is_read { from.cast::<Vector>().read() } else { Vector([0; 4]) };
+            to.cast::<Vector>().write(vector);
+        }
+    }
+}
+
 #[inline(always)]
 pub(crate) fn f16_to_f32(bits: u16) -> f32 {
     f16::from_bits(bits) as f32

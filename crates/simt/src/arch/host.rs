@@ -15,7 +15,7 @@ pub(crate) struct Vector(MaybeUninit<[u32; 4]>);
 
 #[cfg(not(feature = "sim"))]
 mod absent {
-    use super::{MaybeUninit, Vector};
+    use super::MaybeUninit;
     use crate::arch::{Access, Atomic, Space};
 
     macro_rules! only_in_a_launch {
@@ -40,8 +40,11 @@ mod absent {
         [] shuffle(MaybeUninit<u32>, u32) -> MaybeUninit<u32>;
         [] observe(Access, Space, *mut u8, usize, usize);
         [unsafe] atomic(Atomic, Space, *mut u8, usize, u64) -> u64;
-        [unsafe] start_copy(*const Vector, *mut Vector);
+        [unsafe] start_copy(*const u8, *mut u8, usize, bool);
         [] await_copies();
+        [] close_copy_batch();
+        [] await_copy_batches(u32);
+        [] rough_exp2(f32) -> f32;
         [] release_fence();
         [] acquire_fence();
         [] pause(u32);
@@ -83,6 +86,11 @@ pub(crate) fn f16_to_f32(bits: u16) -> f32 {
 #[inline]
 pub(crate) fn f32_to_f16(value: f32) -> u16 {
     half::f16::from_f32(value).to_bits()
+}
+
+#[inline]
+pub(crate) fn rough_reciprocal(x: f32) -> f32 {
+    1.0 / x
 }
 
 #[inline(always)]

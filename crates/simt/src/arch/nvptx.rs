@@ -39,8 +39,13 @@ unsafe extern "unadjusted" {
 }
 
 unsafe extern "C" {
-    fn simt_start_copy(from: *const u8, to: *mut u8);
-    safe fn simt_await_copies();
+    #[link_name = "simt_await_copies"]
+    pub(crate) safe fn await_copies();
+    #[link_name = "simt_close_copy_batch"]
+    pub(crate) safe fn close_copy_batch();
+    #[link_name = "simt_await_copy_batches"]
+    pub(crate) safe fn await_copy_batches(pending: u32);
+    fn simt_start_copy(from: *const u8, to: *mut u8, bytes: u32, read_bytes: u32);
 }
 
 #[inline(always)]
@@ -119,16 +124,16 @@ pub(crate) fn shuffle(word: MaybeUninit<u32>, source: u32) -> MaybeUninit<u32> {
 }
 
 /// # Safety
-/// `from` must be an aligned vector in global memory, and `to` one in workgroup memory.
+/// `to` must be `bytes` aligned bytes of workgroup memory, and `from` as many of global memory if it
+/// `is_read`.
 #[inline(always)]
-pub(crate) unsafe fn start_copy(from: *const Vector, to: *mut Vector) {
+pub(crate) unsafe fn start_copy(from: *const u8, to: *mut u8, bytes: usize, is_read: bool) {
+    if const { COMPUTE_CAPABILITY < 80 } {
+        // SAFETY: the caller's contract.
+        return unsafe { super::copy_through_registers(from, to, bytes, is_read) };
+    }
     // SAFETY: the caller's contract.
-    unsafe { simt_start_copy(from.cast(), to.cast()) }
-}
-
-#[inline(always)]
-pub(crate) fn await_copies() {
-    simt_await_copies();
+    unsafe { simt_start_copy(from, to, bytes as u32, if is_read { bytes as u32 } else { 0 }) }
 }
 
 /// The number in the target's name: 90 for `sm_90`.
@@ -223,4 +228,29 @@ pub(crate) fn mul_high(a: u32, b: u32) -> u32 {
         );
     }
     high
+}
+
+#[inline(always)]
+pub(crate) fn rough_exp2(x: f32) -> f32 {
+    let power;
+    // SAFETY: arithmetic on registers.
+    unsafe {
+        asm!("ex2.approx.f32 {}, {};", out(reg32) power, in(reg32) x, options(pure, nomem, nostack));
+    }
+    power
+}
+
+#[inline(always)]
+pub(crate) fn rough_reciprocal(x: f32) -> f32 {
+    let inverse;
+    // SAFETY: arithmetic on registers.
+    unsafe {
+        asm!(
+            "rcp.approx.ftz.f32 {}, {};",
+            out(reg32) inverse,
+            in(reg32) x,
+            options(pure, nomem, nostack),
+        );
+    }
+    inverse
 }

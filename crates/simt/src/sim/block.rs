@@ -6,7 +6,6 @@ use super::stacks::Stack;
 use super::thread::{Reason, Thread};
 use super::wave::{self, GaveWay, Wave};
 use super::{Kind, Location, Report};
-use crate::arch::Vector;
 use core::cell::{Cell, RefCell};
 use fastrand::Rng;
 use std::vec::Vec;
@@ -22,8 +21,18 @@ pub(super) struct Block<'a> {
 pub(super) struct State {
     pub(super) order: Order,
     pub(super) shared: SharedMemory,
-    /// For each thread, the sources and destinations of the copies that it has not awaited.
-    pub(super) copies: Vec<Vec<(*const Vector, *mut Vector)>>,
+    /// For each thread, the copies that it has not awaited, from the oldest on.
+    pub(super) copies: Vec<Vec<PendingCopy>>,
+}
+
+#[derive(Clone)]
+pub(super) struct PendingCopy {
+    /// `None` stands for zeros.
+    pub(super) from: Option<*const u8>,
+    pub(super) to: *mut u8,
+    pub(super) bytes: usize,
+    /// How many batches have been closed since it started.
+    pub(super) age: u32,
 }
 
 impl Block<'_> {

@@ -3,11 +3,11 @@
 //! Hardly any is generic or inlined: they keep this crate's optimisation level, and cost a kernel crate
 //! no compile time.
 
+use super::block::PendingCopy;
 use super::report::Checked;
 use super::thread::{self, Reason, Stop, current, fail};
 use super::{AccessKind, Kind, Memory};
-use crate::VECTOR_BYTES;
-use crate::arch::{Access, Atomic, Space, Vector};
+use crate::arch::{Access, Atomic, Space};
 use core::mem::MaybeUninit;
 
 #[inline(never)]
@@ -227,33 +227,62 @@ pub(crate) unsafe fn atomic(
     old
 }
 
-/// Only claims the destination. The bytes move as late as they may, in [`await_copies`].
+#[inline(never)]
+pub(crate) fn rough_exp2(x: f32) -> f32 {
+    x.exp2()
+}
+
+/// Only claims the destination. The bytes move as late as they may, when they are awaited.
 ///
 /// # Safety
-/// `from` must be valid for reads until then.
+/// If it `is_read`, `from` must be valid for reads until then.
 #[inline(never)]
 #[track_caller]
-pub(crate) unsafe fn start_copy(from: *const Vector, to: *mut Vector) {
-    observe(Access::Read, Space::Global, from.cast_mut().cast(), VECTOR_BYTES, VECTOR_BYTES);
-    observe(Access::Write, Space::Shared, to.cast(), VECTOR_BYTES, VECTOR_BYTES);
+pub(crate) unsafe fn start_copy(from: *const u8, to: *mut u8, bytes: usize, is_read: bool) {
+    if is_read {
+        observe(Access::Read, Space::Global, from.cast_mut(), bytes, bytes);
+    }
+    observe(Access::Write, Space::Shared, to, bytes, bytes);
     current(|block, thread| {
         let state = &mut *block.state.borrow_mut();
-        state.shared.begin_copy(to.addr(), thread);
-        state.copies[thread as usize].push((from, to));
+        state.shared.begin_copy(to.addr(), bytes, thread);
+        let copy = PendingCopy { from: is_read.then_some(from), to, bytes, age: 0 };
+        state.copies[thread as usize].push(copy);
+    });
+}
+
+#[inline(never)]
+pub(crate) fn close_copy_batch() {
+    current(|block, thread| {
+        block.state.borrow_mut().copies[thread as usize].iter_mut().for_each(|copy| copy.age += 1);
     });
 }
 
 #[inline(never)]
 #[track_caller]
 pub(crate) fn await_copies() {
+    close_copy_batch();
+    await_copy_batches(0);
+}
+
+#[inline(never)]
+#[track_caller]
+pub(crate) fn await_copy_batches(pending: u32) {
     require(current(|block, thread| {
         let state = &mut *block.state.borrow_mut();
         let mut global = block.grid.global.borrow_mut();
-        for (from, to) in state.copies[thread as usize].drain(..) {
-            global.access(AccessKind::Read, from.addr(), VECTOR_BYTES, &state.order, thread)?;
-            state.shared.end_copy(to.addr(), state.order.now(thread));
-            // SAFETY: `start_copy` checked `to`, and its caller vouched for `from`.
-            unsafe { to.write(from.read()) };
+        let copies = &mut state.copies[thread as usize];
+        let due = copies.partition_point(|copy| copy.age > pending);
+        for PendingCopy { from, to, bytes, .. } in copies.drain(..due) {
+            state.shared.end_copy(to.addr(), bytes, state.order.now(thread));
+            if let Some(from) = from {
+                global.access(AccessKind::Read, from.addr(), bytes, &state.order, thread)?;
+                // SAFETY: `start_copy` checked `to`, and its caller vouched for `from`.
+                unsafe { to.copy_from_nonoverlapping(from, bytes) };
+            } else {
+                // SAFETY: `start_copy` checked `to`.
+                unsafe { to.write_bytes(0, bytes) };
+            }
         }
         Ok(())
     }));

@@ -161,3 +161,22 @@ fn a_copy_is_its_thread_s_write_once_awaited() {
     };
     twins(2, 64, &awaited_after_the_barrier, &race(AccessKind::Read, AccessKind::Write));
 }
+
+#[test]
+fn only_the_older_batches_of_copies_arrive() {
+    let buffer = Buffer::new(64);
+    let items = buffer.global();
+    run(1, 64, &Options::new(32), &|| items.write(thread_index(), 7)).unwrap();
+    let pipeline = |bug: bool| {
+        let own = thread_index();
+        WORDS.start_fill::<1>(own, items, (own % 2 == 0).then_some(own));
+        simt::close_copy_batch();
+        WORDS.start_fill::<1>(64 + own, items, Some(own));
+        simt::close_copy_batch();
+        simt::await_copy_batches(1);
+        assert_eq!(WORDS.read(own), if own % 2 == 0 { 7 } else { 0 });
+        simt::await_copy_batches(bug.into());
+        assert_eq!(WORDS.read(64 + own), 7);
+    };
+    twins(2, 64, &pipeline, &|report| matches!(report.kind, Kind::CopyInFlight { .. }));
+}

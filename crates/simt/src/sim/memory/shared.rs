@@ -157,17 +157,17 @@ impl SharedMemory {
         Ok(())
     }
 
-    /// Bars the vector at `address`, which has just passed as a write, until [`Self::end_copy`].
-    pub(in crate::sim) fn begin_copy(&mut self, address: usize, thread: u32) {
-        self.set_write(address, Accesses::only(thread as u16, IN_FLIGHT));
+    /// Bars the bytes at `address`, which have just passed as a write, until [`Self::end_copy`].
+    pub(in crate::sim) fn begin_copy(&mut self, address: usize, bytes: usize, thread: u32) {
+        self.set_write(address, bytes, Accesses::only(thread as u16, IN_FLIGHT));
     }
 
-    pub(in crate::sim) fn end_copy(&mut self, address: usize, now: Now) {
-        self.set_write(address, Accesses::only(now.thread, now.time));
+    pub(in crate::sim) fn end_copy(&mut self, address: usize, bytes: usize, now: Now) {
+        self.set_write(address, bytes, Accesses::only(now.thread, now.time));
     }
 
-    fn set_write(&mut self, address: usize, write: Accesses) {
-        for (page, bytes) in page::split(address - self.start().addr(), VECTOR_BYTES) {
+    fn set_write(&mut self, address: usize, bytes: usize, write: Accesses) {
+        for (page, bytes) in page::split(address - self.start().addr(), bytes) {
             self.pages[page].exactly(bytes).for_each(|(_, history)| history.write = write);
         }
     }
