@@ -6,7 +6,8 @@
 //! memory pools, and events of a destroyed stream or of `hipStreamLegacy`.
 //!
 //! It runs no GPU code: it knows two of simt-build's fixture kernels by name,
-//! `add` and `wave_ranks` (which traps), and only records other launches.
+//! `add` and `wave_ranks` (which traps), and only records other launches. Given an `emulator`, it
+//! hands that every launch.
 
 mod driver;
 pub mod image;
@@ -84,7 +85,8 @@ fn library() -> PathBuf {
 /// A machine whose drivers are mocks, which hide any real ones.
 ///
 /// Each driver takes settings as `key=value` words: `devices`, `version`, `target`, `uuid` (as hex
-/// for CUDA, text for HIP), `memory`, `shared`, `units`, `pools`, and `FUNCTION=STATUS` to fail one.
+/// for CUDA, text for HIP), `memory`, `shared`, `units`, `pools`, `emulator`, and
+/// `FUNCTION=STATUS` to fail one.
 pub struct Machine {
     folder: TempDir,
     settings: [String; 2],

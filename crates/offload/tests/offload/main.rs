@@ -4,6 +4,7 @@ mod behaviour;
 #[cfg(feature = "cudarc")]
 mod cudarc;
 mod discovery;
+mod emulator;
 mod gpu;
 mod host;
 mod packs;

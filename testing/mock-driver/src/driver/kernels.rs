@@ -5,7 +5,7 @@ use super::{
     Driver, INVALID_HANDLE, INVALID_VALUE, LAUNCH_FAILED, NOT_FOUND, Result, export, put, require,
 };
 use crate::Launch;
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, CString, c_char};
 
 /// The size of every variable.
 const VARIABLE_BYTES: usize = 16;
@@ -17,7 +17,7 @@ const OUT_OF_RESOURCES: u32 = 701;
 const NOT_SUPPORTED: u32 = 801;
 
 pub(super) struct Module {
-    text: String,
+    bytes: Vec<u8>,
     /// Where the caller's image is.
     image: usize,
     variable: Option<usize>,
@@ -30,13 +30,13 @@ pub(super) struct Function {
 }
 
 /// Like a driver, it takes the length from the image itself.
-unsafe fn text_of(image: *const u8) -> String {
+unsafe fn bytes_of<'a>(image: *const u8) -> &'a [u8] {
     if *image != 0x7f {
-        return CStr::from_ptr(image.cast()).to_string_lossy().into();
+        return CStr::from_ptr(image.cast()).to_bytes();
     }
     let sections = usize::from(*image.add(60).cast::<u16>());
     let bytes = *image.add(40).cast::<usize>() + 64 * sections;
-    String::from_utf8_lossy(std::slice::from_raw_parts(image, bytes)).into()
+    std::slice::from_raw_parts(image, bytes)
 }
 
 impl Driver {
@@ -48,9 +48,12 @@ impl Driver {
         let name = CStr::from_ptr(name).to_string_lossy().into_owned();
         let module = self.modules.get_mut(&module).ok_or(INVALID_HANDLE)?;
         // HIP keeps using the caller's image.
-        require(!self.is_hip || text_of(module.image as *const u8) == module.text, INVALID_IMAGE)?;
-        let mut words = module.text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-        require(words.any(|word| word == name), NOT_FOUND)?;
+        require(
+            !self.is_hip || bytes_of(module.image as *const u8) == module.bytes,
+            INVALID_IMAGE,
+        )?;
+        let mut words = module.bytes.split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_');
+        require(words.any(|word| word == name.as_bytes()), NOT_FOUND)?;
         Ok((module, name))
     }
 
@@ -59,7 +62,7 @@ impl Driver {
     }
 
     /// Reads the parameters from a list of extra options.
-    unsafe fn unpack(&self, options: *const [usize; 5], launch: &mut Launch) -> Result {
+    unsafe fn unpack(&self, options: *const [usize; 5], launch: &mut Launch) -> Result<Vec<u8>> {
         if let Some(&[buffer_tag, buffer, size_tag, size, end]) = options.as_ref() {
             require(
                 [buffer_tag, size_tag, end] == [1, 2, if self.is_hip { 3 } else { 0 }],
@@ -68,13 +71,19 @@ impl Driver {
             launch.params_bytes = *(size as *const usize);
             let kept = launch.params_bytes.min(size_of_val(&launch.params));
             launch.params.as_mut_ptr().cast::<u8>().copy_from(buffer as *const u8, kept);
+            return Ok(std::slice::from_raw_parts(buffer as *const u8, launch.params_bytes).into());
         }
-        Ok(())
+        Ok(Vec::new())
     }
 
-    unsafe fn run(&self, function: usize, launch: &Launch) -> Result {
+    unsafe fn run(&self, function: usize, launch: &Launch, params: &[u8]) -> Result {
+        let Function { module, name, .. } = self.functions.get(&function).ok_or(LAUNCH_FAILED)?;
+        if let Some(emulator) = &self.emulator {
+            let kernel = CString::new(name.as_str()).map_err(|_| LAUNCH_FAILED)?;
+            return emulator.run(&self.modules[module].bytes, &kernel, launch, params);
+        }
         let [input, len, output, _, operand, ..] = launch.params.map(|word| word as usize);
-        match self.functions.get(&function).ok_or(LAUNCH_FAILED)?.name.as_str() {
+        match name.as_str() {
             "add" => {
                 let input = self.reach::<u32>(input, len)?.to_vec();
                 for (sum, item) in self.reach::<u32>(output, len)?.iter_mut().zip(input) {
@@ -90,10 +99,10 @@ impl Driver {
 
 export! {
     cuModuleLoadData | hipModuleLoadData (out: *mut usize, image: *const u8) => |d| {
-        let (text, handle) = (text_of(image), d.device().map(|_| d.handle())?);
+        let (bytes, handle) = (bytes_of(image), d.device().map(|_| d.handle())?);
         // HIP has crashed on a binary with no code for the GPU.
-        assert!(!d.is_hip || text.contains(d.target().split(':').next().unwrap()));
-        d.modules.insert(handle, Module { text, image: image as usize, variable: None });
+        assert!(!d.is_hip || String::from_utf8_lossy(bytes).contains(d.target().split(':').next().unwrap()));
+        d.modules.insert(handle, Module { bytes: bytes.into(), image: image as usize, variable: None });
         put(out, handle)
     };
     cuModuleUnload | hipModuleUnload (module: usize) => |d| {
@@ -138,12 +147,12 @@ export! {
     ) => |d| {
         let (grid, block) = ([x, y, z], [width, height, depth]);
         let mut launch = Launch { grid, block, shared_bytes, stream, ..Launch::default() };
-        d.unpack(options, &mut launch)?;
+        let params = d.unpack(options, &mut launch)?;
         require(unpacked == 0 && !grid.contains(&0) && !block.contains(&0), INVALID_VALUE)?;
         require(shared_bytes <= d.function(function)?.allowed_shared, INVALID_VALUE)?;
         let is_strict = !d.is_hip && d.function(function)?.name == "padded";
         require(!is_strict || launch.params_bytes == 12, OUT_OF_RESOURCES)?;
         d.seen.launch = launch;
-        d.enqueue(stream, move |d| d.run(function, &launch))
+        d.enqueue(stream, move |d| d.run(function, &launch, &params))
     };
 }

@@ -9,6 +9,7 @@
 )]
 
 mod devices;
+mod emulator;
 mod kernels;
 mod memory;
 mod streams;
@@ -42,6 +43,7 @@ fn require(condition: bool, status: u32) -> Result {
 struct Driver {
     is_hip: bool,
     settings: HashMap<String, String>,
+    emulator: Option<emulator::Emulator>,
     seen: Seen,
     last_handle: usize,
     /// Once a kernel has died, every call for the device fails.
@@ -67,8 +69,10 @@ static DRIVERS: LazyLock<[Mutex<Driver>; 2]> = LazyLock::new(|| {
     [("MOCK_CUDA", false), ("MOCK_HIP", true)].map(|(variable, is_hip)| {
         let text = std::env::var(variable).unwrap_or_default();
         let pairs = text.split_whitespace().filter_map(|word| word.split_once('='));
-        let settings = pairs.map(|(key, value)| (key.into(), value.into())).collect();
-        Mutex::new(Driver { is_hip, settings, ..Driver::default() })
+        let settings: HashMap<_, String> =
+            pairs.map(|(key, value)| (key.into(), value.into())).collect();
+        let emulator = settings.get("emulator").map(|path| emulator::Emulator::open(path));
+        Mutex::new(Driver { is_hip, settings, emulator, ..Driver::default() })
     })
 });
 
