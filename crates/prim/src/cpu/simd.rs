@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 
-/// Runs `work` compiled for the widest vectors that we use and this processor has.
+/// Runs `work` compiled for AVX2, if this processor has it.
 ///
 /// Only what is inlined gains, so mark the closure and all that it calls `#[inline(always)]`. Results
 /// are the same either way: Rust neither regroups nor fuses float arithmetic.
@@ -20,6 +20,23 @@ pub(super) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
         }
     }
     work()
+}
+
+/// [`vectorised`], with AVX-512 where there is that: for loops that are bound by their vectors alone.
+#[inline(always)]
+pub(super) fn widely_vectorised<R>(work: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    {
+        #[target_feature(enable = "avx512f")]
+        fn with_avx512<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        if is_x86_feature_detected!("avx512f") {
+            // SAFETY: the processor has that feature.
+            return unsafe { with_avx512(work) };
+        }
+    }
+    vectorised(work)
 }
 
 /// Whether there is AVX2, and the bit instructions of its generation.

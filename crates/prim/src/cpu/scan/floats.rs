@@ -95,6 +95,10 @@ impl<Op: Operator, const EXCLUSIVE: bool> FloatRun<Op, EXCLUSIVE> {
     pub(super) fn scan_leaves(&mut self, io: Io<'_, Op::Item, Op::Output>) {
         #[cfg(target_arch = "x86_64")]
         if uses_avx2::<Op>() {
+            if is_x86_feature_detected!("avx512f") {
+                // SAFETY: the processor has AVX-512.
+                return unsafe { self.scan_with_avx512(io) };
+            }
             // SAFETY: the processor has AVX2.
             return unsafe { self.scan_with_avx2(io) };
         }
@@ -106,6 +110,12 @@ impl<Op: Operator, const EXCLUSIVE: bool> FloatRun<Op, EXCLUSIVE> {
     #[target_feature(enable = "avx2")]
     fn scan_with_avx2(&mut self, io: Io<'_, Op::Item, Op::Output>) {
         self.scan_with(io, |own, prefix| leaf::avx2::scan::<Op, EXCLUSIVE>(own, prefix));
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx512f")]
+    fn scan_with_avx512(&mut self, io: Io<'_, Op::Item, Op::Output>) {
+        self.scan_with(io, |own, prefix| leaf::avx512::scan::<Op, EXCLUSIVE>(own, prefix));
     }
 
     /// Scans the last items, which are fewer than a leaf.

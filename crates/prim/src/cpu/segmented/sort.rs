@@ -1,7 +1,7 @@
 //! Sorts of segments. Threads take groups of short ones, and then share the sort of each long one.
 
 use super::{Bounds, SHARE, take};
-use crate::cpu::sort::{ONE_THREAD, key_bytes};
+use crate::cpu::sort::{LANES, Network, ONE_THREAD, key_bytes, no_values, sort_batch};
 use crate::cpu::{self, Io, for_each};
 use prim_kernels::Plain;
 use prim_kernels::bits::Bits;
@@ -23,29 +23,57 @@ pub(crate) fn sort<O: KeyOrder, V: Plain>(
     if bounds.count == 1 {
         return rest.take(bounds.items(0..1).len()).sort(order, bits, scratch);
     }
+    // A segment is left to one thread if there is enough else to keep the others busy.
+    let threads = rayon::current_num_threads();
+    let longest = ONE_THREAD.max(bounds.items(0..bounds.count).len() / (4 * threads));
     let (mut groups, mut long) = (Vec::new(), Vec::new());
     for mut segments in bounds.groups() {
         // Only a group's last segment can be long.
         let last = bounds.items(segments.end - 1..segments.end).len();
-        segments.end -= usize::from(last > ONE_THREAD);
+        segments.end -= usize::from(last > longest);
         groups.push((rest.take(bounds.items(segments.clone()).len()), segments));
-        if last > ONE_THREAD {
+        if last > longest {
             long.push(rest.take(last));
         }
     }
 
     for_each(&mut groups, &|_, (rest, segments)| {
-        let mut scratch = Vec::<u64>::new();
-        for segment in segments.clone() {
-            let len = bounds.items(segment..segment + 1).len();
-            let words = cpu::sort_scratch::<O::Bits, V>(len).div_ceil(size_of::<u64>());
-            scratch.resize(words.max(scratch.len()), 0);
-            rest.take(len).sort(order, bits.clone(), bytemuck::cast_slice_mut(&mut scratch));
+        let (mut room, mut network) = (Vec::<u64>::new(), Network::default());
+        for first in segments.clone().step_by(LANES) {
+            let lengths: [_; LANES] = std::array::from_fn(|lane| {
+                let end = |ahead| segments.end.min(first + lane + ahead);
+                bounds.items(end(0)..end(1)).len()
+            });
+            if Network::suits(&lengths) {
+                let (len, order) = (lengths.iter().sum(), (order, bits.clone()));
+                let Rows { mut keys, values } = rest.take(len);
+                let scratch = scratch_for::<O::Bits, V>(&mut room, len);
+                match values {
+                    Some(values) => {
+                        sort_batch((keys, values), &lengths, order, &mut network, scratch)
+                    }
+                    None => {
+                        let values = no_values(&mut keys);
+                        sort_batch((keys, values), &lengths, order, &mut network, scratch);
+                    }
+                }
+                continue;
+            }
+            for len in lengths.into_iter().filter(|&len| len != 0) {
+                rest.take(len).sort(order, bits.clone(), scratch_for::<O::Bits, V>(&mut room, len));
+            }
         }
     });
     for rows in long {
         rows.sort(order, bits.clone(), scratch);
     }
+}
+
+/// Grows `room` to the scratch of a sort of `len` items.
+fn scratch_for<K, V>(room: &mut Vec<u64>, len: usize) -> &mut [u8] {
+    let words = cpu::sort_scratch::<K, V>(len).div_ceil(size_of::<u64>());
+    room.resize(words.max(room.len()), 0);
+    bytemuck::cast_slice_mut(room)
 }
 
 /// Sorts copies of the keys, in `sorted` or in the [scratch](cpu::argsort_scratch), with their

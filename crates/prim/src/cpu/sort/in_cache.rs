@@ -33,7 +33,7 @@ pub(super) fn sort<K: Bits, V: Plain>(
     let row_bits = rows.len().ilog2();
     let max_digit_bits = (row_bits + 1).min(MAX_DIGIT_BITS);
     let passes = width.min(row_bits + SPARE_BITS).div_ceil(max_digit_bits);
-    let digit_bits = width.min(row_bits + SPARE_BITS + 3).div_ceil(passes).min(max_digit_bits);
+    let digit_bits = width.min(row_bits + 2 * SPARE_BITS).div_ceil(passes).min(max_digit_bits);
     let ignored = width.saturating_sub(passes * digit_bits);
 
     let (mut spare, digits) = (spare.slice(0..rows.len()), &mut digits[..rows.len()]);
@@ -50,8 +50,21 @@ pub(super) fn sort<K: Bits, V: Plain>(
         distribute(from, to, digits, 1 << digit_bits, &mut |_| ());
     }
 
-    let leading = |key| ranks.rank(key).wrapping_sub(base) >> ignored;
-    let mut sorted = if ignored == 0 { rows.len() } else { 0 };
+    if ignored != 0 {
+        sort_ties(rows, spare, digits, ranks, base, ignored);
+    }
+}
+
+/// Finishes rows that are in the order of their ranks above `base`, but for so many `ignored` low bits.
+pub(super) fn sort_ties<K: Bits, V: Plain>(
+    mut rows: RowsMut<'_, K, V>,
+    mut spare: RowsMut<'_, K, V>,
+    digits: &mut [u16],
+    ranks: &dyn Ranks<K>,
+    base: K,
+    ignored: u32,
+) {
+    let (leading, mut sorted) = (|key| ranks.rank(key).wrapping_sub(base) >> ignored, 0);
     while let Some(descent) = ranks.first_descent(&rows.keys[sorted..]) {
         let (before, after) = rows.keys.split_at(sorted + descent);
         let shared = leading(after[0]);

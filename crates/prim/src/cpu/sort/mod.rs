@@ -6,12 +6,14 @@
 mod buckets;
 mod distribute;
 mod in_cache;
+mod network;
 mod partition;
 mod ranks;
 mod rows;
 mod tally;
 
 use super::Io;
+pub(super) use network::{LANES, Network};
 use prim_kernels::Plain;
 use prim_kernels::order::KeyOrder;
 use ranks::Ranking;
@@ -50,13 +52,43 @@ pub(crate) fn sort<O: KeyOrder>(
     bits: Range<u32>,
     scratch: &mut [u8],
 ) {
-    let (from, mut to) = ([(); usize::MAX], [(); usize::MAX]);
-    let len = keys.output().len();
-    let values = match keys {
-        Io::InPlace(_) => Io::InPlace(&mut to[..len]),
-        Io::Apart(..) => Io::Apart(&from[..len], &mut to[..len]),
-    };
+    let values = no_values(&mut keys);
     sort_pairs(keys, values, order, bits, scratch);
+}
+
+/// Values of no size, to go with `keys`.
+pub(super) fn no_values<K: Plain>(keys: &mut Io<'_, K>) -> Io<'static, ()> {
+    let len = keys.output().len();
+    let nothing = || vec![(); len].leak();
+    match keys {
+        Io::InPlace(_) => Io::InPlace(nothing()),
+        Io::Apart(..) => Io::Apart(nothing(), nothing()),
+    }
+}
+
+/// The source, unless the sort is in place, and the target.
+fn ends<'a, K, V>(
+    keys: Io<'a, K>,
+    values: Io<'a, V>,
+) -> (Option<Rows<'a, K, V>>, RowsMut<'a, K, V>) {
+    match (keys, values) {
+        (Io::InPlace(keys), Io::InPlace(values)) => (None, RowsMut { keys, values }),
+        (Io::Apart(keys, keys_out), Io::Apart(values, values_out)) => {
+            (Some(Rows { keys, values }), RowsMut { keys: keys_out, values: values_out })
+        }
+        _ => unreachable!("no call sorts only its keys, or only its values, in place"),
+    }
+}
+
+/// [`sort_pairs`] of each of the consecutive segments of `lengths`, which [suit](Network::suits) a network.
+pub(super) fn sort_batch<O: KeyOrder, V: Plain>(
+    (keys, values): (Io<'_, O::Bits>, Io<'_, V>),
+    lengths: &[usize],
+    (order, bits): (O, Range<u32>),
+    network: &mut Network,
+    scratch: &mut [u8],
+) {
+    network.sort(ends(keys, values), lengths, &Ranking::new(order, bits), scratch);
 }
 
 /// The keys and the values are either both in place, or both apart.
@@ -67,13 +99,7 @@ pub(crate) fn sort_pairs<O: KeyOrder, V: Plain>(
     bits: Range<u32>,
     scratch: &mut [u8],
 ) {
-    let (source, mut rows) = match (keys, values) {
-        (Io::InPlace(keys), Io::InPlace(values)) => (None, RowsMut { keys, values }),
-        (Io::Apart(keys, keys_out), Io::Apart(values, values_out)) => {
-            (Some(Rows { keys, values }), RowsMut { keys: keys_out, values: values_out })
-        }
-        _ => unreachable!("no call sorts only its keys, or only its values, in place"),
-    };
+    let (source, mut rows) = ends(keys, values);
     let (digits, scratch) = scratch.split_at_mut(digit_bytes(rows.len()));
     let (spare, ranks) = (RowsMut::in_scratch(scratch, rows.len()), Ranking::new(order, bits));
     if rows.len() > in_cache::MAX_ROWS {

@@ -31,6 +31,8 @@ pub(super) trait Ranks<K>: Sync {
     fn first_descent(&self, keys: &[K]) -> Option<usize>;
     /// Sets each of `digits` to that of its key.
     fn digits(&self, keys: &[K], digit: Digit<K>, digits: &mut [u16]);
+    /// Sets each of `words` to its key's distance above `base`, without so many `ignored` low bits.
+    fn leading_bits(&self, keys: &[K], base: K, ignored: u32, words: &mut [u32]);
 }
 
 #[derive(Clone, Copy)]
@@ -101,6 +103,18 @@ impl<K: Bits, O: KeyOrder<Bits = K>> Ranks<K> for Ranking<O> {
                 for (digit, &key) in digits.iter_mut().zip(keys) {
                     let distance = this.rank(key).max(base).min(top).wrapping_sub(base);
                     *digit = (distance >> shift).into() as u16 & mask;
+                }
+            },
+        );
+    }
+
+    fn leading_bits(&self, keys: &[K], base: K, ignored: u32, words: &mut [u32]) {
+        let this = *self;
+        vectorised(
+            #[inline(always)]
+            move || {
+                for (word, &key) in words.iter_mut().zip(keys) {
+                    *word = (this.rank(key).wrapping_sub(base) >> ignored).into() as u32;
                 }
             },
         );
