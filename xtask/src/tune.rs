@@ -5,7 +5,7 @@ use clap::Parser;
 use std::path::Path;
 use xshell::{Shell, cmd};
 
-/// Tune prim for this machine's GPU, and rewrite its tables
+/// Tune kernels for this machine's GPU, and rewrite their tables
 #[derive(Parser)]
 #[command(args_conflicts_with_subcommands = true)]
 pub(crate) struct Tune {
@@ -39,6 +39,8 @@ impl Tune {
         cmd!(sh, "cargo {autotune...} run {candidates} --out {results} {arguments...}")
             .env("IRONSTONE_ARCH", "none")
             .run()?;
+        let subject = Vec::from_iter(self.build.is_for_dnn().then_some(Path::new("--dnn")));
+        let step = |arguments: &[&Path]| step(&[arguments, &subject].concat());
         step(&["vet".as_ref(), results])?;
         step(&["report".as_ref(), results, "--out".as_ref(), page])?;
         step(&["generate".as_ref(), results])?;
@@ -54,8 +56,12 @@ fn step(arguments: &[&Path]) -> Result<()> {
 
 /// The CI step: the tables are what the committed winners render as.
 pub(crate) fn check_tables(sh: &Shell) -> Result<()> {
-    let tables = &sh.current_dir().join("crates/prim-kernels/src/config/tables");
-    let winners = &sh.current_dir().join("tuning");
     let [generate, check, out, kept] = ["generate", "--check", "--out", "--winners"].map(Path::new);
-    step(&[generate, check, out, tables, kept, winners])
+    for (program, winners, flag) in [("prim", "tuning", None), ("dnn", "tuning/dnn", Some("--dnn"))]
+    {
+        let tables = &sh.current_dir().join(format!("crates/{program}-kernels/src/config/tables"));
+        let line = [generate, check, out, tables, kept, &sh.current_dir().join(winners)];
+        step(&Vec::from_iter(line.into_iter().chain(flag.map(Path::new))))?;
+    }
+    Ok(())
 }

@@ -1,9 +1,10 @@
 //! `autotune generate`.
 
+use crate::subject::Subject;
 use crate::tables::{self, Winners};
-use crate::{file, place, results, rocprim};
+use crate::{file, results, rocprim};
 use anyhow::{Context, Result, ensure};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// Whose result files, and whose tables.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -24,6 +25,8 @@ pub(crate) struct Inputs {
     /// A folder of further templates, each named ALGORITHM.tera
     #[arg(long, value_name = "DIR")]
     pub(crate) templates: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) subject: Subject,
 }
 
 #[derive(clap::Args)]
@@ -58,6 +61,9 @@ impl Generate {
         let names = Vec::from_iter(files.iter().map(|(path, _)| path.display().to_string()));
         if self.check {
             let command = match self.inputs.format {
+                Format::Prim if self.inputs.subject.dnn => {
+                    "`cargo xtask tune generate --dnn` is run"
+                }
                 Format::Prim => "`cargo xtask tune generate` is run",
                 Format::Rocprim => "this is run without --check",
             };
@@ -71,13 +77,13 @@ impl Generate {
 
     fn for_prim(&self) -> Result<Vec<(PathBuf, String)>> {
         ensure!(self.fallback.is_none(), "--fallback needs --format rocprim");
-        let out = self.out.as_deref().unwrap_or(Path::new(place::TABLES));
-        let is_at_home = self.out.is_some() || Path::new(place::KERNELS).is_dir();
+        let subject = self.inputs.subject;
+        let out = self.out.clone().unwrap_or(subject.tables());
+        let is_at_home = self.out.is_some() || subject.kernels().is_dir();
         ensure!(is_at_home, "this is not the root of the repository; give --out");
-        let kept =
-            self.winners.as_deref().or(self.out.as_deref()).unwrap_or(Path::new(place::WINNERS));
+        let kept = &self.winners.clone().or(self.out.clone()).unwrap_or(subject.winners());
 
-        let templates = tables::templates(self.inputs.templates.as_deref())?;
+        let templates = subject.templates(self.inputs.templates.as_deref())?;
         let mut winners = Winners::read(kept)?;
         winners.update(&results::read(&self.inputs.files, &templates)?);
         let tables = tables::render(&templates, winners.entries());
@@ -88,6 +94,7 @@ impl Generate {
 
     fn for_rocprim(&self) -> Result<Vec<(PathBuf, String)>> {
         ensure!(self.winners.is_none(), "--winners needs --format prim");
+        ensure!(!self.inputs.subject.dnn, "--dnn needs --format prim");
         let out = self.out.as_deref().context("--format rocprim needs --out")?;
         let algorithms = rocprim::Algorithms::load(self.inputs.templates.as_deref())?;
         let contests = algorithms.read(&self.inputs.files)?;

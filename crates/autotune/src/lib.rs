@@ -24,6 +24,7 @@ mod rocprim;
 #[cfg(feature = "run")]
 mod run;
 mod space;
+mod subject;
 mod tables;
 mod template;
 
@@ -63,14 +64,8 @@ impl Command {
     }
 }
 
-/// Where things are in the repository.
-mod place {
-    pub(crate) const KERNELS: &str = "crates/prim-kernels";
-    pub(crate) const TABLES: &str = "crates/prim-kernels/src/config/tables";
-    pub(crate) const WINNERS: &str = "tuning";
-    pub(crate) const SPACES: &str = "tuning/spaces";
-    pub(crate) const CANDIDATES: &str = "target/tune/candidates";
-}
+/// Where `build` leaves its work for `run`.
+const CANDIDATES: &str = "target/tune/candidates";
 
 /// A bar on stderr, if that is a terminal.
 fn progress(steps: usize) -> indicatif::ProgressBar {

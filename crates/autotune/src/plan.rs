@@ -3,6 +3,7 @@
 use crate::class::Class;
 use crate::config::{Config, Name};
 use crate::file::Version;
+use crate::subject::Subject;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -11,6 +12,8 @@ pub(crate) const FILE_NAME: &str = "plan.json";
 #[derive(Deserialize, Serialize)]
 pub(crate) struct Plan {
     pub(crate) version: Version,
+    #[serde(default)]
+    pub(crate) subject: Subject,
     pub(crate) arch: Name,
     #[serde(deserialize_with = "crate::file::numbered", skip_serializing)]
     pub(crate) heats: Vec<Heat>,
@@ -52,7 +55,7 @@ pub(crate) fn pack_name(checksum: u32) -> String {
     format!("{checksum:08x}.pack")
 }
 
-/// A row of `prim bench`, and what to change about it.
+/// A row of `prim bench` or a product of the DNN engine, and what to change about it.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Workload {

@@ -3,8 +3,8 @@
 use crate::config::{Config, Name};
 use crate::contest::{Contest, Contests, Event, Standing, Standings};
 use crate::generate::{Format, Inputs};
-use crate::tables::{self, Winners};
-use crate::{place, results, rocprim};
+use crate::tables::Winners;
+use crate::{results, rocprim};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -29,8 +29,8 @@ pub struct Report {
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
     /// prim's winners so far, which stay if they are within the noise
-    #[arg(long, value_name = "DIR", default_value = place::WINNERS)]
-    winners: PathBuf,
+    #[arg(long, value_name = "DIR")]
+    winners: Option<PathBuf>,
 }
 
 /// One contest.
@@ -78,12 +78,12 @@ struct Cell {
 
 impl Report {
     pub(crate) fn run(&self) -> Result<()> {
-        let Inputs { files, format, templates } = &self.inputs;
+        let Inputs { files, format, templates, subject } = &self.inputs;
         ensure!(!files.is_empty(), "no result file was given");
         let sections = match format {
             Format::Prim => {
-                let winners = Winners::read(&self.winners)?;
-                let contests = results::read(files, &tables::templates(templates.as_deref())?)?;
+                let winners = Winners::read(&self.winners.clone().unwrap_or(subject.winners()))?;
+                let contests = results::read(files, &subject.templates(templates.as_deref())?)?;
                 sections(&contests, |event, all| {
                     Ok(all.winner(winners.current(event)).map(config))
                 })?

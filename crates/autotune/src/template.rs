@@ -29,7 +29,9 @@ pub(crate) struct Templates {
 impl Templates {
     /// The built-in `family`, with those in the folder `added` beside them or in their place.
     pub(crate) fn load(family: &str, added: Option<&Path>) -> Result<Self> {
+        // A family's own base takes the place of the common one.
         let built_in = BUILT_IN.get_dir(family).into_iter().flat_map(Dir::files);
+        let built_in = BUILT_IN.get_file(format!("{BASE}{SUFFIX}")).into_iter().chain(built_in);
         let mut sources: BTreeMap<String, String> = built_in
             .filter_map(|file| {
                 let name = file.path().file_name()?.to_str()?.strip_suffix(SUFFIX)?;

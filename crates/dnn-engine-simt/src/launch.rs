@@ -22,7 +22,10 @@ pub(crate) struct Launch {
 impl Launch {
     /// A launch of at least so many threads.
     pub(crate) fn new(kernel: &str, threads: usize, params: impl Params + 'static) -> Self {
-        let blocks = threads.div_ceil(dnn_kernels::THREADS);
+        Self::of_blocks(kernel, threads.div_ceil(dnn_kernels::THREADS), params)
+    }
+
+    pub(crate) fn of_blocks(kernel: &str, blocks: usize, params: impl Params + 'static) -> Self {
         Self { kernel: kernel.into(), blocks, params: Box::new(params) }
     }
 

@@ -9,6 +9,7 @@ mod lower;
 
 use std::ffi::CStr;
 
+use dnn_kernels::config::Size;
 use dnn_plugin::abi::{DeviceKind, Opaque};
 use dnn_plugin::{Constraint, Engine, EngineError, Execution, Graph, Knob, KnobValue, Settings};
 use launch::Launch;
@@ -21,7 +22,7 @@ static LIBRARY: simt::Library = simt::library!();
 static PROGRAM: Program =
     Program::new(LIBRARY.name, LIBRARY.packs, dnn_kernels::KERNELS).with_abi(dnn_kernels::ABI);
 
-/// The knob for the side of the tile that a block of a matmul or a convolution computes.
+/// The knob for the size of the tile that a block of a matmul or a convolution computes.
 const TILE: &str = "tune.tile";
 
 /// The engine.
@@ -40,6 +41,12 @@ unsafe impl Send for Plan {}
 
 fn failed(error: offload::Error) -> EngineError {
     EngineError::Failed(error.to_string())
+}
+
+fn load(queue: &Queue, kernel: &str) -> Result<Kernel> {
+    offload::substitute(kernel)
+        .map_or_else(|| PROGRAM.kernel(queue.device(), kernel), Ok)
+        .map_err(failed)
 }
 
 impl SimtEngine {
@@ -72,21 +79,20 @@ impl Engine for SimtEngine {
     }
 
     fn knobs(&mut self, graph: &Graph) -> Result<Vec<Knob>> {
-        let knob = |tile: usize| {
-            let tiles = Constraint::OneOf(lower::TILES.map(|it| KnobValue::Int(it as i64)).into());
-            Knob::new(TILE, "The side of each block's tile of a product", tile as i64, tiles)
+        let knob = |usual: Size| {
+            let sizes = Constraint::OneOf(Size::ALL.map(|size| size.name().into()).into());
+            Knob::new(TILE, "The size of each block's tile of a product", usual.name(), sizes)
         };
-        Ok(Vec::from_iter(self.lowering(graph).usual_tile().map(knob)))
+        Ok(Vec::from_iter(self.lowering(graph).usual_size()?.map(knob)))
     }
 
     fn plan(&mut self, graph: &Graph, settings: &Settings) -> Result<Plan> {
-        let (device, mut lowering) = (self.queue()?.device(), self.lowering(graph));
-        if let Some(&KnobValue::Int(tile)) = settings.get(TILE) {
-            lowering.tile = Some(tile as usize);
+        let (queue, mut lowering) = (self.queue()?, self.lowering(graph));
+        if let Some(KnobValue::String(name)) = settings.get(TILE) {
+            lowering.tile = Size::ALL.into_iter().find(|size| size.name() == name);
         }
-        let load =
-            |launch: Launch| Ok((PROGRAM.kernel(device, &launch.kernel).map_err(failed)?, launch));
-        lowering.launches()?.into_iter().map(load).collect::<Result<_>>().map(Plan)
+        let loaded = |launch: Launch| Ok((load(queue, &launch.kernel)?, launch));
+        lowering.launches()?.into_iter().map(loaded).collect::<Result<_>>().map(Plan)
     }
 
     fn execute(&mut self, plan: &mut Plan, execution: Execution<'_>) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Chains of pointwise functions, which a thread interprets on a run that stays in its registers.
 
-use crate::data::Operand;
 use crate::function::Function;
+use crate::operand::{Elements, Operand};
 use crate::{RUN, grid_thread, rolled, run_len};
 
 pub const MOST_STEPS: usize = 16;

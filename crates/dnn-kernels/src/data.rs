@@ -1,9 +1,10 @@
 //! Reading and writing tensors of any type.
 
 use simt::float::{bf16_to_f32, f16_to_f32, f32_to_bf16, f32_to_f16};
+use simt::matrix::Format;
 use simt::{AnyBits, Global};
 
-use crate::layout::{ABSENT, Layout, Place};
+use crate::layout::{ABSENT, Place};
 use crate::{RUN, rolled, shifted, unrolled};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +22,31 @@ pub enum Kind {
     Literal,
     /// An optional tensor that the node lacks. Writes are dropped.
     Missing,
+}
+
+impl Kind {
+    /// Of a 16-bit kind.
+    #[inline(always)]
+    pub(crate) fn format(self) -> Format {
+        if self == Self::F16 { Format::F16 } else { Format::Bf16 }
+    }
+
+    /// Two elements of a 16-bit kind, as a word.
+    #[inline(always)]
+    pub(crate) fn pair(self, [low, high]: [f32; 2]) -> u32 {
+        let word = |round: fn(f32) -> u16| u32::from(round(low)) | u32::from(round(high)) << 16;
+        if self == Self::F16 { word(f32_to_f16) } else { word(f32_to_bf16) }
+    }
+
+    /// A run of a 16-bit kind, from its words.
+    #[inline(always)]
+    pub(crate) fn widen(self, words: [u32; RUN / 2]) -> [f32; RUN] {
+        let bits = |at: usize| (words[at / 2] >> (16 * (at % 2))) as u16;
+        match self {
+            Self::F16 => unrolled(|at| f16_to_f32(bits(at))),
+            _ => unrolled(|at| bf16_to_f32(bits(at))),
+        }
+    }
 }
 
 /// A tensor's elements.
@@ -42,12 +68,6 @@ pub(crate) enum Access {
     Apart([u32; RUN]),
 }
 
-/// The low and the high half of each word.
-#[inline(always)]
-pub(crate) fn halves(words: [u32; RUN / 2]) -> [u16; RUN] {
-    unrolled(|at| (words[at / 2] >> (16 * (at % 2))) as u16)
-}
-
 #[inline(always)]
 fn words(halves: [u16; RUN]) -> [u32; RUN / 2] {
     let word = |at: usize| u32::from(halves[at]) | u32::from(halves[at + 1]) << 16;
@@ -65,7 +85,7 @@ impl Data {
     }
 
     #[inline(always)]
-    fn is_in_memory(&self) -> bool {
+    pub(crate) fn is_in_memory(&self) -> bool {
         (self.kind as u32) < Kind::Scalar as u32
     }
 
@@ -92,7 +112,7 @@ impl Data {
     }
 
     #[inline(always)]
-    fn load<T: AnyBits + Default>(&self, access: Access) -> [T; RUN] {
+    pub(crate) fn load<T: AnyBits + Default>(&self, access: Access) -> [T; RUN] {
         let items = self.bytes.cast::<T>();
         match access {
             Access::Dense(offset) => items.read_array(offset as usize),
@@ -136,11 +156,13 @@ impl Data {
             let bytes = self.load::<u8>(access);
             return unrolled(|at| f32::from(bytes[at] != 0));
         }
-        let bits = halves(self.read_pairs(access));
-        match self.kind {
-            Kind::F16 => unrolled(|at| f16_to_f32(bits[at])),
-            _ => unrolled(|at| bf16_to_f32(bits[at])),
-        }
+        self.kind.widen(self.read_pairs(access))
+    }
+
+    /// A run's first `len` elements, or the one value of a tensor that is not in memory.
+    #[inline(always)]
+    pub(crate) fn read_or_repeat(&self, len: u32, place: impl Fn(u32) -> Place) -> [f32; RUN] {
+        if self.is_in_memory() { self.read(self.access(len, place)) } else { [self.value; RUN] }
     }
 
     #[inline(always)]
@@ -172,7 +194,7 @@ impl Data {
     }
 
     #[inline(always)]
-    fn write_one(&self, offset: u32, value: f32) {
+    pub(crate) fn write_one(&self, offset: u32, value: f32) {
         let offset = offset as usize;
         match self.kind {
             Kind::F32 => self.bytes.cast().write(offset, value),
@@ -190,50 +212,5 @@ impl Data {
             Kind::I64 => self.bytes.cast().write(offset as usize, i64::from(value)),
             _ => self.write_one(offset, value as f32),
         }
-    }
-}
-
-/// A tensor, in the order in which a kernel counts its elements.
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub struct Operand {
-    pub data: Data,
-    pub layout: Layout,
-}
-
-impl Operand {
-    #[inline(always)]
-    pub(crate) fn read(&self, position: u32, len: u32) -> [f32; RUN] {
-        if !self.data.is_in_memory() {
-            return [self.data.value; RUN];
-        }
-        self.data.read(self.data.access(len, |at| self.layout.place(position.wrapping_add(at))))
-    }
-
-    #[inline(always)]
-    pub(crate) fn write(&self, position: u32, len: u32, values: [f32; RUN]) {
-        let access = self.data.access(len, |at| self.layout.place(position.wrapping_add(at)));
-        self.data.write(access, values);
-    }
-
-    #[inline(always)]
-    pub(crate) fn read_one(&self, position: u32) -> f32 {
-        self.data.read_one(self.layout.place(position).offset)
-    }
-
-    #[inline(always)]
-    pub(crate) fn write_one(&self, position: u32, value: f32) {
-        self.data.write_one(self.layout.place(position).offset, value);
-    }
-
-    /// An integer, if it is from 0 to `most`.
-    #[inline(always)]
-    pub(crate) fn read_index(&self, position: u32, most: u32) -> Option<u32> {
-        let offset = self.layout.place(position).offset as usize;
-        let value = match self.data.kind {
-            Kind::I32 => self.data.bytes.cast::<i32>().read(offset).into(),
-            _ => self.data.bytes.cast::<i64>().read(offset),
-        };
-        (0..=i64::from(most)).contains(&value).then_some(value as u32)
     }
 }

@@ -1,9 +1,10 @@
 //! The pointwise functions.
 
-use core::f32::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
+use core::f32::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LOG2_E};
 
 #[cfg(any(target_arch = "nvptx64", target_arch = "amdgpu"))]
 use prim_kernels::closure::Math;
+use simt::float::{rough_exp2, rough_reciprocal};
 
 use crate::{RUN, rolled, shifted, unrolled};
 
@@ -60,6 +61,12 @@ fn min(a: f32, b: f32) -> f32 {
     if a < b || a.is_nan() { a } else { b }
 }
 
+/// `e^x`, to about `|x|` ulp. That is enough where it is added to 1, or to larger powers.
+#[inline(always)]
+pub(crate) fn exp(x: f32) -> f32 {
+    rough_exp2(x * LOG2_E)
+}
+
 #[inline(always)]
 fn sigmoid(x: f32) -> f32 {
     1.0 / (1.0 + (-x).exp())
@@ -75,9 +82,9 @@ fn sigmoid_slope(x: f32) -> f32 {
 /// `1 − erf(|x|)`, to 1.5e-7, by Abramowitz and Stegun's formula 7.1.26.
 #[inline(always)]
 fn erf_tail(x: f32) -> f32 {
-    let t = 1.0 / x.abs().mul_add(0.327_591_1, 1.0);
+    let t = rough_reciprocal(x.abs().mul_add(0.327_591_1, 1.0));
     let terms = [-1.453_152, 1.421_413_8, -0.284_496_72, 0.254_829_6];
-    terms.into_iter().fold(1.061_405_4f32, |sum, term| sum.mul_add(t, term)) * t * (-x * x).exp()
+    terms.into_iter().fold(1.061_405_4f32, |sum, term| sum.mul_add(t, term)) * t * exp(-x * x)
 }
 
 #[inline(always)]

@@ -66,6 +66,12 @@ impl Place {
 }
 
 impl Layout {
+    /// Whether every offset is its position.
+    #[inline(always)]
+    pub fn is_identity(&self) -> bool {
+        self.rank == 1 && self.axes[0].stride == 1
+    }
+
     #[inline(always)]
     pub(crate) fn place(&self, position: u32) -> Place {
         let Axis { len, stride } = &self.axes[0];

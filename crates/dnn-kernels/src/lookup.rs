@@ -4,8 +4,8 @@
 use prim_kernels::closure::Math;
 use simt::Global;
 
-use crate::data::Operand;
 use crate::layout::{Divisor, Layout};
+use crate::operand::{Elements, Operand};
 use crate::{RUN, grid_thread, report_bad_index, run_len};
 
 /// A thread for each element.

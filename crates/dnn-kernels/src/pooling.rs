@@ -1,7 +1,8 @@
 //! Max and mean pooling, with a thread for each run of a pixel's channels.
 
-use crate::data::{Data, Operand};
-use crate::layout::{ABSENT, Divisor};
+use crate::data::Data;
+use crate::layout::{ABSENT, Divisor, Place};
+use crate::operand::{Elements, Operand};
 use crate::window::Window;
 use crate::{RUN, grid_thread, rolled, run_len, shifted, unrolled};
 
@@ -38,13 +39,15 @@ impl Pooling {
         let (position, len) = (pixel * self.channels + channel, run_len(channel, self.channels));
 
         let (mut sums, mut peaks, mut winners) = ([0.0; RUN], [f32::NEG_INFINITY; RUN], [-1; RUN]);
-        let mut count = 0u32;
+        let (mut count, corner) = (0u32, self.window.corner(pixel, channel));
         for tap in rolled(0..self.taps) {
-            let (place, index) = self.window.locate(pixel, tap, channel);
-            if place.offset == ABSENT && !self.counts_padding {
-                continue;
-            }
-            let index = if place.offset == ABSENT { -1 } else { index as i32 };
+            let under = corner.plus(self.window.reach(tap, 0));
+            let (offset, index) = match self.window.offset(under) {
+                Some(offset) => (offset, self.window.index_in_plane(under) as i32),
+                None if self.counts_padding => (ABSENT, -1),
+                None => continue,
+            };
+            let place = Place { offset, step: self.window.channel_stride, room: u32::MAX };
             let x = self.x.read(self.x.access(len, |_| place));
             if self.is_max {
                 for at in 0..RUN {

@@ -38,6 +38,8 @@ pub use buffer::Buffer;
 pub use device::{Backend, Device};
 pub use error::{DriverError, Error, Result, Unavailable};
 pub use program::{Kernel, Module, Program, add_kernel_folder};
+#[doc(hidden)]
+pub use program::{substitute, with_kernels};
 pub use properties::{DeviceKind, FloatCapabilities, Platform, Properties, VectorWidths};
 #[cfg(feature = "cudarc")]
 pub use queue::{CudarcItems, CudarcItemsMut, CudarcScope};

@@ -134,8 +134,6 @@ pub use gather::{gather, scatter};
 pub use gpu::best_device;
 #[doc(hidden)]
 pub use gpu::kernels_loaded;
-#[doc(hidden)]
-pub use gpu::with_kernels;
 pub use half::{bf16, f16};
 pub use histogram::{
     Channel, Edges, Levels, Pixels, Totals, histogram_channels, histogram_even, histogram_range,

@@ -1,8 +1,8 @@
-//! Compiles prim's kernels with tables that hold candidates, exactly as winners will be compiled.
+//! Compiles kernels with tables that hold candidates, exactly as winners will be compiled.
 
 use crate::class::Class;
 use crate::config::{Config, Name};
-use crate::place;
+use crate::subject::Subject;
 use crate::tables::{self, Entry};
 use crate::template::Templates;
 use anyhow::{Context, Result};
@@ -12,18 +12,41 @@ use std::path::{Path, PathBuf};
 
 #[derive(Clone, clap::Args)]
 pub(super) struct Folders {
-    /// The search spaces
-    #[arg(long, value_name = "DIR", default_value = place::SPACES)]
-    pub(super) spaces: PathBuf,
-    /// The winners so far
-    #[arg(long, value_name = "DIR", default_value = place::WINNERS)]
-    pub(super) winners: PathBuf,
-    /// The kernel crate
-    #[arg(long, value_name = "DIR", default_value = place::KERNELS)]
-    source: PathBuf,
+    #[command(flatten)]
+    pub(super) subject: Subject,
+    /// The search spaces [default: this repository's]
+    #[arg(long, value_name = "DIR")]
+    spaces: Option<PathBuf>,
+    /// The winners so far [default: this repository's]
+    #[arg(long, value_name = "DIR")]
+    winners: Option<PathBuf>,
+    /// The kernel crate [default: this repository's]
+    #[arg(long, value_name = "DIR")]
+    source: Option<PathBuf>,
     /// Where finished compilations are kept
     #[arg(long, value_name = "DIR", default_value = "target/simt")]
     cache: PathBuf,
+}
+
+impl Folders {
+    pub(super) fn spaces(&self) -> PathBuf {
+        self.spaces.clone().unwrap_or(self.subject.spaces())
+    }
+
+    pub(super) fn winners(&self) -> PathBuf {
+        self.winners.clone().unwrap_or(self.subject.winners())
+    }
+
+    fn source(&self) -> Result<KernelCrate> {
+        let folder = self.source.clone().unwrap_or(self.subject.kernels());
+        let own =
+            KernelCrate::from_directory(&format!("{}_kernels", self.subject.name()), &folder)?;
+        if !self.subject.dnn {
+            return Ok(own);
+        }
+        let beside = folder.with_file_name("prim-kernels");
+        Ok(own.dependency(KernelCrate::from_directory("prim_kernels", beside)?))
+    }
 }
 
 /// A config for a class, and the kernels to compile with it.
@@ -38,6 +61,7 @@ pub(super) struct Order<'a> {
 pub(super) struct Compiler {
     pub(super) templates: Templates,
     builder: Builder,
+    subject: Subject,
     source: KernelCrate,
     target: &'static Target,
     ptxas: Option<PathBuf>,
@@ -46,15 +70,15 @@ pub(super) struct Compiler {
 
 impl Compiler {
     pub(super) fn new(folders: &Folders, target: &'static Target, keeps_ptx: bool) -> Result<Self> {
-        let source = KernelCrate::from_directory("prim_kernels", &folders.source)?;
+        let (subject, source) = (folders.subject, folders.source()?);
         let ptxas = which::which("ptxas").ok().filter(|_| target.vendor == Vendor::Nvidia);
         if target.vendor == Vendor::Nvidia && ptxas.is_none() {
             eprintln!(
                 "warning: ptxas is not on the PATH, so spills go unseen and candidates load slowly"
             );
         }
-        let (templates, builder) = (tables::templates(None)?, Builder::new(&folders.cache)?);
-        Ok(Self { templates, builder, source, target, ptxas, keeps_ptx })
+        let (templates, builder) = (subject.templates(None)?, Builder::new(&folders.cache)?);
+        Ok(Self { templates, builder, subject, source, target, ptxas, keeps_ptx })
     }
 
     /// One pack for all `orders`, no two of which may share a class.
@@ -67,8 +91,8 @@ impl Compiler {
             source = source.file(Path::new("config/tables").join(name), text);
         }
         let kernels = orders.iter().flat_map(|order| order.kernels);
-        let program =
-            Program::new("prim", source).feature("builtin").only(kernels.map(|name| &**name));
+        let program = Program::new(self.subject.name(), source).only(kernels.map(|name| &**name));
+        let program = if self.subject.dnn { program } else { program.feature("builtin") };
         let pack = self.builder.build(&program.allow_oversize(), self.target)?;
         Ok(match &self.ptxas {
             Some(ptxas) if self.keeps_ptx => self.builder.measure(&pack, ptxas)?,
@@ -96,7 +120,7 @@ impl Compiler {
     pub(super) fn objection(&self, pack: &Pack<'_>, kernels: &[Name]) -> Result<Option<String>> {
         for name in kernels {
             let kernel =
-                pack.kernel(name).with_context(|| format!("prim has no kernel `{name}`"))?;
+                pack.kernel(name).with_context(|| format!("there is no kernel `{name}`"))?;
             let (bytes, limit) = (kernel.info.shared_bytes, self.target.shared_bytes);
             if bytes > limit {
                 return Ok(Some(format!(

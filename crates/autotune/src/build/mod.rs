@@ -11,8 +11,9 @@ use crate::config::{Config, Name};
 use crate::file::{self, Version};
 use crate::plan::{self, Built, Candidate, Heat, Plan};
 use crate::space::{self, Space};
+use crate::subject::Subject;
 use crate::tables::Winners;
-use crate::{gpu, place};
+use crate::{CANDIDATES, gpu};
 use anyhow::{Context, Result, ensure};
 use compiler::{Compiler, Folders, Order};
 use regex_lite::Regex;
@@ -29,7 +30,7 @@ pub struct Build {
     #[arg(long, value_name = "TARGET")]
     arch: Option<String>,
     /// Where the plan and its packs go
-    #[arg(long, value_name = "DIR", default_value = place::CANDIDATES)]
+    #[arg(long, value_name = "DIR", default_value = CANDIDATES)]
     out: PathBuf,
     /// Tune only the classes that this matches, as in 'scan|^sort u32$'; may be repeated
     #[arg(long, value_name = "REGEX")]
@@ -72,6 +73,11 @@ impl Build {
         (!self.list).then_some(&self.out)
     }
 
+    /// Whether the kernels are the DNN engine's.
+    pub fn is_for_dnn(&self) -> bool {
+        self.folders.subject.dnn
+    }
+
     /// Compiles the candidates.
     pub fn run(&self) -> Result<()> {
         let target = match &self.arch {
@@ -80,7 +86,7 @@ impl Build {
                 *simt_build::local_targets().first().context("no GPU was found; give --arch")?
             }
         };
-        let winners = Winners::read(&self.folders.winners)?;
+        let winners = Winners::read(&self.folders.winners())?;
         let (mut heats, mut configs) = (Vec::new(), Vec::new());
         for Space { algorithm, class, kernels, needs, workloads, grid, .. } in self.spaces()? {
             let current = winners.serving(&algorithm, &class, target, None);
@@ -105,11 +111,11 @@ impl Build {
             rounds.add(configs.iter().map(|configs| configs.get(round)))?;
         }
         drop(bar);
-        rounds.save(Name::from_text(&target.name), &self.out)
+        rounds.save(self.folders.subject, Name::from_text(&target.name), &self.out)
     }
 
     fn spaces(&self) -> Result<Vec<Space>> {
-        let mut spaces = space::read(&self.folders.spaces)?;
+        let mut spaces = space::read(&self.folders.spaces())?;
         let names = Vec::from_iter(spaces.iter().map(Space::to_string));
         let seeded = self.seed.iter().map(|(classes, _)| classes);
         for classes in self.only.iter().chain(seeded) {
@@ -128,7 +134,7 @@ impl Build {
         }
         let is_wanted = |name: &str| self.only.iter().any(|classes| classes.is_match(name));
         spaces.retain(|space| self.only.is_empty() || is_wanted(&space.to_string()));
-        ensure!(!spaces.is_empty(), "{} has no search space", self.folders.spaces.display());
+        ensure!(!spaces.is_empty(), "{} has no search space", self.folders.spaces().display());
         Ok(spaces)
     }
 }
@@ -210,8 +216,8 @@ impl<'a> Rounds<'a> {
         Ok(())
     }
 
-    fn save(self, arch: Name, out: &Path) -> Result<()> {
-        let plan = Plan { version: Version, arch, heats: self.heats };
+    fn save(self, subject: Subject, arch: Name, out: &Path) -> Result<()> {
+        let plan = Plan { version: Version, subject, arch, heats: self.heats };
         let json = file::to_json(&plan, "heats", &plan.heats)?;
         let packs = self.packs.iter().map(|(&sum, pack)| (plan::pack_name(sum), pack.as_bytes()));
         let files = packs.chain([(plan::FILE_NAME.into(), json.as_bytes())]);
@@ -241,7 +247,7 @@ fn order<'a>(heat: &'a Heat, config: &'a Config) -> Order<'a> {
 
 fn code(pack: &Pack<'_>, kernels: &[Name]) -> Result<Code> {
     let of = |name: &Name| {
-        let info = pack.kernel(name).with_context(|| format!("prim has no kernel `{name}`"))?.info;
+        let info = pack.kernel(name).with_context(|| format!("there is no kernel `{name}`"))?.info;
         Ok(([info.threads, info.min_blocks, info.shared_bytes], info.config, pack.code(name)?))
     };
     kernels.iter().map(of).collect()

@@ -29,10 +29,10 @@ impl Vet {
             anyhow::ensure!(results.gpu()? == gpu, "{} is not from {gpu}", path.display());
         }
         let compiler = Compiler::new(&self.folders, gpu::target(&gpu.arch)?, false)?;
-        let mut spaces = space::read(&self.folders.spaces)?;
+        let mut spaces = space::read(&self.folders.spaces())?;
         // The timed kernels' source may have changed since.
         spaces.iter_mut().for_each(|space| space.siblings.extend(space.kernels.clone()));
-        let winners = Winners::read(&self.folders.winners)?;
+        let winners = Winners::read(&self.folders.winners())?;
         let mut contests = results::read(&self.files, &compiler.templates)?;
 
         let mut unsettled: BTreeSet<_> = contests.keys().cloned().collect();

@@ -1,14 +1,16 @@
 //! `autotune run`.
 
 mod bench;
+mod products;
 mod race;
 
+use crate::CANDIDATES;
 use crate::config::Name;
 use crate::contest::Timing;
 use crate::file::{self, Version};
-use crate::place;
 use crate::plan::{self, Built, Candidate, Heat, Plan};
 use crate::results::{Record, Results};
+use crate::subject::Subject;
 use anyhow::{Context, Result, bail, ensure};
 use bench::{Course, Field, Kernels};
 use offload::{Backend, Device, Queue};
@@ -24,7 +26,7 @@ const BYTES_PER_ITEM: u64 = 256;
 #[derive(clap::Args)]
 pub struct Run {
     /// What `autotune build` made
-    #[arg(value_name = "DIR", default_value = place::CANDIDATES)]
+    #[arg(value_name = "DIR", default_value = CANDIDATES)]
     candidates: PathBuf,
     /// The result file. If it exists, the run goes on where that ends
     #[arg(long, value_name = "FILE")]
@@ -77,7 +79,8 @@ impl Run {
         let fitting = 1 << (device.properties().memory_bytes / BYTES_PER_ITEM).max(1).ilog2();
         let most_items = self.max_items.map_or(fitting, |items| items as usize);
         let (queue, folder, out) = (device.queue()?, &*self.candidates, &*self.out);
-        let mut session = Session { queue, folder, out, most_items, results };
+        let mut session =
+            Session { subject: plan.subject, queue, folder, out, most_items, results };
         session.save()?;
         session.run_all(&heats, end)
     }
@@ -99,6 +102,7 @@ impl Run {
 }
 
 struct Session<'a> {
+    subject: Subject,
     queue: Queue,
     folder: &'a Path,
     out: &'a Path,
@@ -162,9 +166,9 @@ impl Session<'_> {
             timings,
             failure,
         };
-        let needs = Kernels::default().with(&self.queue, self.folder, *pack, &heat.needs)?;
+        let needs = Kernels::of(self.subject).with(&self.queue, self.folder, *pack, &heat.needs)?;
         let kernels = needs.with(&self.queue, self.folder, *pack, &heat.kernels)?;
-        let mut course = Course::new(&self.queue, &heat.workloads, self.most_items)?;
+        let mut course = Course::new(self.subject, &self.queue, &heat.workloads, self.most_items)?;
         course.check(&kernels, &heat.kernels).context("the default fails its check")?;
 
         let (mut runners, mut records) = (vec![Runner { candidate: default, kernels }], Vec::new());

@@ -2,7 +2,8 @@
 
 use super::winners::{Kinship, Winners, nearest};
 use crate::config::Name;
-use crate::{gpu, place};
+use crate::gpu;
+use crate::subject::Subject;
 use anyhow::{Result, ensure};
 use std::collections::BTreeSet;
 use std::io::{Write, stdout};
@@ -18,20 +19,19 @@ pub struct Explain {
     /// The model that PRIM_GPU names while kernels are built
     #[arg(long, value_name = "MODEL")]
     gpu: Option<String>,
-    /// The winners
-    #[arg(long, value_name = "DIR", default_value = place::WINNERS)]
-    winners: PathBuf,
+    /// The winners [default: this repository's]
+    #[arg(long, value_name = "DIR")]
+    winners: Option<PathBuf>,
+    #[command(flatten)]
+    subject: Subject,
 }
 
 impl Explain {
     pub(crate) fn run(&self) -> Result<()> {
-        let (target, templates) = (gpu::target(&self.arch)?, super::templates(None)?);
-        ensure!(
-            self.winners.is_dir(),
-            "{} is not a folder; give --winners",
-            self.winners.display()
-        );
-        let winners = Winners::read(&self.winners)?;
+        let (target, templates) = (gpu::target(&self.arch)?, self.subject.templates(None)?);
+        let folder = self.winners.clone().unwrap_or(self.subject.winners());
+        ensure!(folder.is_dir(), "{} is not a folder; give --winners", folder.display());
+        let winners = Winners::read(&folder)?;
         let (classes, model) = (winners.by_class(), self.gpu.as_deref().map(Name::from_text));
         let measured = classes.keys().map(|&(algorithm, _)| algorithm);
         let known = BTreeSet::from_iter(measured.chain(templates.algorithms()));

@@ -1,4 +1,4 @@
-//! prim's `const` tables.
+//! The kernels' `const` tables.
 
 mod explain;
 mod winners;
@@ -12,12 +12,7 @@ use crate::template::Templates;
 use anyhow::{Context as _, Result};
 use manifests::gpu::Target;
 use serde::Serialize;
-use std::path::Path;
 use tera::Context;
-
-pub(crate) fn templates(added: Option<&Path>) -> Result<Templates> {
-    Templates::load("prim", added)
-}
 
 /// A line of a table.
 pub(crate) struct Entry<'a> {

@@ -1,7 +1,7 @@
 //! Attention.
 
 use dnn_kernels::RUN;
-use dnn_kernels::attention::{Attention, Cache, Heads, MOST_FEATURES};
+use dnn_kernels::attention::{Attention, Cache, Heads, MOST_FEATURES, tiled};
 use dnn_kernels::data::Data;
 use dnn_plugin::schema::Sdpa;
 use dnn_plugin::{Diagonal, Tensor, Uid};
@@ -9,6 +9,9 @@ use dnn_plugin::{Diagonal, Tensor, Uid};
 use super::{Lowering, MOST_ELEMENTS, divisor, operands, require};
 use crate::Result;
 use crate::launch::Launch;
+
+/// The most features that each kernel of matrix instructions takes.
+const TILED_FEATURES: [usize; 3] = [32, 64, 128];
 
 fn heads(tensor: &Tensor, data: Data) -> Heads {
     let strides = operands::strides(tensor, 4);
@@ -55,6 +58,7 @@ impl Lowering<'_> {
             rows: rows as u32,
             head_count: divisor(q.dims[1]),
             queries: divisor(q.dims[2]),
+            query_tiles: divisor(q.dims[2].div_ceil(tiled::QUERIES)),
             keys: keys.min(values).min(masked.unwrap_or(MOST_ELEMENTS)) as u32,
             team_bits: team.ilog2(),
             packed_sequences: if sequences == q.dims[0] { 0 } else { sequences as u32 },
@@ -70,6 +74,17 @@ impl Lowering<'_> {
             statistics: [optional(op.stats)?, optional(op.max)?, optional(op.sum_exp)?],
             fault_word: self.fault_word(),
         };
-        Ok(Launch::new("attention", rows * team, params))
+
+        // A tile reads keys that the mask hides, whose pages need not exist.
+        let hides_pages = mask.is_some() && op.page_table_k.or(op.page_table_v).is_some();
+        let kinds = [params.q.data.kind, k.heads.data.kind, v.heads.data.kind];
+        let has_tiles = params.packed_sequences == 0 && !hides_pages && self.are_narrow(&kinds)?;
+        Ok(match TILED_FEATURES.into_iter().find(|&most| has_tiles && features <= most) {
+            Some(most) => {
+                let blocks = rows / q.dims[2] * params.query_tiles.len as usize;
+                Launch::of_blocks(&format!("attention_{most}_narrow"), blocks, params)
+            }
+            None => Launch::new("attention", rows * team, params),
+        })
     }
 }

@@ -2,8 +2,9 @@
 
 use dnn_kernels::RUN;
 use dnn_kernels::chain::{self, Chain, MOST_OPERANDS, MOST_STEPS, PREVIOUS, Step};
-use dnn_kernels::data::{Kind, Operand};
+use dnn_kernels::data::Kind;
 use dnn_kernels::function::{Function, Mode};
+use dnn_kernels::operand::Operand;
 use dnn_plugin::{EngineError, Node, Op, Pointwise, PointwiseMode, Storage, Tensor, Uid};
 
 use super::{Lowering, operands, require};

@@ -7,16 +7,17 @@ mod product;
 mod rows;
 mod window;
 
+use dnn_kernels::config::Size;
+use dnn_kernels::data::Kind;
 use dnn_kernels::lookup::{Gather, Index, Rope};
 use dnn_kernels::{RUN, layout::Divisor};
 use dnn_plugin::schema::{self, Attributes};
 use dnn_plugin::{EngineError, Graph, Node, PointwiseMode, Storage, Tensor};
-use offload::Queue;
-pub(crate) use product::TILES;
-use simt::Global;
+use offload::{Backend, Queue};
+use simt::{Global, KernelInfo};
 
-use crate::Result;
 use crate::launch::Launch;
+use crate::{Result, load};
 
 /// As many as the CUDA engine takes, so that a host gives it the parts that both can run.
 const MOST_NODES: usize = 8;
@@ -28,7 +29,7 @@ pub(crate) struct Lowering<'a> {
     pub(crate) graph: &'a Graph,
     /// Without one, the launches are only good for showing that there are some.
     pub(crate) queue: Option<&'a Queue>,
-    pub(crate) tile: Option<usize>,
+    pub(crate) tile: Option<Size>,
 }
 
 fn require(holds: bool, reason: impl FnOnce() -> String) -> Result<()> {
@@ -106,6 +107,24 @@ impl Lowering<'_> {
 
     fn fault_word(&self) -> Global<u32> {
         self.queue.map_or(Global::EMPTY, Queue::fault_word)
+    }
+
+    /// A kernel's shape, if there is a device.
+    fn info(&self, kernel: &str) -> Result<Option<KernelInfo>> {
+        self.queue.map(|queue| Ok(load(queue, kernel)?.info())).transpose()
+    }
+
+    /// Whether matrix instructions multiply operands of these kinds. The simulator of 32 lanes takes
+    /// them, and that of 64 does not, so that both ways are checked.
+    fn are_narrow(&self, kinds: &[Kind]) -> Result<bool> {
+        let are_all = |kind| kinds.iter().all(|&own| own == kind);
+        let device =
+            self.queue.map(Queue::device).filter(|_| are_all(Kind::F16) || are_all(Kind::Bf16));
+        Ok(match device {
+            None => false,
+            Some(device) if device.backend() == Backend::Sim => device.uid() == "SIM-32",
+            Some(_) => self.info("index")?.is_some_and(|info| info.config[0] != 0),
+        })
     }
 
     /// For a node with an empty tensor, which has nothing to compute.

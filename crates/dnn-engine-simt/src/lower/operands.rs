@@ -1,7 +1,8 @@
 //! Tensors as kernels see them.
 
-use dnn_kernels::data::{Data, Kind, Operand};
+use dnn_kernels::data::{Data, Kind};
 use dnn_kernels::layout::{Axis, Layout, MOST_AXES};
+use dnn_kernels::operand::Operand;
 use dnn_plugin::{DataType, Graph, Storage, Tensor, Uid};
 use simt::Global;
 

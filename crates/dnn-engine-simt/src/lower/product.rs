@@ -1,20 +1,21 @@
 //! Matmul and convolution.
 
-use dnn_kernels::THREADS;
-use dnn_kernels::data::Kind;
-use dnn_kernels::product::{Matrix, Patches, Product};
+use dnn_kernels::RUN;
+use dnn_kernels::config::Size;
+use dnn_kernels::layout::Layout;
+use dnn_kernels::product::{self, Grain, Matrix, Patches, Product};
 use dnn_plugin::schema::{Attributes, Convolution, Matmul};
 use dnn_plugin::{ConvolutionMode, Tensor};
-use offload::Backend;
 
 use super::{Lowering, divisor, operands, window};
+use crate::Result;
 use crate::launch::{Launch, Params};
-use crate::{PROGRAM, Result, failed};
-
-pub(crate) const TILES: [usize; 2] = [64, 128];
 
 /// Only the small tile keeps the digits of a longer sum.
 const LONGEST_PLAIN_SUM: usize = 8192;
+
+/// A large tile has a compute unit to itself, which idles as the tile starts and ends. It pays from this depth.
+const LEAST_LARGE_DEPTH: usize = 512;
 
 /// Lengths and strides, from the outermost axis on.
 type Axes = Vec<(usize, i64)>;
@@ -31,12 +32,32 @@ fn axes(tensor: &Tensor) -> Axes {
     tensor.dims.iter().copied().zip(operands::strides(tensor, tensor.dims.len())).collect()
 }
 
+/// Whether the innermost axis of `along` consists of aligned runs, wherever the `others` put it.
+fn has_runs(along: &Layout, others: [&Layout; 2]) -> bool {
+    let is_whole = |count: u32| count.is_multiple_of(RUN as u32);
+    let mut outer = others.into_iter().flat_map(|it| &it.axes).chain(&along.axes[1..]);
+    let inner = along.axes[0];
+    inner.stride == 1 && is_whole(inner.len.len) && outer.all(|axis| is_whole(axis.stride))
+}
+
 fn matrix(tensor: &Tensor, batches: Axes, rows: Axes, depth: Axes) -> Result<Matrix> {
     let [batches, rows, depth] = [batches, rows, depth].map(operands::layout);
-    let (rows, depth) = (rows?, depth?);
-    let runs_along_rows = rows.axes[0].stride == 1 && depth.axes[0].stride != 1;
-    let [outer, inner] = if runs_along_rows { [depth, rows] } else { [rows, depth] };
-    Ok(Matrix { data: operands::buffer(tensor)?, runs_along_rows, batches: batches?, outer, inner })
+    let (batches, rows, depth) = (batches?, rows?, depth?);
+    let is_along_rows = rows.axes[0].stride == 1 && depth.axes[0].stride != 1;
+    let [along, across] = if is_along_rows { [&rows, &depth] } else { [&depth, &rows] };
+    let has_runs = has_runs(along, [across, &batches]);
+    let grain = Grain { is_along_rows, has_runs };
+    Ok(Matrix { data: operands::buffer(tensor)?, grain, batches, rows, depth })
+}
+
+/// How the patches of `x` lie, if a group has so many `channels`.
+fn image_grain(x: &Tensor, channels: usize) -> Grain {
+    let strides = operands::strides(x, x.dims.len());
+    let mut others = strides[2..].iter().chain(&strides[..1]);
+    let has_runs = strides[1] == 1
+        && channels.is_multiple_of(RUN)
+        && others.all(|stride| stride % RUN as i64 == 0);
+    Grain { is_along_rows: strides[1] != 1, has_runs }
 }
 
 /// An operand's batch axes at the result's sizes. Each of its matrices serves a run of those.
@@ -68,17 +89,38 @@ impl Lowering<'_> {
         Some(Shape { batches, rows: out.elements() / batches / columns, columns, depth })
     }
 
-    /// The large tile if it fills the device. `None` if the graph has no product, or no choice.
-    pub(crate) fn usual_tile(&self) -> Option<usize> {
-        let Shape { batches, rows, columns, depth } = self.shape()?;
-        let [small, large] = TILES;
+    /// The product's kernel of a size.
+    fn kernel(&self, size: Size) -> Result<String> {
+        let (name, operands) = match self.graph.nodes()[0].attributes() {
+            Attributes::Convolution(op) => ("convolution", [op.x, op.w]),
+            Attributes::Matmul(op) => ("matmul", [op.a, op.b]),
+            _ => unreachable!("it is a product"),
+        };
+        let kinds = operands.map(|uid| operands::data(&self.graph[uid]).kind);
+        let suffix = if self.are_narrow(&kinds)? { "_narrow" } else { "" };
+        Ok(format!("{name}_{}{suffix}", size.name()))
+    }
+
+    fn tile_of(&self, size: Size) -> Result<[usize; 2]> {
+        Ok(self.info(&self.kernel(size)?)?.map_or([1; 2], |info| product::tile(&info)))
+    }
+
+    /// The largest size whose tiles fill the device, and are mostly full themselves. `None` if the
+    /// graph has no product, or no choice.
+    pub(crate) fn usual_size(&self) -> Result<Option<Size>> {
+        let shape = self.shape().filter(|shape| shape.depth <= LONGEST_PLAIN_SUM);
+        let Some(Shape { batches, rows, columns, depth }) = shape else { return Ok(None) };
         let units = self.queue.map_or(1, |queue| queue.device().compute_units() as usize);
-        let fills = batches * rows.div_ceil(large) * columns.div_ceil(large) >= units;
-        (depth <= LONGEST_PLAIN_SUM).then_some(if fills && rows.min(columns) > small {
-            large
-        } else {
-            small
-        })
+        let sizes = [Size::Large, Size::Medium];
+        for &size in &sizes[usize::from(depth < LEAST_LARGE_DEPTH)..] {
+            let [height, width] = self.tile_of(size)?;
+            let tiles = rows.div_ceil(height) * columns.div_ceil(width);
+            if 4 * batches * tiles >= 3 * units && 5 * rows * columns >= 4 * tiles * height * width
+            {
+                return Ok(Some(size));
+            }
+        }
+        Ok(Some(Size::Small))
     }
 
     pub(super) fn matmul(&self, op: &Matmul) -> Result<Launch> {
@@ -97,14 +139,7 @@ impl Lowering<'_> {
         let b = matrix(b, b_batches, vec![columns], vec![down])?;
         let steps = [shape.rows * shape.columns, shape.columns];
         let order = Vec::from_iter(0..rank);
-        self.product(
-            "matmul",
-            (a, a.data.kind),
-            b,
-            steps,
-            &order,
-            out_rows.1 == 1 && out_columns.1 != 1,
-        )
+        self.product(a, b, steps, &order, out_rows.1 == 1 && out_columns.1 != 1)
     }
 
     pub(super) fn convolution(&self, op: &Convolution) -> Result<Launch> {
@@ -120,18 +155,18 @@ impl Lowering<'_> {
         )?;
         let a = Patches {
             data: operands::buffer(x)?,
+            grain: image_grain(x, w.dims[1]),
             channels: divisor(w.dims[1]),
             window: window::window(x, &w.dims[2..], &op.movement(), out)?,
         };
         let (steps, order) = ([shape.columns, out.dims[1]], window::channels_last(out));
-        self.product("convolution", (a, a.data.kind), b, steps, &order, out.strides[1] != 1)
+        self.product(a, b, steps, &order, out.strides[1] != 1)
     }
 
     /// `steps` and `order` say how the chain counts the result's elements.
     fn product<A: 'static>(
         &self,
-        name: &str,
-        (a, kind): (A, Kind),
+        a: A,
         b: Matrix,
         steps: [usize; 2],
         order: &[usize],
@@ -141,13 +176,9 @@ impl Lowering<'_> {
         Product<A>: Params,
     {
         let Shape { batches, rows, columns, depth } = self.shape().expect("it is a product");
-        let tile = self.usual_tile().map_or(TILES[0], |usual| self.tile.unwrap_or(usual));
-        let tiles = [columns, rows].map(|len| len.div_ceil(tile));
-        let mut kernel = format!("{name}_{tile}");
-        let narrow = format!("{kernel}_narrow");
-        if kind == b.data.kind && matches!(kind, Kind::F16 | Kind::Bf16) && self.prefers(&narrow)? {
-            kernel = narrow;
-        }
+        let size = self.usual_size()?.map_or(Size::Small, |usual| self.tile.unwrap_or(usual));
+        let [height, width] = self.tile_of(size)?;
+        let tiles = [columns.div_ceil(width), rows.div_ceil(height)];
         let params = Product {
             rows: rows as u32,
             columns: columns as u32,
@@ -160,17 +191,6 @@ impl Lowering<'_> {
             b,
             chain: self.chain(&self.graph.nodes()[1..], self.out(), order)?,
         };
-        Ok(Launch::new(&kernel, batches * tiles[0] * tiles[1] * THREADS, params))
-    }
-
-    /// Whether to take a kernel of matrix instructions. The simulator of 32 lanes does, and that of
-    /// 64 does not, so that both ways are checked.
-    fn prefers(&self, kernel: &str) -> Result<bool> {
-        let Some(device) = self.queue.map(|queue| queue.device()) else { return Ok(false) };
-        Ok(match device.backend() {
-            Backend::Cuda => PROGRAM.kernel(device, kernel).map_err(failed)?.info().config[0] != 0,
-            Backend::Sim => device.uid() == "SIM-32",
-            _ => false,
-        })
+        Ok(Launch::of_blocks(&self.kernel(size)?, batches * tiles[0] * tiles[1], params))
     }
 }

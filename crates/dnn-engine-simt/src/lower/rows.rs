@@ -2,7 +2,8 @@
 
 use std::f32::consts::LOG2_E;
 
-use dnn_kernels::rows::{Fold, Norm, Reduction, Rows, Softmax};
+use dnn_kernels::data::Kind;
+use dnn_kernels::rows::{Fold, Norm, Reduction, Rows, SHARE, Softmax};
 use dnn_kernels::{RUN, THREADS};
 use dnn_plugin::{EngineError, ReductionMode, Tensor, Uid, schema};
 
@@ -13,14 +14,11 @@ use crate::launch::Launch;
 /// Roughly the threads that keep a large GPU busy.
 const ENOUGH_THREADS: usize = 1 << 16;
 
-/// Where rows are many, a thread takes this many runs of one, to share the cost of combining.
-const RUNS_PER_THREAD: usize = 4;
-
 /// The rows of `len` among `x`'s elements, and the threads for all. If they `are_across` memory, it
 /// is neighbouring rows that neighbouring threads should take.
 fn rows(x: &Tensor, len: usize, are_across: bool) -> (Rows, usize) {
     let (count, runs) = (x.elements() / len, len.div_ceil(RUN));
-    let least = if are_across { 1 } else { runs.div_ceil(RUNS_PER_THREAD) };
+    let least = if are_across { 1 } else { runs.div_ceil(SHARE) };
     let team = least.max(ENOUGH_THREADS / count).min(runs).min(THREADS).next_power_of_two();
     (Rows { count: count as u32, len: len as u32, team_bits: team.ilog2() }, count * team)
 }
@@ -38,6 +36,7 @@ impl Lowering<'_> {
         let (rows, threads) = rows(x, scale.elements(), false);
         let params = Norm {
             rows,
+            inverse_len: 1.0 / scale.elements() as f64,
             is_centred,
             x: operands::row_major(x)?,
             scale: operands::row_major(scale)?,
@@ -47,7 +46,16 @@ impl Lowering<'_> {
             mean: operands::optional(self.graph, saved[0])?,
             inv_deviation: operands::optional(self.graph, saved[1])?,
         };
-        Ok(Launch::new("norm", threads, params))
+        let Norm { x, scale, bias, out, .. } = &params;
+        let mut present = [x, scale, bias, out].into_iter().filter(|it| !it.data.is_missing());
+        let are_alike = present.all(|it| it.data.kind == x.data.kind && it.layout.is_identity());
+        let kernel = match x.data.kind {
+            Kind::F32 if are_alike => "norm_f32",
+            Kind::F16 if are_alike => "norm_f16",
+            Kind::Bf16 if are_alike => "norm_bf16",
+            _ => "norm",
+        };
+        Ok(Launch::new(kernel, threads, params))
     }
 
     pub(super) fn softmax(&self, op: &schema::Softmax) -> Result<Launch> {

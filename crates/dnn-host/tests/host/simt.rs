@@ -29,12 +29,20 @@ fn every_forward_operation_agrees_with_the_reference() {
 
 #[test]
 fn so_do_16_bit_types_with_matrix_instructions() {
-    check("--device sim32", &["half/matmul/", "half/views/", "half/cache/", "bfloat16/norm/"]);
+    let products = ["half/matmul/", "half/convolution/bias", "half/convolution/2-D"];
+    let attention = ["half/attention/", "bfloat16/extreme/attention, masked", "half/cache/"];
+    check(
+        "--device sim32",
+        &[&products[..], &attention, &["half/views/", "bfloat16/norm/"]].concat(),
+    );
 }
 
 #[test]
-fn so_does_the_large_tile() {
-    check("--device sim32 --knob tune.tile=128", &["/matmul/linear", "/convolution/groups"]);
+fn so_do_larger_tiles() {
+    for size in ["medium", "large"] {
+        let cases = ["/matmul/linear", "/convolution/groups"];
+        check(&format!("--device sim32 --knob tune.tile={size}"), &cases);
+    }
 }
 
 #[test]
@@ -66,4 +74,31 @@ fn a_layer_is_one_launch_and_a_bad_index_is_an_error() {
     for id in [2, -1] {
         assert_fails(run(id), "an index points past the end of its array");
     }
+}
+
+#[test]
+fn rows_too_long_for_registers_agree_with_the_cpu() {
+    const DIMS: [usize; 2] = [2, 9001];
+    let mut builder = GraphBuilder::new("rows", DataType::F32);
+    let (x, gain) = (builder.input("x", &DIMS), builder.input("gain", &DIMS[1..]));
+    let y = builder.layernorm(x, gain, gain, 1e-5).unwrap();
+    let y = builder.softmax(y).unwrap();
+    builder.output("y", y);
+    let (graph, mut random) = (builder.build().unwrap(), fastrand::Rng::with_seed(1));
+    let items = Vec::from_iter((0..DIMS[0] * DIMS[1]).map(|_| 1.0 + random.f32()));
+
+    let [expected, found] = ["cpu", "sim64"].map(|device| {
+        let queue = Device::open(device).unwrap().queue().unwrap();
+        let plan = Host::new().session(&queue).plan(&graph, &PlanOptions::default()).unwrap();
+        let (items, mut out) =
+            (queue.upload(&items).unwrap(), queue.alloc::<f32>(items.len()).unwrap());
+        let inputs = [x, gain].map(|uid| Argument::input(uid, &items));
+        let mut arguments =
+            Vec::from_iter(inputs.into_iter().chain([Argument::output(y, &mut out)]));
+        plan.execute(&mut arguments).unwrap();
+        queue.download(&out).unwrap()
+    });
+    assert!(
+        expected.iter().zip(found).all(|(expected, found)| (found / expected - 1.0).abs() < 1e-5)
+    );
 }

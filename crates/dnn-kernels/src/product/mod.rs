@@ -1,21 +1,24 @@
 //! Matmul, and convolution as a matmul whose left side is read in place from the image.
 //!
-//! A block makes one square tile of the result. It steps along the depth with two buffers of
-//! workgroup memory, reading the next slices while it multiplies these. The finished tile goes
+//! A block makes one tile of the result. It steps along the depth through a ring of buffers in
+//! workgroup memory, and multiplies one step's slices while later ones arrive. The finished tile goes
 //! through workgroup memory to a [`Chain`], which applies bias, activation and residual.
 
 mod cores;
+mod feed;
 mod sides;
 
 use cores::Core;
 pub(crate) use cores::{Fused, Tiled};
+use feed::Feed;
 use sides::Side;
-pub use sides::{Matrix, Patches};
+pub use sides::{Grain, Matrix, Patches};
 use simt::{Arena, KernelInfo, Shared};
 
 use crate::chain::Chain;
+use crate::config::ProductConfig;
 use crate::layout::Divisor;
-use crate::{RUN, THREADS, rolled};
+use crate::{RUN, rolled};
 
 /// `Σₖ a[batch, row, k] · b[batch, column, k]`.
 #[derive(Clone, Copy, Debug)]
@@ -36,123 +39,113 @@ pub struct Product<A> {
     pub chain: Chain,
 }
 
-/// Both buffers of both sides, and a slab that later takes their place.
-const fn storage<C: Core>() -> (Shared<C::Item>, Shared<f32>, Arena) {
-    let (mut arena, mut later) = (Arena::new(), Arena::new());
-    let (slices, slab) = (arena.take(4 * C::SLICE_ITEMS), later.take(C::SLAB * C::SLAB_PITCH));
-    arena.overlay(later);
-    (slices, slab, arena)
+/// The rows and columns of a kernel's tile.
+pub fn tile(info: &KernelInfo) -> [usize; 2] {
+    [info.config[0] as usize, info.config[1] as usize]
 }
 
-/// Its config says whether the target has matrix instructions.
-pub(crate) const fn info<C: Core>() -> KernelInfo {
-    KernelInfo::new(THREADS)
-        .with_shared(storage::<C>().2)
-        .with_min_blocks(if simt::matrix::IS_NATIVE { 2 } else { 1 })
-        .with_config([simt::matrix::IS_NATIVE as usize])
+struct Storage<C: Core, A: Side> {
+    a_rows: Shared<A::Part>,
+    b_rows: Shared<u32>,
+    /// Every stage's slice, of each side.
+    rings: [Shared<C::Item>; 2],
+    /// Takes the place of all the rest.
+    slab: Shared<f32>,
+    arena: Arena,
 }
 
-/// The row and the depth, within a slice, at which a thread's `nth` run starts.
-#[inline(always)]
-fn run_start<C: Core>(nth: usize, along_rows: bool) -> [usize; 2] {
-    let first = (nth * THREADS + simt::thread_index()) * RUN;
-    if along_rows {
-        [first % C::TILE, first / C::TILE]
-    } else {
-        [first / C::DEPTH, first % C::DEPTH]
+impl<C: Core, A: Side> Storage<C, A> {
+    const NEW: Self = {
+        let ProductConfig { rows, columns, depth, stages, .. } = C::CONFIG;
+        assert!(stages >= 2 && C::THREADS.is_multiple_of(depth));
+        let (mut arena, mut later) = (Arena::new(), Arena::new());
+        let (a_rows, b_rows) = (arena.take(rows), arena.take(columns));
+        let a_ring = arena.take(stages * Self::slice_items(rows));
+        let rings = [a_ring, arena.take(stages * Self::slice_items(columns))];
+        let slab = later.take(C::SLAB * C::SLAB_PITCH);
+        arena.overlay(later);
+        Self { a_rows, b_rows, rings, slab, arena }
+    };
+
+    /// The size of a slice, whichever way it lies.
+    const fn slice_items(rows: usize) -> usize {
+        let depth = C::CONFIG.depth;
+        assert!((rows * depth).is_multiple_of(C::THREADS * RUN), "each thread moves whole runs");
+        rows * depth + C::PADDING * if C::ALWAYS_TRANSPOSES || depth > rows { depth } else { rows }
     }
 }
 
-/// One side's slices for one block.
-struct Feed<'a, S> {
-    side: &'a S,
-    batch: u32,
-    /// The block's first row, and the side's count of them.
-    rows: [u32; 2],
-    depth: u32,
-}
-
-impl<S: Side> Feed<'_, S> {
-    #[inline(always)]
-    fn fetch<C: Core, const RUNS: usize>(&self, start: u32) -> [C::Run; RUNS] {
-        let fetch = |nth: usize| {
-            let [row, k] = run_start::<C>(nth, self.side.runs_along_rows());
-            let index = [self.rows[0] + row as u32, start + k as u32];
-            C::fetch(
-                self.side.data(),
-                self.side.access(self.batch, index, [self.rows[1], self.depth]),
-            )
-        };
-        let mut runs = [fetch(0); RUNS];
-        if RUNS > 1 {
-            runs[RUNS - 1] = fetch(1);
-        }
-        runs
-    }
-
-    #[inline(always)]
-    fn stash<C: Core, const RUNS: usize>(&self, slice: Shared<C::Item>, runs: [C::Run; RUNS]) {
-        let along_rows = self.side.runs_along_rows();
-        for nth in 0..RUNS {
-            C::stash(slice, run_start::<C>(nth, along_rows), along_rows, runs[nth]);
-        }
-    }
+pub(crate) const fn info<C: Core, A: Side>() -> KernelInfo {
+    KernelInfo::new(C::THREADS)
+        .with_shared(Storage::<C, A>::NEW.arena)
+        .with_min_blocks(C::CONFIG.min_blocks)
+        .with_config([C::CONFIG.rows, C::CONFIG.columns])
 }
 
 impl<A> Product<A> {
-    /// Each thread moves `RUNS` runs of each slice.
     #[inline(always)]
-    pub(crate) fn run<C: Core, const RUNS: usize>(&self)
+    pub(crate) fn run<C: Core>(&self)
     where
         A: Side,
     {
-        const { assert!(RUNS <= 2 && RUNS * RUN * THREADS == C::TILE * C::DEPTH) };
         if const { !C::IS_USED } {
             simt::trap();
         }
-        let (slices, slab, _) = const { storage::<C>() };
         let (rest, across) = self.tiles[0].split(simt::block_index() as u32);
         let (batch, down) = self.tiles[1].split(rest);
-        let (top, left, depth) = (down * C::TILE as u32, across * C::TILE as u32, self.depth);
-        let a = Feed { side: &self.a, batch: self.a.start(batch), rows: [top, self.rows], depth };
-        let b =
-            Feed { side: &self.b, batch: self.b.start(batch), rows: [left, self.columns], depth };
-        let along_rows = [self.a.runs_along_rows(), self.b.runs_along_rows()];
-        let buffer = |step: u32| {
-            let slice = |side: usize| 2 * (step as usize % 2) + side;
-            [0, 1].map(|side| slices.slice(slice(side) * C::SLICE_ITEMS, C::SLICE_ITEMS))
-        };
-
-        let (mut core, steps) = (C::ZERO, depth.div_ceil(C::DEPTH as u32));
-        for step in rolled(0..steps + 1) {
-            let start = step * C::DEPTH as u32;
-            let next =
-                (step < steps).then(|| (a.fetch::<C, RUNS>(start), b.fetch::<C, RUNS>(start)));
-            if step > 0 {
-                core.multiply_add(buffer(step - 1), along_rows, self.b.data.kind, step);
-            }
-            if let Some((left, right)) = next {
-                a.stash::<C, RUNS>(buffer(step)[0], left);
-                b.stash::<C, RUNS>(buffer(step)[1], right);
-            }
+        let (top, left) = (down * C::CONFIG.rows as u32, across * C::CONFIG.columns as u32);
+        let (core, slab) = (self.sum::<C>(batch, [top, left]), Storage::<C, A>::NEW.slab);
+        for part in rolled(0..(C::CONFIG.rows / C::SLAB) as u32) {
             simt::barrier();
-        }
-
-        for part in rolled(0..(C::TILE / C::SLAB) as u32) {
             core.spill(part as usize, slab);
             simt::barrier();
             self.finish::<C>(slab, batch, [top + part * C::SLAB as u32, left]);
-            simt::barrier();
         }
+    }
+
+    #[inline(always)]
+    fn sum<C: Core>(&self, batch: u32, [top, left]: [u32; 2]) -> C
+    where
+        A: Side,
+    {
+        let Storage { a_rows, b_rows, rings, .. } = Storage::<C, A>::NEW;
+        let a = Feed::new::<C>(&self.a, a_rows, batch, top, [self.rows, self.depth]);
+        let b = Feed::new::<C>(&self.b, b_rows, batch, left, [self.columns, self.depth]);
+        let are_transposed = [a.is_transposed::<C>(), b.is_transposed::<C>()];
+        let (depth, stages) = (C::CONFIG.depth as u32, C::CONFIG.stages);
+        let slice = |side: usize, stage: u32| {
+            let len = rings[side].len() / stages;
+            rings[side].slice(stage as usize * len, len)
+        };
+
+        let (mut core, mut stage) = (C::ZERO, 0);
+        let (steps, lead) = (self.depth.div_ceil(depth), stages as u32 - 1);
+        for step in rolled(0..steps + lead) {
+            // The oldest slices have then arrived, and those before them are done with.
+            simt::await_copy_batches(stages - 2);
+            simt::barrier();
+            if step < steps {
+                a.fill::<C>(slice(0, stage), step);
+                b.fill::<C>(slice(1, stage), step);
+            }
+            simt::close_copy_batch();
+            stage = if stage + 1 == stages as u32 { 0 } else { stage + 1 };
+            if step >= lead {
+                let slices = [slice(0, stage), slice(1, stage)];
+                core.multiply_add(slices, are_transposed, self.b.data.kind, step + 1 - lead);
+            }
+        }
+        core
     }
 
     #[inline(always)]
     fn finish<C: Core>(&self, slab: Shared<f32>, batch: u32, [top, left]: [u32; 2]) {
-        for turn in rolled(0..(C::SLAB * C::TILE / RUN / THREADS) as u32) {
-            let run = turn as usize * THREADS + simt::thread_index();
+        let columns = C::CONFIG.columns;
+        for turn in rolled(0..(C::SLAB * columns / RUN / C::THREADS) as u32) {
+            let run = turn as usize * C::THREADS + simt::thread_index();
             let [down, across] = match self.is_column_major {
                 true => [run % C::SLAB, run / C::SLAB * RUN],
-                false => [run * RUN / C::TILE, run * RUN % C::TILE],
+                false => [run * RUN / columns, run * RUN % columns],
             };
             let (row, column) = (top + down as u32, left + across as u32);
             if row < self.rows && column < self.columns {

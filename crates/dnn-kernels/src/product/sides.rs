@@ -1,57 +1,81 @@
 //! The operands of a product, as matrices `[batch, row, depth]`.
 
-use crate::data::{Access, Data};
-use crate::layout::{Divisor, Layout, Place};
-use crate::run_len;
-use crate::window::Window;
+use crate::data::Data;
+use crate::layout::{Divisor, Layout};
+use crate::window::{Position, Window};
 
+/// How an operand lies in memory.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Grain {
+    /// Whether neighbouring rows are closest. Otherwise neighbours along the depth are.
+    pub is_along_rows: bool,
+    /// Whether that way it consists of whole runs, each side by side from a multiple of their length.
+    pub has_runs: bool,
+}
+
+/// An element's place is a part for its row joined to one for its depth, so each is worked out once
+/// for many elements.
 pub(crate) trait Side {
+    type Part: Copy;
+
     fn data(&self) -> &Data;
+    fn grain(&self) -> Grain;
+    fn row(&self, batch: u32, row: u32) -> Self::Part;
+    fn depth(&self, k: u32) -> Self::Part;
 
-    /// Whether a run is of neighbouring rows. Otherwise it goes along the depth.
-    fn runs_along_rows(&self) -> bool;
+    /// What a row and a depth add to an offset, if that is the same everywhere.
+    #[inline(always)]
+    fn strides(&self) -> Option<[u32; 2]> {
+        None
+    }
 
-    /// What [`access`](Self::access) needs to know of a batch.
-    fn start(&self, batch: u32) -> u32;
-
-    /// The run at a row and a depth, as far as it lies before their `ends`.
-    fn access(&self, start: u32, index: [u32; 2], ends: [u32; 2]) -> Access;
+    /// The element's offset, unless it is padding.
+    fn join(&self, row: Self::Part, depth: Self::Part) -> Option<u32>;
 }
 
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Matrix {
     pub data: Data,
-    pub runs_along_rows: bool,
+    pub grain: Grain,
     pub batches: Layout,
-    /// The axes across runs, and those along them.
-    pub outer: Layout,
-    pub inner: Layout,
+    pub rows: Layout,
+    pub depth: Layout,
 }
 
 impl Side for Matrix {
+    type Part = u32;
+
     #[inline(always)]
     fn data(&self) -> &Data {
         &self.data
     }
 
     #[inline(always)]
-    fn runs_along_rows(&self) -> bool {
-        self.runs_along_rows
+    fn grain(&self) -> Grain {
+        self.grain
     }
 
     #[inline(always)]
-    fn start(&self, batch: u32) -> u32 {
-        self.batches.place(batch).offset
+    fn row(&self, batch: u32, row: u32) -> u32 {
+        self.batches.place(batch).offset.wrapping_add(self.rows.place(row).offset)
     }
 
     #[inline(always)]
-    fn access(&self, start: u32, index: [u32; 2], ends: [u32; 2]) -> Access {
-        let ordered = |[row, k]: [u32; 2]| if self.runs_along_rows { [k, row] } else { [row, k] };
-        let ([outer, inner], [outer_end, inner_end]) = (ordered(index), ordered(ends));
-        let len = if outer < outer_end { run_len(inner, inner_end) } else { 0 };
-        let line = start.wrapping_add(self.outer.place(outer).offset);
-        self.data.access(len, |at| self.inner.place(inner + at).moved(line, 1))
+    fn depth(&self, k: u32) -> u32 {
+        self.depth.place(k).offset
+    }
+
+    #[inline(always)]
+    fn strides(&self) -> Option<[u32; 2]> {
+        let strides = [self.rows.axes[0].stride, self.depth.axes[0].stride];
+        (self.rows.rank <= 1 && self.depth.rank <= 1).then_some(strides)
+    }
+
+    #[inline(always)]
+    fn join(&self, row: u32, depth: u32) -> Option<u32> {
+        Some(row.wrapping_add(depth))
     }
 }
 
@@ -61,39 +85,38 @@ impl Side for Matrix {
 #[repr(C)]
 pub struct Patches {
     pub data: Data,
+    pub grain: Grain,
     /// Of one group.
     pub channels: Divisor,
     pub window: Window,
 }
 
 impl Side for Patches {
+    type Part = Position;
+
     #[inline(always)]
     fn data(&self) -> &Data {
         &self.data
     }
 
     #[inline(always)]
-    fn runs_along_rows(&self) -> bool {
-        false
+    fn grain(&self) -> Grain {
+        self.grain
     }
 
     #[inline(always)]
-    fn start(&self, group: u32) -> u32 {
-        group * self.channels.len
+    fn row(&self, group: u32, pixel: u32) -> Position {
+        self.window.corner(pixel, group * self.channels.len)
     }
 
     #[inline(always)]
-    fn access(
-        &self,
-        first_channel: u32,
-        [pixel, k]: [u32; 2],
-        [pixels, depth]: [u32; 2],
-    ) -> Access {
-        self.data.access(if pixel < pixels { run_len(k, depth) } else { 0 }, |at| {
-            let (tap, channel) = self.channels.split(k + at);
-            let Place { offset, step, .. } =
-                self.window.locate(pixel, tap, first_channel.wrapping_add(channel)).0;
-            Place { offset, step, room: self.channels.len.wrapping_sub(channel) }
-        })
+    fn depth(&self, k: u32) -> Position {
+        let (tap, channel) = self.channels.split(k);
+        self.window.reach(tap, channel)
+    }
+
+    #[inline(always)]
+    fn join(&self, row: Position, depth: Position) -> Option<u32> {
+        self.window.offset(row.plus(depth))
     }
 }

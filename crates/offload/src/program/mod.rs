@@ -2,9 +2,11 @@
 
 mod kernel;
 mod search;
+mod substitute;
 
 pub use kernel::{Kernel, Module};
 pub use search::add_kernel_folder;
+pub use substitute::{substitute, with_kernels};
 
 use crate::{Backend, Device, Error, Result, lock};
 use search::Found;

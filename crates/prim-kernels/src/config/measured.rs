@@ -1,5 +1,9 @@
 //! Finding a type's entry in a generated table. Which targets an entry serves is settled by the
 //! generator.
+//!
+//! It is public for the tables of `dnn-kernels`, and may change in any release.
+
+#![allow(missing_docs, reason = "a field that its name explains has none")]
 
 /// The GPU model to prefer among those of the target that were measured, such as `nvidia_h200`.
 const MODEL: &str = match option_env!("PRIM_GPU") {
@@ -9,33 +13,34 @@ const MODEL: &str = match option_env!("PRIM_GPU") {
 
 /// What a config is chosen by.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Items {
-    pub(super) bytes: usize,
-    pub(super) float: bool,
+pub struct Items {
+    pub bytes: usize,
+    pub float: bool,
     /// The size of a value that moves with each item.
-    pub(super) value_bytes: usize,
+    pub value_bytes: usize,
     /// A histogram's channels and active channels, if its kernel is compiled for them.
-    pub(super) channels: Option<[usize; 2]>,
+    pub channels: Option<[usize; 2]>,
 }
 
 impl Items {
-    pub(super) const fn of(bytes: usize) -> Self {
+    pub const fn of(bytes: usize) -> Self {
         Self { bytes, float: false, value_bytes: 0, channels: None }
     }
 }
 
 /// The winner of a class of types on one GPU. Sizes are ranges, and `None` matches anything.
-pub(super) struct Entry<C> {
+#[derive(Debug)]
+pub struct Entry<C> {
     /// The target and the model that it was measured on.
-    pub(super) gpu: [&'static str; 2],
+    pub gpu: [&'static str; 2],
     /// The targets that take it unless their model has its own.
-    pub(super) targets: &'static [&'static str],
-    pub(super) bytes: [usize; 2],
-    pub(super) value_bytes: [usize; 2],
-    pub(super) float: Option<bool>,
-    pub(super) channels: Option<[usize; 2]>,
+    pub targets: &'static [&'static str],
+    pub bytes: [usize; 2],
+    pub value_bytes: [usize; 2],
+    pub float: Option<bool>,
+    pub channels: Option<[usize; 2]>,
     /// `None` where nothing beat the default.
-    pub(super) config: Option<C>,
+    pub config: Option<C>,
 }
 
 impl<C> Entry<C> {
@@ -55,7 +60,7 @@ impl<C> Entry<C> {
 }
 
 /// The measured config for `items` on the GPU that this is compiled for.
-pub(super) const fn find<C: Copy>(table: &[Entry<C>], items: Items) -> Option<C> {
+pub const fn find<C: Copy>(table: &[Entry<C>], items: Items) -> Option<C> {
     find_on([simt::target::NAME, MODEL], table, items)
 }
 

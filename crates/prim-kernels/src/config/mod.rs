@@ -7,7 +7,8 @@
 mod fused;
 mod histogram;
 mod local_sort;
-mod measured;
+#[doc(hidden)]
+pub mod measured;
 mod merge;
 mod rank;
 mod reduce;

@@ -6,7 +6,6 @@ use prim_kernels::instance::{ABI, Instance, Packs, is_this_version};
 use simt::Library;
 use std::cell::RefCell;
 use std::marker::PhantomData;
-use std::rc::Rc;
 use std::sync::{Mutex, PoisonError};
 
 static BUILT_IN: Program = program(&simt::library!(), ABI);
@@ -47,27 +46,8 @@ fn explain(error: offload::Error) -> Error {
     }
 }
 
-/// Gives the kernel to launch in place of the one of this name, if any.
-type Substitutes = Rc<dyn Fn(&str) -> Option<offload::Kernel>>;
-
 thread_local! {
-    static SUBSTITUTES: RefCell<Option<Substitutes>> = const { RefCell::new(None) };
     static LOADED: RefCell<Option<Vec<simt::KernelInfo>>> = const { RefCell::new(None) };
-}
-
-/// Runs `calls` with other kernels on this thread, so that a tuner can compare many in one process.
-///
-/// # Safety
-/// Each substitute must be a build of the kernel that it replaces, with this library's ABI.
-pub unsafe fn with_kernels<T>(substitutes: Substitutes, calls: impl FnOnce() -> T) -> T {
-    struct Restore(Option<Substitutes>);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            SUBSTITUTES.set(self.0.take());
-        }
-    }
-    let _restore = Restore(SUBSTITUTES.replace(Some(substitutes)));
-    calls()
 }
 
 /// The shapes of the kernels that `calls` loads on this thread, so that tests can aim at the edges of
@@ -76,11 +56,6 @@ pub fn kernels_loaded(calls: impl FnOnce()) -> Vec<simt::KernelInfo> {
     let outer = LOADED.replace(Some(Vec::new()));
     calls();
     LOADED.replace(outer).unwrap_or_default()
-}
-
-/// A call may come from another thread-local's destructor, when this one is gone.
-fn substitute(name: &str) -> Option<offload::Kernel> {
-    SUBSTITUTES.try_with(|held| held.borrow().clone()).ok()??(name)
 }
 
 /// A loaded kernel whose parameters are a `P`.
@@ -92,7 +67,7 @@ pub(super) struct Kernel<P> {
 impl<P: Copy> Kernel<P> {
     pub(super) fn load(device: &Device, instance: Instance<P>) -> Result<Self> {
         let loaded = match instance.host() {
-            _ if let Some(kernel) = substitute(instance.name()) => Ok(kernel),
+            _ if let Some(kernel) = offload::substitute(instance.name()) => Ok(kernel),
             Some(host) if device.backend() == Backend::Sim => {
                 offload::Kernel::simulated(device, host)
             }

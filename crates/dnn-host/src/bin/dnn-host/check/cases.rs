@@ -237,6 +237,18 @@ fn matmul(cases: &mut Cases) -> Result<()> {
             case.builder.matmul(a, b)
         })?;
     }
+    for (name, a_strides, b_strides) in [
+        ("rows by rows", [200, 1], [24, 1]),
+        ("columns by rows", [1, 136], [24, 1]),
+        ("columns by columns", [1, 136], [1, 200]),
+    ] {
+        cases.add(&format!("matmul/whole vectors, {name}"), &[Packed], |case| {
+            let (a, b) = (case.any(&[136, 200]), case.any(&[200, 24]));
+            case.builder.set_strides(a, &a_strides);
+            case.builder.set_strides(b, &b_strides);
+            case.builder.matmul(a, b)
+        })?;
+    }
     cases.add("matmul/linear layer", &[Packed], |case| {
         let (x, weight, bias) = (case.any(&[72, 64]), case.any(&[64, 80]), case.any(&[80]));
         case.builder.set_strides(weight, &[1, 64]);
@@ -421,6 +433,20 @@ fn attention(cases: &mut Cases) -> Result<()> {
             let mask = is_masked.then(|| case.input("mask", &[2, 1, queries, keys]));
             let scale = is_masked.then(|| case.builder.scalar("positive"));
             case.builder.push(Op::Attention { q, k, v, mask, scale, options })
+        })?;
+    }
+    sliding.left_bound = Some(90);
+    for (name, [features, results], queries, options, is_masked) in [
+        ("long, masked", [8, 8], 70, Attention::default(), true),
+        ("long, sliding", [44, 2], 70, sliding, false),
+        ("long, wide keys", [128, 1], 64, Attention::default(), false),
+        ("long, wide values", [2, 128], 9, Attention::default(), false),
+    ] {
+        cases.add(&format!("attention/{name}"), &[Packed], |case| {
+            let shapes = [[queries, features], [150, features], [150, results]];
+            let [q, k, v] = shapes.map(|[len, features]| case.any(&[1, 1, len, features]));
+            let mask = is_masked.then(|| case.input("mask", &[1, 1, 1, 150]));
+            case.builder.push(Op::Attention { q, k, v, mask, scale: None, options })
         })?;
     }
     Ok(())

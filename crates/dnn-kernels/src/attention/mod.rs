@@ -1,13 +1,19 @@
 //! Attention in one pass over the keys, by online softmax, so that no score is stored.
 //!
-//! A team of lanes takes each query, and each lane a run of its features.
+//! A team of lanes takes each query, and each lane a run of its features. That is the careful way,
+//! which no finite input overflows; [`tiled`] is the quick one.
+
+pub mod tiled;
+
+use core::ops::Range;
 
 #[cfg(any(target_arch = "nvptx64", target_arch = "amdgpu"))]
 use prim_kernels::closure::Math;
 use simt::{Global, wave};
 
-use crate::data::{Access, Data, Kind, Operand};
+use crate::data::{Access, Data, Kind};
 use crate::layout::{Divisor, Place};
+use crate::operand::{Elements, Operand};
 use crate::{RUN, grid_thread, report_bad_index, run_len, unrolled};
 
 /// A team is at most the narrowest wave.
@@ -61,6 +67,8 @@ pub struct Attention {
     pub rows: u32,
     pub head_count: Divisor,
     pub queries: Divisor,
+    /// How many blocks of the tiled kernel share a head's queries.
+    pub query_tiles: Divisor,
     /// The keys of a sequence; with lengths, the most that it may have.
     pub keys: u32,
     /// A team has two to this many lanes.
@@ -84,26 +92,34 @@ pub struct Attention {
     pub fault_word: Global<u32>,
 }
 
-/// Which sequence a query is in, and the range of keys that it sees.
-struct Sight {
-    sequence: u32,
-    start: u32,
-    end: u32,
+/// The lengths of one sequence.
+#[derive(Clone, Copy)]
+struct Extent {
+    queries: u32,
+    keys: u32,
 }
 
 impl Attention {
     #[inline(always)]
     pub(crate) fn run(&self) {
-        let (row, team) = ((grid_thread() >> self.team_bits) as u32, 1usize << self.team_bits);
-        let feature = ((simt::thread_index() & (team - 1)) * RUN) as u32;
+        let (row, feature) = self.team_place(grid_thread());
+        self.run_query(row, feature, row < self.rows);
+    }
+
+    /// The number of a thread's team, and its first feature.
+    #[inline(always)]
+    fn team_place(&self, thread: usize) -> (u32, u32) {
+        ((thread >> self.team_bits) as u32, ((thread & ((1 << self.team_bits) - 1)) * RUN) as u32)
+    }
+
+    /// The whole wave calls it. A team that `is_live` makes its `row`'s results.
+    #[inline(always)]
+    fn run_query(&self, row: u32, feature: u32, is_live: bool) {
         let (heads, query) = self.queries.split(row);
         let (batch, head) = self.head_count.split(heads);
-        let (is_live, own) = (row < self.rows, [batch, head, query, feature]);
-        let Sight { sequence, start: mut key, end } = if is_live {
-            self.sight(batch, query)
-        } else {
-            Sight { sequence: 0, start: 0, end: 0 }
-        };
+        let (team, own) = (1usize << self.team_bits, [batch, head, query, feature]);
+        let (sequence, Range { start: mut key, end }) =
+            if is_live { self.find_keys(batch, query) } else { (0, 0..0) };
         let (q, scale) = (self.q.data.read(self.q.access(own, is_live)), self.scale.read_one(0));
 
         let (mut peak, mut total, mut sums) = (f64::MIN, 0.0f64, [0.0f64; RUN]);
@@ -113,13 +129,14 @@ impl Attention {
             each_key(|at| {
                 let key = key + at as u32;
                 if key < end {
-                    biases[at] = self.bias([batch, head, query, key]);
+                    let offset = self.mask.place([batch, head, query, key]).offset;
+                    biases[at] = self.as_bias(self.mask.data.read_one(offset));
                 }
                 // A hidden key is never read, so a NaN there has no effect.
                 let (index, is_seen) =
                     ([sequence, head, key, feature], biases[at] != f32::NEG_INFINITY);
-                let k = self.read(&self.k, index, is_seen);
-                values[at] = self.read(&self.v, index, is_seen);
+                let k = self.k.heads.data.read(self.access(&self.k, index, is_seen));
+                values[at] = self.v.heads.data.read(self.access(&self.v, index, is_seen));
                 scores[at] = dot(q, k);
             });
             let mut distance = 1;
@@ -151,9 +168,17 @@ impl Attention {
         }
 
         let gain = if total == 0.0 { 0.0 } else { 1.0 / total };
-        self.out.data.write(self.out.access(own, is_live), unrolled(|at| (sums[at] * gain) as f32));
-        if is_live && feature == 0 {
-            let (peak, total) = (peak as f32, total as f32 * KEYS as f32);
+        if is_live {
+            let totals = [peak as f32, total as f32 * KEYS as f32];
+            self.write(row, own, unrolled(|at| (sums[at] * gain) as f32), totals);
+        }
+    }
+
+    /// Writes a run of a query's results, and with the first its statistics.
+    #[inline(always)]
+    fn write(&self, row: u32, index: [u32; 4], results: [f32; RUN], [peak, total]: [f32; 2]) {
+        self.out.data.write(self.out.access(index, true), results);
+        if index[3] == 0 {
             self.statistics[0].write_one(row, peak + total.ln());
             self.statistics[1].write_one(row, peak);
             self.statistics[2].write_one(row, total);
@@ -168,32 +193,44 @@ impl Attention {
         })
     }
 
+    /// The lengths of a sequence that has `room` for so many queries.
     #[inline(always)]
-    fn sight(&self, batch: u32, mut query: u32) -> Sight {
-        let (mut sequence, mut queries, mut keys) = (batch, self.queries.len, self.keys);
-        if !self.lengths[0].data.is_missing() {
-            let mut room = queries;
-            loop {
-                queries = self.index(&self.lengths[0], sequence, room);
-                if query < queries || sequence + 1 >= self.packed_sequences {
-                    break;
-                }
-                (sequence, query, room) = (sequence + 1, query - queries, room - queries);
-            }
-            keys = self.index(&self.lengths[1], sequence, keys);
+    fn extent(&self, sequence: u32, room: u32) -> Extent {
+        if self.lengths[0].data.is_missing() {
+            return Extent { queries: room, keys: self.keys };
         }
+        let queries = self.index(&self.lengths[0], sequence, room);
+        Extent { queries, keys: self.index(&self.lengths[1], sequence, self.keys) }
+    }
+
+    /// Which sequence a batch's query is in, and the keys that it sees.
+    #[inline(always)]
+    fn find_keys(&self, batch: u32, mut query: u32) -> (u32, Range<u32>) {
+        let (mut sequence, mut room) = (batch, self.queries.len);
+        loop {
+            let extent = self.extent(sequence, room);
+            if query < extent.queries || sequence + 1 >= self.packed_sequences {
+                return (sequence, self.sight(extent, query));
+            }
+            (sequence, query, room) = (sequence + 1, query - extent.queries, room - extent.queries);
+        }
+    }
+
+    /// The keys that a sequence's query sees.
+    #[inline(always)]
+    fn sight(&self, Extent { queries, keys }: Extent, query: u32) -> Range<u32> {
         let shift =
             if self.is_from_bottom_right { i64::from(keys) - i64::from(queries) } else { 0 };
         let last = if query < queries { keys.into() } else { 0 };
         let key = |offset: i64| (i64::from(query) + shift + offset).max(0).min(last) as u32;
         let [left, right] = self.band;
-        Sight { sequence, start: key(-i64::from(left)), end: key(i64::from(right) + 1) }
+        key(-i64::from(left))..key(i64::from(right) + 1)
     }
 
-    /// What is added to a score; −∞ hides the key.
+    /// What an element of the mask adds to a score; −∞ hides the key.
     #[inline(always)]
-    fn bias(&self, index: [u32; 4]) -> f32 {
-        match (self.mask.data.kind, self.mask.data.read_one(self.mask.place(index).offset)) {
+    fn as_bias(&self, element: f32) -> f32 {
+        match (self.mask.data.kind, element) {
             (Kind::Bool, 0.0) => f32::NEG_INFINITY,
             (Kind::Bool, _) => 0.0,
             (_, bias) => bias,
@@ -201,7 +238,7 @@ impl Attention {
     }
 
     #[inline(always)]
-    fn read(&self, cache: &Cache, index: [u32; 4], wanted: bool) -> [f32; RUN] {
+    fn access(&self, cache: &Cache, index: [u32; 4], wanted: bool) -> Access {
         let [mut batch, head, mut row, feature] = index;
         if wanted && !cache.table.data.is_missing() {
             let (page, within) = cache.page_len.split(row);
@@ -209,7 +246,7 @@ impl Attention {
             (batch, row) = (self.index(&cache.table, entry, cache.pages - 1), within);
         }
         let index = [batch, cache.sharing.split(head).0, row, feature];
-        cache.heads.data.read(cache.heads.access(index, wanted))
+        cache.heads.access(index, wanted)
     }
 }
 

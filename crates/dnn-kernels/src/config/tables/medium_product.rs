@@ -1,0 +1,45 @@
+//! DO NOT EDIT: `cargo xtask tune generate` writes this file from the winners in `tuning/`.
+//!
+//! A target that no entry lists is unmeasured, and keeps the default.
+
+use crate::config::ProductConfig;
+use crate::config::measured::Entry;
+
+pub(in crate::config) const TABLE: &[Entry<ProductConfig>] = &[
+    // Based on f16 on nvidia_h200 (sm_90): 109.046 G items/s ± 0.07%, 1.418 times the default
+    Entry {
+        gpu: ["sm_90", "nvidia_h200"],
+        targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
+        bytes: [2, 2],
+        value_bytes: [0, 0],
+        float: None,
+        channels: None,
+        config: Some(ProductConfig {
+            rows: 128,
+            columns: 64,
+            part_rows: 32,
+            part_columns: 32,
+            depth: 64,
+            stages: 3,
+            min_blocks: 2,
+        }),
+    },
+    // Based on f32 on nvidia_h200 (sm_90): 17.332 G items/s ± 0.05%, 1.000 times the default
+    Entry {
+        gpu: ["sm_90", "nvidia_h200"],
+        targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
+        bytes: [4, 4],
+        value_bytes: [0, 0],
+        float: None,
+        channels: None,
+        config: Some(ProductConfig {
+            rows: 128,
+            columns: 64,
+            part_rows: 8,
+            part_columns: 8,
+            depth: 16,
+            stages: 2,
+            min_blocks: 2,
+        }),
+    },
+];

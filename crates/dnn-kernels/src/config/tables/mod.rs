@@ -1,0 +1,5 @@
+//! DO NOT EDIT: `cargo xtask tune generate` writes this folder from the winners in `tuning/`.
+
+pub(super) mod large_product;
+pub(super) mod medium_product;
+pub(super) mod small_product;
