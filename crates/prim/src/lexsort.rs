@@ -5,9 +5,10 @@ use crate::input::Stage;
 use crate::route::Route;
 use crate::{Call, Element, Error, Index, Order, Result, cpu, gpu};
 use bytemuck::Pod;
-use offload::{Slice, SliceMut};
+use offload::{Backend, Slice, SliceMut};
 use prim_kernels::bits::Encoding;
 use prim_kernels::device::sort::pack::{Field, MAX_FIELDS};
+use prim_kernels::device::sort::ties::UNIT_ROWS;
 
 /// Where a column's nulls go, whatever its direction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,10 +28,15 @@ type ItemFields = Vec<(Field, usize)>;
 
 #[expect(unnameable_types, reason = "seals `Key`")]
 pub trait Fields {
+    /// Whether the key of all its bits is the item with some bits flipped, in 64 bits.
+    const IS_WORD: bool = false;
+
     fn fields(order: Order) -> Result<ItemFields>;
 }
 
 impl<K: Element> Fields for K {
+    const IS_WORD: bool = size_of::<K>() == 8 && !matches!(K::ENCODING, Encoding::Float { .. });
+
     fn fields(order: Order) -> Result<ItemFields> {
         let (_, bits) = order.of::<K>()?;
         let field = |bits| {
@@ -61,6 +67,7 @@ wide_keys!(u128: Unsigned, i128: Signed);
 pub struct KeyColumn<'a> {
     bytes: Slice<'a, u8>,
     item_bytes: usize,
+    is_word: bool,
     fields: fn(Order) -> Result<ItemFields>,
     order: Order,
     validity: Option<(Slice<'a, u8>, Nulls)>,
@@ -74,6 +81,7 @@ impl<'a> KeyColumn<'a> {
         Self {
             bytes,
             item_bytes: size_of::<K>(),
+            is_word: K::IS_WORD,
             fields: K::fields,
             order,
             validity: None,
@@ -161,30 +169,46 @@ pub fn lexsort<'a, I: Index>(
         return Err(Error::NoColumns);
     }
 
-    // The least significant word is sorted first, and later sorts keep its order among their ties.
     let stage = Stage::new(call.into());
-    let mut words = stage.spare::<u64>(len)?;
-    let (mut call, mut rest, mut is_first) = (stage.call(), &sources[..], true);
-    while is_first || !rest.is_empty() {
-        let bits = |fields: &[Source<'_>]| fields.iter().map(|it| it.field.bits).sum::<u32>();
-        let fits =
-            |&start: &usize| rest.len() - start <= MAX_FIELDS && bits(&rest[start..]) <= u64::BITS;
-        let fields;
-        (rest, fields) = rest.split_at((0..rest.len()).find(fits).unwrap_or(0));
-        let (order, rows) = (Order::ASCENDING.bits(0..bits(fields)), indices.as_slice_mut());
-        if bits(fields) <= u32::BITS {
-            let narrow = words.as_slice_mut().cast::<u32>()?.split_at(len)?.0;
-            sort_by_word(&mut call, fields, narrow, rows, is_first, order)?;
-        } else {
-            sort_by_word(&mut call, fields, words.as_slice_mut(), rows, is_first, order)?;
-        }
-        is_first = false;
+    let (device, mut words) = (stage.queue.device(), stage.spare::<u64>(len)?);
+    let has_words = bits(&sources) > u64::BITS;
+    let may_seldom_tie = has_words
+        && sources.len() <= MAX_FIELDS
+        && device.backend() != Backend::Cpu
+        && len >= UNIT_ROWS * device.compute_units() as usize;
+    let mut lengths = may_seldom_tie.then(|| stage.spare::<u64>(2)).transpose()?;
+    let mut call = stage.call();
+    let (mut keys, mut rows) = (words.as_slice_mut(), indices.as_slice_mut());
+    if let Some(lengths) = &mut lengths {
+        let (keys, rows) = (keys.as_slice_mut(), rows.as_slice_mut());
+        sort_by_leading_word(call.step(), &sources, keys, rows, lengths.as_slice_mut())?;
     }
+    match &lengths {
+        Some(lengths) => sort_by_every_word(
+            call.step().len(lengths.as_slice().slice(1..)?),
+            &sources,
+            keys,
+            rows,
+        ),
+        None => sort_by_every_word(call.step(), &sources, keys, rows),
+    }?;
 
+    let first = &columns[0];
+    let mut is_in_words = has_words
+        && first.is_word
+        && first.validity.is_none()
+        && first.order.bits_within(u64::BITS)? == (0..u64::BITS);
     for KeyColumn { bytes, item_bytes, sorted, .. } in columns {
+        let is_in_words = std::mem::take(&mut is_in_words);
         let (Some(sorted), call, rows) = (sorted, call.step(), indices.as_slice()) else {
             continue;
         };
+        if is_in_words {
+            // The last sort left this column's keys in order, and making a key again undoes it.
+            let keys = Source { items: words.as_slice().cast()?, ..sources[0] };
+            pack::<u64, u32>(call, &[keys], None, sorted.cast()?)?;
+            continue;
+        }
         match item_bytes {
             1 => crate::gather(call, bytes, rows, sorted),
             2 => crate::gather(call, bytes.cast::<u16>()?, rows, sorted.cast()?),
@@ -196,26 +220,85 @@ pub fn lexsort<'a, I: Index>(
     Ok(())
 }
 
+fn bits(fields: &[Source<'_>]) -> u32 {
+    fields.iter().map(|it| it.field.bits).sum()
+}
+
+/// Sorts `rows` if the device finds that the first 64 bits seldom tie. The second of `lengths` gets
+/// how many are left to sort.
+fn sort_by_leading_word<I: Index>(
+    mut call: Call<'_>,
+    fields: &[Source<'_>],
+    words: SliceMut<'_, u64>,
+    rows: SliceMut<'_, I>,
+    lengths: SliceMut<'_, u64>,
+) -> Result<()> {
+    let leading = (1..).take_while(|&end| bits(&fields[..end]) <= u64::BITS).count();
+    let mut ties = gpu::Ties { fields, leading, words, rows, lengths };
+    ties.sample(call.step())?;
+
+    let (fields, tried) = (&fields[..leading], ties.lengths.as_slice().slice(..1)?);
+    let mut trial = call.step().len(tried);
+    let (mut words, mut rows) = (ties.words.as_slice_mut(), ties.rows.as_slice_mut());
+    pack::<_, I>(trial.step(), fields, None, words.as_slice_mut())?;
+    crate::transform::sequence(trial.step(), rows.as_slice_mut(), I::truncate(0), I::truncate(1))?;
+    crate::sort_pairs(trial, words, rows, Order::ASCENDING.bits(0..bits(fields)))?;
+    ties.mend(call)
+}
+
+/// The least significant word is sorted first, and later sorts keep its order among their ties.
+fn sort_by_every_word<I: Index>(
+    mut call: Call<'_>,
+    mut rest: &[Source<'_>],
+    mut words: SliceMut<'_, u64>,
+    mut rows: SliceMut<'_, I>,
+) -> Result<()> {
+    let mut is_first = true;
+    while is_first || !rest.is_empty() {
+        let fits =
+            |&start: &usize| rest.len() - start <= MAX_FIELDS && bits(&rest[start..]) <= u64::BITS;
+        let fields;
+        (rest, fields) = rest.split_at((0..rest.len()).find(fits).unwrap_or(0));
+        if bits(fields) <= u32::BITS {
+            let narrow = words.as_slice_mut().cast::<u32>()?.split_at(rows.len())?.0;
+            sort_by_word(call.step(), fields, narrow, rows.as_slice_mut(), is_first)?;
+        } else {
+            sort_by_word(call.step(), fields, words.as_slice_mut(), rows.as_slice_mut(), is_first)?;
+        }
+        is_first = false;
+    }
+    Ok(())
+}
+
 /// Orders `rows` by the word that `fields` make. If this `is_first`, they start as all rows in order.
 fn sort_by_word<W: Index, I: Index>(
-    call: &mut Call<'_>,
+    mut call: Call<'_>,
     fields: &[Source<'_>],
     mut words: SliceMut<'_, W>,
     rows: SliceMut<'_, I>,
     is_first: bool,
-    order: Order,
 ) -> Result<()> {
-    let given = (!is_first).then(|| rows.as_slice());
-    match call.step().route(words.len())? {
-        Route::Gpu(call) => gpu::pack_keys(call, fields, given, words.as_slice_mut())?,
-        Route::Cpu(host) => {
-            let given = given.map(|rows| host.items(rows)).transpose()?;
-            cpu::pack_keys(host.queue, fields, given, host.items_mut(words.as_slice_mut())?)?;
-        }
-        Route::Measured => (),
-    }
+    pack(call.step(), fields, (!is_first).then(|| rows.as_slice()), words.as_slice_mut())?;
+    let order = Order::ASCENDING.bits(0..bits(fields));
     match is_first {
-        true => crate::argsort(call.step(), words.as_slice(), rows, order),
-        false => crate::sort_pairs(call.step(), words, rows, order),
+        true => crate::argsort(call, words.as_slice(), rows, order),
+        false => crate::sort_pairs(call, words, rows, order),
+    }
+}
+
+/// Makes each of `words` from the fields of its row: one of `rows`, or else its own.
+fn pack<W: Index, I: Index>(
+    call: Call<'_>,
+    fields: &[Source<'_>],
+    rows: Option<Slice<'_, I>>,
+    words: SliceMut<'_, W>,
+) -> Result<()> {
+    match call.route(words.len())? {
+        Route::Gpu(call) => gpu::pack_keys(call, fields, rows, words),
+        Route::Cpu(host) => {
+            let rows = rows.map(|rows| host.items(rows)).transpose()?;
+            cpu::pack_keys(host.queue, fields, rows, host.items_mut(words)?)
+        }
+        Route::Measured => Ok(()),
     }
 }

@@ -280,7 +280,12 @@ pub fn adjacent_difference_in_place<'a, T: Pod, F: Binary<T, T, Output = T>>(
     adjacent_difference(inner, originals.as_slice(), items, neighbour, function)
 }
 
-fn sequence<T: Element>(call: Call<'_>, items: SliceMut<'_, T>, start: T, step: T) -> Result<()> {
+pub(crate) fn sequence<T: Element>(
+    call: Call<'_>,
+    items: SliceMut<'_, T>,
+    start: T,
+    step: T,
+) -> Result<()> {
     let [start, step] = [start, step].map(bytemuck::cast::<T, T::Bits>);
     generate(call, items.cast()?, Sequence { start, step })
 }

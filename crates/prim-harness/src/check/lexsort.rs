@@ -7,6 +7,7 @@ use prim::Nulls;
 use prim_jobs::job::Job;
 use prim_jobs::job::lexsort::Lexsort;
 use prim_jobs::scalar::{Scalar, load};
+use prim_kernels::device::sort::ties::UNIT_ROWS;
 
 pub(super) const LEXSORT: Algorithm = Algorithm {
     name: "lexsort",
@@ -21,7 +22,7 @@ pub(super) const LEXSORT: Algorithm = Algorithm {
     patterns: |_, _, _| {
         vec![Pattern::RANDOM, Few(20), Zipf(50_000), Bits(1), Awkward(2), Constant(3)]
     },
-    long_lengths: |tile, _| vec![9 * tile + 1],
+    long_lengths: |tile, compute_units| vec![9 * tile + 1, UNIT_ROWS * compute_units + 1],
     huge: &[],
 };
 

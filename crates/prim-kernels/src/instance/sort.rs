@@ -39,6 +39,22 @@ pub const PACK_KEYS: Instance<crate::device::sort::pack::Params> = crate::__inst
     run<{ CONFIG.items }>
 );
 
+/// The launch that says whether a sort by several columns should try its leading word alone.
+#[cfg(feature = "builtin")]
+pub const SAMPLE_TIES: Instance<crate::device::sort::ties::Params> = crate::__instance!(
+    None, "sort_sample_ties", sort::ties::sample<>,
+    const CONFIG: SearchConfig = crate::config::SearchConfig { threads: 1024, items: 1 },
+    run
+);
+
+/// The launch after that try.
+#[cfg(feature = "builtin")]
+pub const MEND_TIES: Instance<crate::device::sort::ties::Params> = crate::__instance!(
+    None, "sort_mend_ties", sort::ties::mend<>,
+    const CONFIG: SearchConfig = crate::config::SearchConfig { threads: 256, items: 8 },
+    run<{ CONFIG.items }>
+);
+
 /// The last launch of a sort with values of an unusual size.
 #[cfg(feature = "builtin")]
 pub const PERMUTE: Instance<crate::device::sort::permute::Params> = crate::__instance!(

@@ -37,7 +37,7 @@ pub(crate) use scan::scan;
 pub(crate) use segmented::Segmented;
 pub(crate) use select::{FusedSelection, Selection};
 pub(crate) use sets::combine_sets;
-pub(crate) use sort::{Payload, Shape, pack_keys, sort};
+pub(crate) use sort::{Payload, Shape, Ties, pack_keys, sort};
 pub(crate) use store::{store_column, store_results};
 pub(crate) use strided::copy_strided;
 pub(crate) use transform::{Transform, gather};

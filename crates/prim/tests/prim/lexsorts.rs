@@ -5,6 +5,7 @@ use crate::queues;
 use crate::refusals::assert_says;
 use fastrand::Rng;
 use prim::{Call, KeyColumn, Nulls, Order, f16};
+use prim_kernels::device::sort::ties::UNIT_ROWS;
 use std::cmp::Reverse;
 
 #[test]
@@ -67,6 +68,56 @@ fn keys_of_128_bits() {
         let column = KeyColumn::sorted_into(&keys, &mut sorted, Order::DESCENDING);
         prim::lexsort(Call::on(queue).len(&len), [column], &mut rows).unwrap();
         assert_same(&queue.download(&sorted).unwrap(), &expected, "keys");
+    }
+}
+
+/// The leading column ties in short runs alone; also in one long run, which a sample misses; or
+/// everywhere.
+#[test]
+fn long_columns_whatever_the_first_ones_ties() {
+    let (mut rng, [cpu, sim32, sim64]) = (Rng::with_seed(3), queues());
+    let capacity = UNIT_ROWS * sim32.device().compute_units() as usize;
+    for (queue, len, longest, values) in [
+        (&sim32, 20_000, 8, i64::MAX),
+        (&sim64, 20_000, 9, i64::MAX),
+        (&sim32, 9000, 2, 100),
+        (&sim64, 100, 8, i64::MAX),
+        (&cpu, capacity, 9, 100),
+    ] {
+        let mut firsts = Vec::from_iter((0..capacity).map(|_| rng.i64(-values..values)));
+        let mut start = 0;
+        for run in (2..=longest).chain([2; 20]) {
+            let value = firsts[start];
+            firsts[start..start + run].fill(value);
+            start += run;
+        }
+        rng.shuffle(&mut firsts[..len]);
+        let seconds = Vec::from_iter((0..capacity).map(|_| rng.u8(..2)));
+        let thirds = Vec::from_iter((0..capacity).map(|_| rng.i16(-1..2)));
+        let mut expected = Vec::from_iter(0..len as u32);
+        expected.sort_by_key(|&row| {
+            let row = row as usize;
+            (Reverse(firsts[row]), seconds[row], Reverse(thirds[row]))
+        });
+
+        let (given, held) = (queue.upload(&firsts).unwrap(), queue.upload(&[len as u32]).unwrap());
+        let (seconds, thirds) = (queue.upload(&seconds).unwrap(), queue.upload(&thirds).unwrap());
+        let (mut rows, mut sorted) =
+            (queue.alloc::<u32>(capacity).unwrap(), queue.alloc(capacity).unwrap());
+        let mut sort = |call: Call<'_>| {
+            let columns = [
+                KeyColumn::sorted_into(&given, &mut sorted, Order::DESCENDING),
+                KeyColumn::new(&seconds, Order::ASCENDING),
+                KeyColumn::new(&thirds, Order::DESCENDING),
+            ];
+            prim::lexsort(call.len(&held), columns, &mut rows)
+        };
+        let mut scratch =
+            queue.alloc::<u8>(prim::scratch_bytes(queue, &mut sort).unwrap()).unwrap();
+        sort(Call::on(queue).scratch(&mut scratch)).unwrap();
+        assert_same(&queue.download(&rows).unwrap()[..len], &expected, "rows");
+        let moved = Vec::from_iter(expected.iter().map(|&row| firsts[row as usize]));
+        assert_same(&queue.download(&sorted).unwrap()[..len], &moved, "keys");
     }
 }
 

@@ -20,6 +20,7 @@ pub mod permute;
 mod plan;
 pub mod scatter;
 mod state;
+pub mod ties;
 mod tile;
 
 pub use plan::{Buffers, Job};

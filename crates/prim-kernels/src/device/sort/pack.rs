@@ -81,6 +81,31 @@ pub struct Source {
     pub validity: Global<u8>,
 }
 
+impl Source {
+    /// `word`, followed by this field's bits for `row`.
+    #[inline(always)]
+    pub(super) fn append(&self, word: u64, row: usize) -> u64 {
+        self.field.append(word, self.is_valid(row).then_some(self.item(row)))
+    }
+
+    #[inline(always)]
+    fn item(&self, row: usize) -> u64 {
+        let at = row * self.field.stride as usize;
+        match self.field.item_bytes {
+            8 => self.items.cast::<u64>().read(at),
+            4 => self.items.cast::<u32>().read(at).into(),
+            2 => self.items.cast::<u16>().read(at).into(),
+            1 => self.items.read(at).into(),
+            _ => 0,
+        }
+    }
+
+    #[inline(always)]
+    fn is_valid(&self, row: usize) -> bool {
+        self.validity.is_empty() || self.validity.read(row / 8) >> (row % 8) & 1 != 0
+    }
+}
+
 /// The parameters of [`run`].
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -120,22 +145,13 @@ pub fn run<const ITEMS: usize>(params: &Params, config: SearchConfig) {
         if at >= params.fields {
             break;
         }
-        let Source { field, items, validity } = &params.sources[at];
-        let mut loaded = [0; ITEMS];
+        let (source, mut loaded) = (&params.sources[at], [0; ITEMS]);
         for item in 0..ITEMS {
-            let at = rows[item] * field.stride as usize;
-            loaded[item] = match field.item_bytes {
-                8 => items.cast::<u64>().read(at),
-                4 => items.cast::<u32>().read(at).into(),
-                2 => items.cast::<u16>().read(at).into(),
-                1 => items.read(at).into(),
-                _ => 0,
-            };
+            loaded[item] = source.item(rows[item]);
         }
         for item in 0..ITEMS {
-            let is_valid =
-                validity.is_empty() || validity.read(rows[item] / 8) >> (rows[item] % 8) & 1 != 0;
-            words[item] = field.append(words[item], is_valid.then_some(loaded[item]));
+            let loaded = source.is_valid(rows[item]).then_some(loaded[item]);
+            words[item] = source.field.append(words[item], loaded);
         }
     }
     for item in 0..ITEMS {

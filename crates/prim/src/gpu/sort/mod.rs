@@ -1,14 +1,14 @@
 //! The launches of a sort, of a whole array or of its segments.
 
 mod buckets;
+mod columns;
 mod local;
-mod pack;
 mod passes;
 mod segments;
 mod tiles;
 
+pub(crate) use columns::{Ties, pack_keys};
 pub(super) use local::Local;
-pub(crate) use pack::pack_keys;
 
 use crate::scratch::{Layout, Lease};
 use crate::{Call, Result};
@@ -77,6 +77,11 @@ impl<'a, O: HasSort> Sort<'a, O> {
     pub(super) fn new(call: &Call<'a>, layout: &mut Layout, shape: Shape<O>) -> Result<Self> {
         if let Some(size) = shape.size()
             && let Some(local) = Local::new(call, shape.len, size)?
+        {
+            return Ok(Self::Local(local));
+        }
+        if let Some(segments) = shape.segments.filter(|it| it.size() == 0)
+            && let Some(local) = Local::ragged(call, shape.len, segments)?
         {
             return Ok(Self::Local(local));
         }
