@@ -12,7 +12,7 @@ use offload::{Backend, Slice, SliceMut};
 use prim_kernels::instance::HasOrder;
 
 /// With up to so many keys for each compute unit, a sort takes fewer launches than a radix select.
-const SORTED_UNIT_KEYS: usize = 1 << 12;
+const SORTED_UNIT_KEYS: usize = 1 << 11;
 
 /// Fills `top` with the first keys of a stable sort, in order, and `indices` with their positions.
 ///

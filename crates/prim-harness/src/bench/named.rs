@@ -4,6 +4,7 @@ use super::case::Work;
 use super::jobs::*;
 use crate::pattern::Pattern::{self, Between, Bits, Constant, Normal, Uniform, Whole, Zipf};
 use prim::Compare;
+use prim::Neighbour::Left;
 use prim_jobs::job::ordering::Form::{FindIf, LowerBound, MergeSort};
 use prim_jobs::job::segmented::{Cuts, Form, Lengths};
 use prim_jobs::job::selection::{Form as Selection, Test};
@@ -52,6 +53,7 @@ fn basics() -> List {
         (words("merge sort u32", ordered(MergeSort(None))), MEDIUM),
         (words("reduce by key u32, runs of 16", by_key), MATRIX),
         (words("add u32", Job::Elementwise(elementwise::Form::Zip(prim::Arithmetic::Add))), MATRIX),
+        (words("difference u32", Job::Elementwise(elementwise::Form::Difference(Left))), MATRIX),
     ];
     let kinds = [
         ("all tiny", Lengths::TINY),

@@ -53,8 +53,14 @@ impl BinTable {
     /// Counts one sample. Any thread may call it alone; a block may count under 2^32 in a bin.
     #[inline(always)]
     pub fn count(self, bin: u32) {
+        self.count_several(bin, 1);
+    }
+
+    /// [`count`](Self::count), for so many `samples` at once.
+    #[inline(always)]
+    pub fn count_several(self, bin: u32, samples: u32) {
         let copy = (simt::thread_index() & (self.copies - 1)) as u32;
-        self.counters.fetch_add((bin * self.copies as u32 + copy) as usize, 1);
+        self.counters.fetch_add((bin * self.copies as u32 + copy) as usize, samples);
     }
 
     /// Calls `visit` with each bin that is not empty and its count, on one thread per bin. Begins

@@ -73,7 +73,7 @@ const fn unmeasured(key_bytes: usize, value_bytes: usize) -> SortConfig {
 pub const fn sort(key_bytes: usize, float: bool, value_bytes: usize) -> SortConfig {
     match (target::is("sm_90"), key_bytes, value_bytes) {
         // One block with tiles twice as long is no quicker at 10^8 pairs, and a fifth slower at 10^7.
-        (true, 4, 4) => SortConfig { items: 24, window: 8, prefetch_tiles: 48, ..SM_90 },
+        (true, 4, 4) => SortConfig { items: 24, window: 2, prefetch_tiles: 32, ..SM_90 },
         _ => unmeasured(key_bytes, value_bytes),
     }
     .or_measured(tables::sort::TABLE, Items { float, value_bytes, ..Items::of(key_bytes) })
@@ -116,8 +116,7 @@ pub const fn bucket_pass(value_bytes: usize) -> SortConfig {
     // The simulator takes this way for inputs that tests can afford.
     let small_items = if target::is("sim") { 1 << 12 } else { 3 << 14 };
     if target::is("sm_90") {
-        let (threads, items) = if value_bytes == 0 { (448, 16) } else { (256, 24) };
-        SortConfig { threads, items, prefetch_tiles: 64, small_items, ..SM_90 }
+        SortConfig { threads: 256, items: 24, prefetch_tiles: 64, small_items, ..SM_90 }
     } else {
         SortConfig { items: 8, small_items, ..unmeasured(8, value_bytes) }
     }

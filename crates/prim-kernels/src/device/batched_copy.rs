@@ -1,19 +1,27 @@
 //! Copying many ranges in one launch.
 //!
 //! Waves take equal shares of all the ranges laid end to end, so their lengths hardly matter. Each
-//! lane looks at one range: it copies a short one itself, and the wave copies the others together.
+//! lane looks at one range: it copies a short one itself, a team of lanes copies a middling one, and the
+//! wave copies the others together.
 
 use super::{Indices, Length};
-use crate::block;
 use crate::config::SweepConfig;
+use crate::{Plain, block};
 use simt::{Fault, Global, KernelInfo, VECTOR_BYTES, wave};
 
 /// The bytes that a range counts for besides its own, so that empty ones are shared out too.
 pub const RANGE_COST: usize = 16;
+/// The words that a lane loads at once.
+const WORDS: usize = 16;
 /// The most bytes that a lane copies alone.
-const SHORT: usize = 64;
-/// The batches of loads in a wave's share, which must outweigh the search for its first range.
+const SHORT: usize = 4 * WORDS;
+/// The lanes of a team, and the most bytes that it copies.
+const TEAM: usize = 8;
+const MIDDLING: usize = 2 * TEAM * SHORT;
+/// The least batches of loads in a wave's share, which must outweigh the search for its first range.
 const BATCHES: usize = 4;
+/// Shares grow for as long as each wave still gets so many.
+const SHARES: usize = 4;
 
 /// The parameters of [`run`].
 #[derive(Clone, Copy)]
@@ -59,7 +67,7 @@ struct Piece {
     len: usize,
 }
 
-/// The kernel.
+/// Copies each wave's shares.
 #[inline(always)]
 pub fn run<const VECTORS: usize>(params: &Params, config: SweepConfig) {
     let ends = params.length.of(params.ends);
@@ -80,7 +88,9 @@ pub fn run<const VECTORS: usize>(params: &Params, config: SweepConfig) {
     }
 
     let total = if all_fit { end_of(last) } else { 0 };
-    let share = wave::lanes() * thread_bytes(config);
+    let (waves, least) =
+        (simt::grid_blocks() * block::waves(), wave::lanes() * thread_bytes(config));
+    let share = least.max(total.div_ceil(SHARES * waves).next_multiple_of(VECTOR_BYTES));
     let mut start = (simt::block_index() * block::waves() + wave::index()) * share;
     while start < total {
         let first = crate::wave::partition_point(0..last, |range| end_of(range) <= start);
@@ -98,7 +108,7 @@ pub fn run<const VECTORS: usize>(params: &Params, config: SweepConfig) {
             }
             range += wave::lanes();
         }
-        start += simt::grid_blocks() * block::waves() * share;
+        start += waves * share;
     }
 }
 
@@ -129,13 +139,25 @@ impl Params {
     /// Copies the pieces of all lanes.
     #[inline(always)]
     fn copy_all<const BATCH: usize>(&self, piece: Piece) {
+        let lane = wave::lane();
         if piece.len <= SHORT {
             self.copy::<BATCH>(piece, 0, 1);
         }
-        let mut long = wave::ballot(piece.len > SHORT);
+        let mut middling = wave::ballot(piece.len > SHORT && piece.len <= MIDDLING);
+        while middling != 0 {
+            // Each team takes the first that is left among its own lanes.
+            let choice = middling & ((1 << TEAM) - 1) << (lane - lane % TEAM);
+            let source = choice.trailing_zeros() as usize;
+            let chosen = wave::shuffle(piece, source % wave::lanes());
+            if choice != 0 {
+                self.copy::<BATCH>(chosen, lane % TEAM, TEAM);
+            }
+            middling &= !wave::ballot(lane == source);
+        }
+        let mut long = wave::ballot(piece.len > MIDDLING);
         while long != 0 {
             let piece = wave::shuffle(piece, long.trailing_zeros() as usize);
-            self.copy::<BATCH>(piece, wave::lane(), wave::lanes());
+            self.copy::<BATCH>(piece, lane, wave::lanes());
             long &= long - 1;
         }
     }
@@ -146,7 +168,7 @@ impl Params {
         let from = self.source.slice(piece.from, piece.len);
         let to = self.target.slice(piece.to, piece.len);
         let unit = match (from.as_ptr().addr() ^ to.as_ptr().addr()) % VECTOR_BYTES {
-            0 => VECTOR_BYTES,
+            0 if team > TEAM => VECTOR_BYTES,
             skew if skew.is_multiple_of(4) => 4,
             _ => 1,
         };
@@ -154,20 +176,20 @@ impl Params {
         let body = if unit == 1 { 0 } else { (piece.len - head) & !(unit - 1) };
         let (source, target) = (from.slice(head, body), to.slice(head, body));
         if unit == VECTOR_BYTES {
-            in_batches::<[u8; VECTOR_BYTES], BATCH>(
+            in_batches::<[u32; 4], BATCH>(
                 [member, team, body / VECTOR_BYTES],
-                |at| source.read_array(at * VECTOR_BYTES),
-                |at, vector| target.write_array(at * VECTOR_BYTES, vector),
+                |at| source.cast().read_array(4 * at),
+                |at, vector| target.cast().write_array(4 * at, vector),
             );
         } else {
-            in_batches::<u32, BATCH>(
+            in_batches::<u32, WORDS>(
                 [member, team, body / 4],
                 |at| source.cast().read(at),
                 |at, word| target.cast().write(at, word),
             );
         }
         let index = |at| if at < head { at } else { at + body };
-        in_batches::<u8, BATCH>(
+        in_batches::<u8, { WORDS / 2 }>(
             [member, team, piece.len - body],
             |at| from.read(index(at)),
             |at, byte| to.write(index(at), byte),
@@ -177,19 +199,25 @@ impl Params {
 
 /// Moves every `stride`th of `len` things from `first` on, with `BATCH` loads in flight.
 #[inline(always)]
-fn in_batches<T: Copy, const BATCH: usize>(
+fn in_batches<T: Plain, const BATCH: usize>(
     [mut first, stride, len]: [usize; 3],
     read: impl Fn(usize) -> T,
     write: impl Fn(usize, T),
 ) {
     while first < len {
-        let batch: [T; BATCH] =
-            core::array::from_fn(|step| read((first + step * stride).min(len - 1)));
+        let mut batch = [T::zeroed(); BATCH];
+        let left = (len - first).min(BATCH * stride) as u32;
+        let is_there = |step: usize| (step as u32 * stride as u32) < left;
         for step in 0..BATCH {
-            if first + step * stride < len {
+            if is_there(step) {
+                batch[step] = read(first + step * stride);
+            }
+        }
+        for step in 0..BATCH {
+            if is_there(step) {
                 write(first + step * stride, batch[step]);
             }
         }
-        first += BATCH * stride;
+        first += simt::rolled((BATCH * stride) as u32) as usize;
     }
 }

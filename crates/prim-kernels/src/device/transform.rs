@@ -55,7 +55,7 @@ pub const fn info<F: Zip>(config: SweepConfig) -> KernelInfo {
     KernelInfo::new(config.threads).with_config([config.threads * config.vectors * group::<F>()])
 }
 
-/// The kernel. Each thread takes `GROUPS` groups of `GROUP` items.
+/// Transforms one tile. Each thread takes `GROUPS` groups of `GROUP` items.
 #[inline(always)]
 pub fn run<F: Zip, const GROUP: usize, const GROUPS: usize>(
     params: &Params<F>,
@@ -139,15 +139,20 @@ fn neighbours<T: Plain, const N: usize>(
     first: usize,
     partner: Partner,
 ) -> [T; N] {
-    if partner == Partner::Before {
-        let outer = (wave::lane() == 0).then(|| read_one(items, first - 1));
-        let edge = outer.unwrap_or(wave::shuffle_up(own[N - 1], 1));
-        from_fn(|at| if at == 0 { edge } else { own[at - 1] })
-    } else {
-        let outer = (wave::lane() == wave::lanes() - 1).then(|| read_one(items, first + N));
-        let edge = outer.unwrap_or(wave::shuffle_down(own[0], 1));
-        from_fn(|at| if at == N - 1 { edge } else { own[at + 1] })
-    }
+    // Every lane reads the item beside the wave's, since a load under a condition would be waited for.
+    let (lane, lanes, is_before) = (wave::lane(), wave::lanes(), partner == Partner::Before);
+    let start = first - lane * N;
+    let outer = read_one(items, if is_before { start - 1 } else { start + lanes * N });
+    let (given, source) =
+        if is_before { (own[N - 1], lane + lanes - 1) } else { (own[0], lane + 1) };
+    let inner = wave::shuffle(given, source % lanes);
+    let edge = if lane == if is_before { 0 } else { lanes - 1 } { outer } else { inner };
+    each(|at| match is_before {
+        true if at == 0 => edge,
+        true => own[at.saturating_sub(1)],
+        false if at == N - 1 => edge,
+        false => own[(at + 1) % N],
+    })
 }
 
 #[inline(always)]

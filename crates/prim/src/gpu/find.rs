@@ -41,10 +41,13 @@ pub(crate) fn bounds<C: HasOrder, A: Bits>(
     let mut kernel = Kernel::load(device, C::BOUNDS)?;
     let mut blocks = kernel.tiles(needles.len());
     // A tree pays once the plain kernel would fill the device, if rows are long enough to fill tiles.
-    if blocks >= 4 * device.compute_units() as usize && table_len <= bounds::SHORT_TABLE {
+    let units = device.compute_units() as usize;
+    if blocks >= 4 * units && table_len <= bounds::SHORT_TABLE {
         let staged = Kernel::load(device, C::STAGED_BOUNDS)?;
-        if 2 * row_len >= staged.tile_items() {
-            let tiles = needles.len() / row_len * staged.tiles(row_len);
+        let tiles = needles.len() / row_len * staged.tiles(row_len);
+        // Below the tree, each step waits for memory: only many blocks hide that.
+        let hides_latency = table_len <= staged.tile_items() || tiles >= 2 * units;
+        if 2 * row_len >= staged.tile_items() && hides_latency {
             (blocks, kernel) = (tiles.min(staged.resident_blocks()), staged);
         }
     }

@@ -6,4 +6,34 @@ use crate::config::StagedSearchConfig;
 use crate::config::measured::Entry;
 
 pub(in crate::config) const TABLE: &[Entry<StagedSearchConfig>] = &[
+    // Based on i32 on nvidia_h200 (sm_90): 212.551 G items/s ± 0.09%, 1.071 times the default
+    Entry {
+        gpu: ["sm_90", "nvidia_h200"],
+        targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
+        bytes: [4, 4],
+        value_bytes: [0, 0],
+        float: None,
+        channels: None,
+        config: Some(StagedSearchConfig {
+            threads: 256,
+            items: 12,
+            min_blocks: 4,
+            nodes: 4096,
+        }),
+    },
+    // Based on i64 on nvidia_h200 (sm_90): 139.407 G items/s ± 0.04%, 1.000 times the default
+    Entry {
+        gpu: ["sm_90", "nvidia_h200"],
+        targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
+        bytes: [8, 8],
+        value_bytes: [0, 0],
+        float: None,
+        channels: None,
+        config: Some(StagedSearchConfig {
+            threads: 256,
+            items: 8,
+            min_blocks: 4,
+            nodes: 4096,
+        }),
+    },
 ];

@@ -6,4 +6,52 @@ use crate::config::ScanConfig;
 use crate::config::measured::Entry;
 
 pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
+    // Based on f16 on nvidia_h200 (sm_90): 1983.826 G items/s ± 0.04%, 1.006 times the default
+    Entry {
+        gpu: ["sm_90", "nvidia_h200"],
+        targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
+        bytes: [2, 2],
+        value_bytes: [0, 0],
+        float: None,
+        channels: None,
+        config: Some(ScanConfig {
+            threads: 128,
+            vectors: 25,
+            min_blocks: 0,
+            pause: 0,
+            prefetch_tiles: 0,
+        }),
+    },
+    // Based on f32 on nvidia_h200 (sm_90): 1074.086 G items/s ± 0.06%, 1.000 times the default
+    Entry {
+        gpu: ["sm_90", "nvidia_h200"],
+        targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
+        bytes: [4, 4],
+        value_bytes: [0, 0],
+        float: None,
+        channels: None,
+        config: Some(ScanConfig {
+            threads: 128,
+            vectors: 17,
+            min_blocks: 0,
+            pause: 0,
+            prefetch_tiles: 0,
+        }),
+    },
+    // Based on f64 on nvidia_h200 (sm_90): 557.160 G items/s ± 0.05%, 1.000 times the default
+    Entry {
+        gpu: ["sm_90", "nvidia_h200"],
+        targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
+        bytes: [8, 8],
+        value_bytes: [0, 0],
+        float: None,
+        channels: None,
+        config: Some(ScanConfig {
+            threads: 128,
+            vectors: 17,
+            min_blocks: 0,
+            pause: 0,
+            prefetch_tiles: 0,
+        }),
+    },
 ];

@@ -22,4 +22,20 @@ pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
             prefetch_tiles: 0,
         }),
     },
+    // Based on u64 on nvidia_h200 (sm_90): 131.435 G items/s ± 0.09%, 1.014 times the default
+    Entry {
+        gpu: ["sm_90", "nvidia_h200"],
+        targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
+        bytes: [8, 8],
+        value_bytes: [0, 0],
+        float: Some(false),
+        channels: None,
+        config: Some(ScanConfig {
+            threads: 128,
+            vectors: 11,
+            min_blocks: 5,
+            pause: 200,
+            prefetch_tiles: 0,
+        }),
+    },
 ];

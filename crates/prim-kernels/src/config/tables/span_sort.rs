@@ -6,4 +6,32 @@ use crate::config::SegmentedSortConfig;
 use crate::config::measured::Entry;
 
 pub(in crate::config) const TABLE: &[Entry<SegmentedSortConfig>] = &[
+    // Based on u32 on nvidia_h200 (sm_90): 130.672 G items/s ± 0.04%, 1.000 times the default
+    Entry {
+        gpu: ["sm_90", "nvidia_h200"],
+        targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
+        bytes: [4, 4],
+        value_bytes: [0, 0],
+        float: None,
+        channels: None,
+        config: Some(SegmentedSortConfig {
+            threads: 384,
+            items: 12,
+            min_blocks: 3,
+        }),
+    },
+    // Based on u64 on nvidia_h200 (sm_90): 90.523 G items/s ± 0.06%, 1.000 times the default
+    Entry {
+        gpu: ["sm_90", "nvidia_h200"],
+        targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
+        bytes: [8, 8],
+        value_bytes: [0, 0],
+        float: None,
+        channels: None,
+        config: Some(SegmentedSortConfig {
+            threads: 256,
+            items: 18,
+            min_blocks: 3,
+        }),
+    },
 ];

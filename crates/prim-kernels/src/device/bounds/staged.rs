@@ -9,7 +9,9 @@ pub use super::Params;
 use crate::Comparator;
 use crate::block::{self, max_waves};
 use crate::config::StagedSearchConfig;
+use crate::source::each;
 use crate::wave::partition_point;
+use core::ops::Range;
 use simt::{Arena, Global, KernelInfo, Shared, wave};
 
 /// This kernel's shape. Any grid works, and tables of up to [`SHORT_TABLE`](super::SHORT_TABLE).
@@ -52,7 +54,7 @@ pub fn run<C: Comparator, const ITEMS: usize>(params: &Params<C>, config: Staged
     let first_tile = simt::block_index() * share;
 
     let (mut row, mut column) = (first_tile / row_tiles, first_tile % row_tiles * tile_items);
-    let mut tree = Tree::none(storage.nodes);
+    let (mut tree, mut earlier) = (Tree::none(storage.nodes), (0, 0));
     for tile in first_tile..tiles.min(first_tile + share) {
         let start = row * row_len + column;
         let own = needles.slice(start, tile_items.min(row_len - column).min(needles.len() - start));
@@ -62,13 +64,12 @@ pub fn run<C: Comparator, const ITEMS: usize>(params: &Params<C>, config: Staged
         }
         // Past the end, threads repeat the last needle.
         let count = (own.len() as u32).saturating_sub(simt::thread_index() as u32);
-        let mut keys = [own.read(own.len() - 1); ITEMS];
-        let last = comparator.encode(keys[0]);
-        for item in 0..ITEMS {
-            if ((item * config.threads) as u32) < count {
-                keys[item] = own.read(item * config.threads + simt::thread_index());
-            }
-        }
+        let needle = |place: usize| own.read((place as u32).min(own.len() as u32 - 1) as usize);
+        let mut keys: [_; ITEMS] =
+            each(|item| needle(item * config.threads + simt::thread_index()));
+        let ends = [needle(0), needle(tile_items)];
+        // Otherwise ptxas moves each load down to its use, and they wait for each other.
+        wave::sync();
         for item in 0..ITEMS {
             keys[item] = comparator.encode(keys[item]);
         }
@@ -76,8 +77,9 @@ pub fn run<C: Comparator, const ITEMS: usize>(params: &Params<C>, config: Staged
         let (table, mut skipped, mut end) = (params.table(row), 0, params.table_len as u32);
         if table.len() >= config.nodes {
             let reports = storage.reports.slice(tile % 2 * block::waves(), block::waves());
-            (skipped, end) =
-                narrow(params, table, [comparator.encode(own.read(0)), last], &keys, reports);
+            let ends = [comparator.encode(ends[0]), comparator.encode(ends[1])];
+            earlier = narrow(params, (table, earlier), ends, &keys, reports);
+            (skipped, end) = earlier;
         }
         let part = table.slice(skipped as usize, (end - skipped) as usize);
         let mut room = config.nodes;
@@ -101,11 +103,11 @@ pub fn run<C: Comparator, const ITEMS: usize>(params: &Params<C>, config: Staged
 }
 
 /// The ends of the part of `table` in which all of a tile's needles belong, given its first and its
-/// last, and this thread's `keys`. Has a barrier.
+/// last, this thread's `keys`, and the ends of the `earlier` tile's part. Has a barrier.
 #[inline(always)]
 fn narrow<C: Comparator, const ITEMS: usize>(
     params: &Params<C>,
-    table: Global<C::Item>,
+    (table, earlier): (Global<C::Item>, (u32, u32)),
     [first, last]: [C::Item; 2],
     keys: &[C::Item; ITEMS],
     reports: Shared<u32>,
@@ -124,9 +126,8 @@ fn narrow<C: Comparator, const ITEMS: usize>(
         STRAYS
     } else if wave::index() < 2 {
         let key = if wave::index() == 0 { low } else { high };
-        partition_point(0..table.len(), |at| {
-            bound.passes(comparator, comparator.encode(table.read(at)), key)
-        }) as u32
+        let is_before = |at| bound.passes(comparator, comparator.encode(table.read(at)), key);
+        partition_point(bracket(table.len(), earlier, is_before), is_before) as u32
     } else {
         0
     };
@@ -137,6 +138,19 @@ fn narrow<C: Comparator, const ITEMS: usize>(
     match wave::any(reports.read(wave::lane() % reports.len()) == STRAYS) {
         true => (0, table.len() as u32),
         false => (reports.read(0), reports.read(1).max(reports.read(0))),
+    }
+}
+
+/// A range of `0..len` that has the first position that is not `before`. It is short if that lies soon
+/// after the part from `start` to `end`. The whole wave must call it.
+#[inline(always)]
+fn bracket(len: usize, (start, end): (u32, u32), before: impl Fn(usize) -> bool) -> Range<usize> {
+    let position = |lane: usize| end as usize + lane * ((end - start) as usize / 16 + 1);
+    let own = position(wave::lane());
+    match wave::ballot(own == 0 || own <= len && before(own - 1)).trailing_ones() as usize {
+        0 => 0..end as usize,
+        passed if passed == wave::lanes() => position(passed - 1)..len,
+        passed => position(passed - 1)..len.min(position(passed) - 1),
     }
 }
 

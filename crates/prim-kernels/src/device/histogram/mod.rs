@@ -29,7 +29,7 @@ use crate::binning::Binning;
 use crate::bits::Bits;
 use crate::block::BinTable;
 use crate::config::HistogramConfig;
-use crate::source::{Source, sweep};
+use crate::source::{Source, recast, sweep};
 use simt::{Arena, Global, KernelInfo};
 
 /// The most samples that one block may be given, so that its 32-bit counters cannot overflow.
@@ -132,14 +132,29 @@ fn by_value<B: Binning<Sample: Bits>, Bins, const LANES: usize, const VECTORS: u
     let table = table::<u8>(&mut Arena::new(), config, 1).with_bins(256, config.copies);
     table.clear();
     params.clearing.ensure(1, |_| params.counts);
-    let mut count = Each(|byte: B::Sample| table.count(byte.into() as u32));
-    sweep::<_, _, LANES, VECTORS>(samples, simt::grid_blocks(), &mut count);
+    sweep::<_, _, LANES, VECTORS>(samples, simt::grid_blocks(), &mut Bytes(table));
     table.for_each_count(|byte, count| {
         let bin = binning.bin(Bits::truncate(byte as u64)) as usize;
         if bin < params.counts.len() {
             params.counts.fetch_add(bin, count.into());
         }
     });
+}
+
+/// Counts bytes by value. Atomics on one word take turns, so a vector of equal bytes is counted at once.
+struct Bytes(BinTable);
+
+impl<T: Bits> Visitor<T> for Bytes {
+    #[inline(always)]
+    fn visit<const N: usize>(&mut self, bytes: [T; N], first: usize) {
+        if const { size_of::<[T; N]>() == size_of::<[u32; 4]>() } {
+            let [a, b, c, d]: [u32; 4] = recast(bytes);
+            if (a ^ a.rotate_left(8)) | (a ^ b) | (a ^ c) | (a ^ d) == 0 {
+                return self.0.count_several(a & 0xff, N as u32);
+            }
+        }
+        Each(|byte: T| self.0.count(byte.into() as u32)).visit(bytes, first);
+    }
 }
 
 /// Visits items one by one.

@@ -105,14 +105,14 @@ impl<'a, O: HasSort> Buckets<'a, O> {
         let context =
             Context { keys: columns.keys, length: self.length, state, words, order: columns.order };
         let tile_items = self.finishes[0].0.tile_items();
-        let (bucket_items, crowded_percent) =
-            if self.is_tolerant { (4 * tile_items, 12) } else { (2 * tile_items, 0) };
+        let (bucket_items, crowded_permille) =
+            if self.is_tolerant { (4 * tile_items, 120) } else { (2 * tile_items, 3) };
         // SAFETY: the words were just cleared, and the state has room for the partition's look-back.
         unsafe {
             self.fit.launch(
                 queue,
                 self.fit.sweep_blocks(len),
-                &fit::Params { context, bucket_items, crowded_percent },
+                &fit::Params { context, bucket_items, crowded_permille },
             )?;
             self.count.launch(queue, counting_blocks(&self.count, len, usize::MAX), &context)?;
         }

@@ -1,4 +1,4 @@
-//! The one launch that sorts equal segments in workgroup memory.
+//! The one launch that sorts in workgroup memory: equal segments, or ragged ones that share a tile.
 
 use crate::gpu::{self, Kernel};
 use crate::{Call, Result};
@@ -56,6 +56,14 @@ impl<'a, B: HasRows> Local<'a, B> {
         kernel.map(|kernel| Self::with(call, len, size, Tiles::OfOne(kernel))).transpose()
     }
 
+    /// For ragged `segments` of `len` items, unless they are too much for one block.
+    pub(super) fn ragged(call: &Call<'a>, len: usize, segments: Segments) -> Result<Option<Self>> {
+        let kernel = Kernel::load(call.queue.device(), B::SHORT_SORT)?;
+        let fits = len.max(segments.count()) <= kernel.tile_items();
+        let (queue, length, kernel) = (call.queue, gpu::length(call)?, Tiles::OfSeveral(kernel));
+        Ok(fits.then_some(Self { queue, length, segments, kernel }))
+    }
+
     fn with(call: &Call<'a>, len: usize, size: usize, kernel: Tiles<B>) -> Result<Self> {
         Ok(Self {
             queue: call.queue,
@@ -71,13 +79,14 @@ impl<'a, B: HasRows> Local<'a, B> {
         match &self.kernel {
             Tiles::OfSeveral(kernel) => {
                 // Few segments are spread over all the compute units.
-                let block_segments = (kernel.tile_items() / size)
-                    .min(count.div_ceil(queue.device().compute_units() as usize));
+                let spread = count.div_ceil(queue.device().compute_units() as usize);
+                let fitting = kernel.tile_items().checked_div(size);
+                let block_segments = fitting.map_or(count.max(1), |fitting| fitting.min(spread));
                 let (edges, state) = (Global::EMPTY, State::NONE);
                 let params =
                     short::Params { columns, length, segments, block_segments, edges, state };
                 // SAFETY: a block's segments fit its tile, and the grid covers them all.
-                unsafe { kernel.launch(queue, count.div_ceil(block_segments), &params) }
+                unsafe { kernel.launch(queue, count.div_ceil(block_segments).max(1), &params) }
             }
             Tiles::OfOne(kernel) => {
                 let params = single::Params { columns, length, list: SpanList::NONE, size };

@@ -126,11 +126,13 @@ pub fn run<B: Bits, const LANES: usize, const VECTORS: usize>(
         return;
     }
 
-    // A sample can be misled. Keys that crowd into few buckets crowd into few digits too.
-    let (ample, mut excess) = (2 * (keys.len() / DIGITS) as u64, [0; 2]);
+    // A sample can be misled. Keys that crowd into few buckets crowd into few digits too. The low one
+    // has more leeway, since evenly spaced clusters use only every so many buckets.
+    let (ample, mut excess) = ([16, 2].map(|times| times * (keys.len() / DIGITS) as u64), [0; 2]);
     let plus = |a: [u64; 2], b: [u64; 2]| [a[0] + b[0], a[1] + b[1]];
     block::for_each_index(DIGITS, |digit| {
-        let beyond = |which| context.histogram(which).load(digit).saturating_sub(ample);
+        let beyond =
+            |which| context.histogram(which).load(digit).saturating_sub(ample[which as usize]);
         excess = plus(excess, [beyond(0), beyond(1)]);
     });
     let [low, high] = storage.excess.reduce(excess, plus);

@@ -6,7 +6,7 @@
 use super::map::{self, BucketMap, CELLS, Levels};
 use super::{BUCKETS, Context, FIT_TICKETS, QUICK_PASSES};
 use crate::bits::Bits;
-use crate::block::bucket_rank::{BucketRank, Entries, Run, for_each_item};
+use crate::block::bucket_rank::{BucketRank, for_each_item};
 use crate::block::words::{Extremes, WordScan};
 use crate::block::{self, Broadcast, DIGIT_BITS, for_each_index};
 use crate::config::SearchConfig;
@@ -28,8 +28,8 @@ pub struct Params<B> {
     pub context: Context<B>,
     /// The most items in a bucket that is still sorted quickly.
     pub bucket_items: usize,
-    /// The share of the keys that may be in fuller ones.
-    pub crowded_percent: u32,
+    /// The share of the keys, in thousandths, that may be in fuller ones.
+    pub crowded_permille: u32,
 }
 
 /// This kernel's shape. Any grid works.
@@ -163,15 +163,7 @@ impl<B: Bits> Storage<B> {
             items[item] = context.keys.read(sampled(place as usize, share));
         });
         let keys: [B; ITEMS] = core::array::from_fn(|item| context.order.key(items[item]));
-        let (tie, segment) = (|_, place| place, |_| Run::new(0, count));
-        let ranks = self.rank.rank(Entries {
-            keys: &keys,
-            len: count,
-            tie,
-            ties: count,
-            segment,
-            longest: count,
-        });
+        let ranks = self.rank.rank_stably(&keys, count);
         simt::barrier();
         let (mut has_moved, mut varying) = (0, B::ZERO);
         for_each_item!(item at place in count => {
@@ -206,11 +198,12 @@ impl<B: Bits> Storage<B> {
         count: usize,
         class: impl Fn(usize) -> C,
     ) -> bool {
-        let (distance, mut crowded) = ((count * params.bucket_items).div_ceil(len), 0);
+        // By chance, a class that fits gets a few samples more than its share.
+        let (distance, mut crowded) = ((count * params.bucket_items).div_ceil(len) + 3, 0);
         for_each_index(count.saturating_sub(distance), |at| {
             crowded += u32::from(class(at) == class(at + distance))
         });
-        self.scan.sum(crowded).1 > count as u32 * params.crowded_percent / 100
+        self.scan.sum(crowded).1 > count as u32 * params.crowded_permille / 1000
     }
 
     /// The range of the sample's magnitudes, but for zero, infinity and NaN. Has a barrier.

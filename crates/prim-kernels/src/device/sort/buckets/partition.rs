@@ -16,6 +16,7 @@ use crate::device::sort::scatter::Value;
 use crate::device::sort::state::flags;
 use crate::device::sort::tile::first_place;
 use crate::device::{prefetch_tile, tile_of};
+use crate::source::each;
 use simt::{Arena, Global, KernelInfo, Shared, wave};
 
 /// The parameters of [`run`].
@@ -54,6 +55,7 @@ struct Storage<B, V> {
     map: Shared<BucketMap<B>>,
     rank: RadixRank,
     destinations: Destinations,
+    /// The next tile.
     ticket: Shared<u32>,
     /// Counts the threads that saw tags fall.
     descents: Shared<u32>,
@@ -101,20 +103,15 @@ pub fn run<B: Bits, V: Value, const ITEMS: usize, const WINDOW: usize>(
     map::load_table(context.table(), storage.table);
     for_each_index(1, |_| storage.map.write(0, context.map()));
 
-    loop {
+    let mut pass = Pass::<B, V, ITEMS> { params, storage, index: 0 };
+    for_each_index(1, |_| storage.ticket.write(0, pass.draw_ticket()));
+    storage.rank.clear();
+    simt::barrier();
+    let mut keys = [B::ZERO; ITEMS];
+    pass = pass.next(&mut keys, config);
+    while pass.index() * storage.keys.len() < context.len() {
+        pass = pass.move_tile::<WINDOW>(&mut keys, config);
         storage.rank.clear();
-        if simt::thread_index() == 0 {
-            storage
-                .ticket
-                .write(0, context.state.draw_ticket(PARTITION_TICKETS + params.pass) as u32);
-            storage.descents.write(0, 0);
-        }
-        simt::barrier();
-        let pass = Pass::<B, V, ITEMS> { params, storage };
-        if pass.index() * storage.keys.len() >= context.len() {
-            return;
-        }
-        pass.move_tile::<WINDOW>(config);
         simt::barrier();
     }
 }
@@ -124,12 +121,46 @@ pub fn run<B: Bits, V: Value, const ITEMS: usize, const WINDOW: usize>(
 struct Pass<'a, B, V, const ITEMS: usize> {
     params: &'a Params<B, V>,
     storage: Storage<B, V>,
+    index: u32,
 }
 
 impl<B: Bits, V: Value, const ITEMS: usize> Pass<'_, B, V, ITEMS> {
     #[inline(always)]
     fn index(self) -> usize {
-        self.storage.ticket.read(0) as usize
+        self.index as usize
+    }
+
+    /// The same tile, whose addresses will not be kept in registers from an earlier use.
+    #[inline(always)]
+    fn afresh(self) -> Self {
+        Self { index: simt::opaque(self.index), ..self }
+    }
+
+    #[inline(always)]
+    fn draw_ticket(self) -> u32 {
+        self.params.context.state.draw_ticket(PARTITION_TICKETS + self.params.pass) as u32
+    }
+
+    /// Whether it is first ranked by atomics.
+    #[inline(always)]
+    fn is_hasty(self, config: SortConfig) -> bool {
+        let end = (self.index() + 1) * self.storage.keys.len();
+        config.atomic_ranks != 0 && end <= self.params.context.len()
+    }
+
+    /// The tile of the block's latest ticket. If that is hasty, its `keys` start on their way.
+    #[inline(always)]
+    fn next(self, keys: &mut [B; ITEMS], config: SortConfig) -> Self {
+        let next = Self { index: self.storage.ticket.read(0), ..self };
+        if next.is_hasty(config) {
+            let source = next.own(self.ends(self.params.keys).0).skip(first_place::<ITEMS>());
+            for item in 0..ITEMS {
+                keys[item] = source.read(item * wave::lanes());
+            }
+        } else {
+            *keys = [B::ZERO; ITEMS];
+        }
+        next
     }
 
     #[inline(always)]
@@ -149,58 +180,77 @@ impl<B: Bits, V: Value, const ITEMS: usize> Pass<'_, B, V, ITEMS> {
         bucket >> (self.params.pass % 2 * DIGIT_BITS) & 0xff
     }
 
+    /// Returns the next tile, whose `keys` arrive while this one is stored. Has barriers, but none at the end.
     #[inline(always)]
-    fn move_tile<const WINDOW: usize>(self, config: SortConfig) {
+    fn move_tile<const WINDOW: usize>(self, keys: &mut [B; ITEMS], config: SortConfig) -> Self {
         let (Params { context, pass, .. }, storage) = (self.params, self.storage);
-        let (keys_in, keys_out) = self.ends(self.params.keys);
-        let (source, tile_items) = (self.own(keys_in), storage.keys.len());
+        let keys_in = self.ends(self.params.keys).0;
         let look_back = || DigitLookBack::new(context.state.look_back, *pass, self.index());
+        let mut ticket = 0;
         let post = |count| {
             if self.index() != 0 {
                 look_back().post_count(count);
             }
+            if simt::thread_index() == 0 {
+                ticket = self.draw_ticket();
+            }
         };
-        prefetch_tile(keys_in, self.index(), tile_items, config.prefetch_tiles);
+        prefetch_tile(keys_in, self.index(), storage.keys.len(), config.prefetch_tiles);
 
-        let is_hasty = config.atomic_ranks != 0 && source.len() == tile_items;
+        let is_hasty = self.is_hasty(config);
         let bucket = if is_hasty {
-            self.stage_by_atomics(source, post)
+            self.stage_by_atomics(keys, post)
         } else {
-            self.stage_by_votes(source, post)
+            self.stage_by_votes(self.own(keys_in), post)
         };
+        if simt::thread_index() == 0 {
+            storage.ticket.write(0, ticket);
+            storage.descents.write(0, 0);
+        }
         let values_in = self.ends(self.params.values).0;
         if size_of::<V>() != 0 && !values_in.is_empty() && simt::thread_index() == 0 {
             self.own(values_in).prefetch();
         }
         let histogram = (self.index() == 0).then(|| (0, context.histogram(*pass)));
         storage.destinations.find::<WINDOW>(look_back(), histogram, bucket);
+        if size_of::<V>() == 0 {
+            let next = self.next(keys, config);
+            self.afresh().store_keys(is_hasty);
+            return next;
+        }
+        self.afresh().store_keys(is_hasty);
+        let next = self.next(keys, config);
+        self.afresh().store_values();
+        next
+    }
 
+    /// Stages the keys again by votes if the tags show that atomics failed. Ends with a barrier.
+    #[inline(always)]
+    fn store_keys(self, is_hasty: bool) {
+        let (storage, (source, target)) = (self.storage, self.ends(self.params.keys));
         if is_hasty {
-            if self.store_keys(keys_out) {
+            if self.store_and_check(target) {
                 storage.descents.fetch_add(0, 1);
             }
             simt::barrier();
             if storage.descents.read(0) == 0 {
-                return self.store_values();
+                return;
             }
             storage.rank.clear();
             simt::barrier();
-            self.stage_by_votes(self.own(keys_in), |_| ());
+            self.stage_by_votes(self.own(source), |_| ());
             simt::barrier();
         }
-        for_each_index(self.own(keys_in).len(), |rank| {
-            keys_out
-                .write(self.destination(rank, storage.tags.read(rank)), storage.keys.read(rank));
+        for_each_index(self.own(source).len(), |rank| {
+            target.write(self.destination(rank, storage.tags.read(rank)), storage.keys.read(rank));
         });
         simt::barrier();
-        self.store_values();
     }
 
     /// Stages a full tile. Has barriers, but none at the end.
     #[inline(always)]
-    fn stage_by_atomics(self, source: Global<B>, counted: impl FnOnce(u32)) -> Bucket {
-        let (storage, source) = (self.storage, source.skip(first_place::<ITEMS>()));
-        let keys: [B; ITEMS] = core::array::from_fn(|item| source.read(item * wave::lanes()));
+    fn stage_by_atomics(self, keys: &[B; ITEMS], counted: impl FnOnce(u32)) -> Bucket {
+        let storage = self.storage;
         // Four to a register. Workgroup memory is used in order, so four reads, and then four atomics,
         // go together: otherwise each would wait for the one before.
         let (map, mut digits) = (storage.map.read(0), [0; ITEMS]);
@@ -264,18 +314,38 @@ impl<B: Bits, V: Value, const ITEMS: usize> Pass<'_, B, V, ITEMS> {
 
     /// Stores a full tile's keys, and says whether this thread saw tags fall.
     #[inline(always)]
-    fn store_keys(self, target: Global<B>) -> bool {
+    fn store_and_check(self, target: Global<B>) -> bool {
         let (storage, thread) = (self.storage, simt::opaque(simt::thread_index() as u32) as usize);
         let mut has_fallen = false;
-        for item in 0..ITEMS {
-            let (step, rank) =
-                (item * simt::block_threads(), item * simt::block_threads() + thread);
-            let tag = storage.tags.read(rank);
-            has_fallen |=
-                storage.tags.read(if item == 0 { rank.saturating_sub(1) } else { rank - 1 }) > tag;
-            target.skip(thread).write(self.destination(step, tag), storage.keys.read(rank));
-        }
+        self.store_full_tile(target, thread, |rank, tag| {
+            has_fallen |= storage.tags.read(rank.max(1) - 1) > tag;
+            storage.keys.read(rank)
+        });
         has_fallen
+    }
+
+    /// Writes what `item` gives for each of this `thread`'s ranks and its tag. Workgroup memory is used in
+    /// order, so a few items' reads go together.
+    #[inline(always)]
+    fn store_full_tile<T: Copy>(
+        self,
+        target: Global<T>,
+        thread: usize,
+        mut item: impl FnMut(usize, u32) -> T,
+    ) {
+        for first in (0..ITEMS / 4).map(|group| 4 * group) {
+            let step = |at: usize| (first + at) * simt::block_threads();
+            let tags: [_; 4] = each(|at| self.storage.tags.read(step(at) + thread));
+            let places: [_; 4] = each(|at| self.destination(step(at), tags[at]));
+            let items = [0, 1, 2, 3].map(
+                #[inline(always)]
+                |at| item(step(at) + thread, tags[at]),
+            );
+            wave::sync();
+            for at in 0..4 {
+                target.skip(thread).write(places[at], items[at]);
+            }
+        }
     }
 
     /// Has a barrier, and needs one after the keys were stored.
@@ -290,22 +360,20 @@ impl<B: Bits, V: Value, const ITEMS: usize> Pass<'_, B, V, ITEMS> {
             block::Tile { items: storage.values }.load(self.own(source));
         }
         let (len, start) = (self.own(target).len(), self.index() * storage.keys.len());
+        let value = |tag: u32| match (tag & 0xffff) as usize {
+            place if source.is_empty() => V::position(start + place),
+            place => storage.values.read(place),
+        };
         let moved = |rank: usize| {
             let tag = storage.tags.read(rank);
-            let place = (tag & 0xffff) as usize;
-            (
-                self.destination(rank, tag),
-                if source.is_empty() {
-                    V::position(start + place)
-                } else {
-                    storage.values.read(place)
-                },
-            )
+            (self.destination(rank, tag), value(tag))
         };
-        block::bucket_rank::for_each_item!(item at rank in len as u32 => {
-            let (to, value) = moved(rank as usize);
-            target.write(to, value);
-        });
+        if len == storage.keys.len() {
+            let thread = simt::opaque(simt::thread_index() as u32) as usize;
+            self.store_full_tile(target, thread, |_, tag| value(tag));
+        } else {
+            for_each_index(len, |rank| target.write(moved(rank).0, moved(rank).1));
+        }
         if *pass == 1 && !widened.is_empty() && context.state.flags() & flags::EXACT != 0 {
             for_each_index(len, |rank| widened.write(moved(rank).0, moved(rank).1.widen()));
         }

@@ -6,7 +6,7 @@
 
 use super::Columns;
 use crate::bits::Bits;
-use crate::block::bucket_rank::{BucketRank, Entries, Run, for_each_item};
+use crate::block::bucket_rank::{BucketRank, for_each_item};
 use crate::block::words::WordScan;
 use crate::block::{self, for_each_index};
 use crate::config::SegmentedSortConfig;
@@ -115,15 +115,7 @@ impl<B: Bits> Storage<B> {
         for item in 0..ITEMS {
             keys[item] = columns.order.key(keys[item]);
         }
-        let (tie, segment) = (|_, place| place, |_| Run::new(0, count));
-        let ranks = self.rank.rank(Entries {
-            keys: &keys,
-            len: count,
-            tie,
-            ties: count,
-            segment,
-            longest: count,
-        });
+        let ranks = self.rank.rank_stably(&keys, count);
         let mut own = [0; ITEMS];
         for_each_item!(item at place in count => {
             own[item] = self.origins.read(place as usize);

@@ -12,7 +12,7 @@ use crate::device::segmented::{Segments, partition_point};
 use crate::device::sort::state::flags;
 use crate::device::sort::{Span, State};
 use core::ops::Range;
-use simt::{Arena, Global, KernelInfo, Shared};
+use simt::{Arena, Fault, Global, KernelInfo, Shared};
 
 /// The parameters of [`run`].
 #[derive(Clone, Copy)]
@@ -24,10 +24,11 @@ pub struct Params<B> {
     pub length: Length,
     /// Made for all the keys. Ragged ones that are longer than a tile are left out.
     pub segments: Segments,
-    /// For equal segments, how many a block takes.
+    /// Where there are no edges, how many segments a block takes.
     pub block_segments: usize,
     /// For ragged ones, as [`classify`](crate::device::sort::classify) left them, at most a tile
-    /// apart. A block takes the segments that start between two.
+    /// apart. A block takes the segments that start between two. With none, all the keys fit one tile,
+    /// and a single block checks the offsets too.
     pub edges: Global<Edge>,
     /// What else that kernel found.
     pub state: State,
@@ -134,12 +135,18 @@ pub fn run<B: Bits, const ITEMS: usize>(params: &Params<B>, config: SegmentedSor
     if flags & flags::REFUSED != 0 {
         return;
     }
-    if flags & flags::NOT_ALL_TINY == 0 && segments.size() <= TINY && tiny::suits(columns) {
+    let is_alone = segments.size() == 0 && params.edges.is_empty();
+    if is_alone {
+        let is_bad = !params.segments.check(segments.longest(), |_, _| ());
+        if storage.longest.of(0, is_bad.into()).1 != 0 {
+            return params.length.report(Fault::BadOffsets);
+        }
+    } else if flags & flags::NOT_ALL_TINY == 0 && segments.size() <= TINY && tiny::suits(columns) {
         return tiny::sort(columns, segments, tiny::room(&mut Arena::new(), config.threads));
     }
 
     let edge = |index: usize| match segments.size() {
-        0 => params.edges.read(index),
+        0 if !is_alone => params.edges.read(index),
         _ => {
             let segment = segments.count().min(index * params.block_segments);
             Edge { segment, start: segments.offset(segment), previous_start: 0 }
