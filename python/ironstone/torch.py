@@ -36,9 +36,9 @@ _NUMBERS = _INTEGERS | {getattr(torch, name) for name in FLOATS}
 _FEWEST_ITEMS = {
     "cuda": {
         "sort.stable": 1 << 10,
-        "topk": 1 << 12,
-        "topk.values": 1 << 12,
-        "kthvalue": 1 << 14,
+        "topk": 3 << 17,
+        "topk.values": 3 << 17,
+        "kthvalue": 1 << 19,
         "median": 1 << 20,
         "median.dim": 1 << 22,
         "cumsum": 1 << 21,
@@ -51,7 +51,7 @@ _FEWEST_ITEMS = {
         "sort.stable": 1 << 14,
         "topk": 1 << 14,
         "topk.values": 1 << 14,
-        "kthvalue": 1 << 14,
+        "kthvalue": 1 << 16,
         "median": 1 << 14,
         "median.dim": 1 << 20,
         "cumsum": 1 << 21,
@@ -254,15 +254,33 @@ _KERNELS: dict[str, Callable[..., Any]] = {
 }
 
 
-def _median_size(args: tuple[Any, ...]) -> int:
+def _row_size(x: Tensor, dim: int = -1) -> int:
     """PyTorch gives a row one block, so a long row counts for more than its items."""
-    x, dim = args[:2]
-    return max(x.numel(), 64 * x.shape[dim]) if -x.ndim <= dim < x.ndim and x.numel() else 0
+    items = x.numel()
+    try:
+        return items and max(items, 64 * x.size(dim))
+    except IndexError:
+        return 0
 
 
-# How many items a call counts as, where that is not the size of its first argument.
+def _scan_size(x: Tensor, dim: int) -> int:
+    """PyTorch is nearly as quick on a single row."""
+    items = x.numel()
+    return items // 8 if items > 1 << 20 and _covers(x, dim) and x.size(dim) == items else items
+
+
+# How many items a call on a GPU counts as, where that is not the size of its first argument.
+_GPU_SIZES: dict[str, Callable[[tuple[Any, ...]], int]] = {
+    "topk": lambda args: _row_size(args[0], *args[2:3]),
+    "topk.values": lambda args: _row_size(args[0], *args[2:3]),
+    "cumsum": lambda args: _scan_size(*args),
+    # An inverse is a scatter, which costs both the same.
+    "_unique2": lambda args: -(-args[0].numel() // (16 if any(args[2:3]) else 1)),
+}
+# The same on any device.
 _SIZES: dict[str, Callable[[tuple[Any, ...]], int]] = {
-    "median.dim": _median_size,
+    "kthvalue": lambda args: _row_size(args[0], *args[2:3]),
+    "median.dim": lambda args: _row_size(*args[:2]),
     "searchsorted.Tensor": lambda args: args[1].numel(),
 }
 
@@ -275,7 +293,8 @@ def _kernel(name: str, device: str, fewest_items: int) -> Callable[..., Any]:
         _KERNELS[name],
         torch.library.get_kernel(f"aten::{name}", device.upper()).call_boxed,
     )
-    size: Callable[[tuple[Any, ...]], int] = _SIZES.get(name, lambda args: args[0].numel())
+    sizes = _SIZES | _GPU_SIZES if device == "cuda" else _SIZES
+    size: Callable[[tuple[Any, ...]], int] = sizes.get(name, lambda args: args[0].numel())
 
     def kernel(keyset: object, *args: Any, **kwargs: Any) -> Any:
         result = ours(*args, **kwargs) if size(args) >= fewest_items else None
