@@ -12,6 +12,9 @@ use crate::data::{Access, Data, Kind};
 /// The items that part a slab's rows, which keeps them in different banks.
 const SLAB_PADDING: usize = 4;
 
+/// So many threads give each of a compute unit's schedulers a wave.
+pub(super) const ROUND_OF_WAVES: usize = 4 * matrix::THREADS;
+
 pub(crate) trait Core {
     const CONFIG: ProductConfig;
     const THREADS: usize;
@@ -19,6 +22,8 @@ pub(crate) trait Core {
     const ALWAYS_TRANSPOSES: bool;
     /// Whether the engine launches it on this target. If not, its kernel is left empty.
     const IS_USED: bool = true;
+    /// Whether waves that share a scheduler copy at different times, so that one always multiplies.
+    const TAKES_TURNS: bool = false;
     const ZERO: Self;
 
     /// The items that part a slice's lines, which keeps them in different banks.
@@ -172,6 +177,7 @@ impl<const SIZE: usize, const M: usize, const N: usize> Core for Tiled<SIZE, M, 
         Self::CONFIG.rows / Self::CONFIG.part_rows * Self::ABREAST * matrix::THREADS;
     const ALWAYS_TRANSPOSES: bool = false;
     const IS_USED: bool = crate::USES_MATRIX_INSTRUCTIONS;
+    const TAKES_TURNS: bool = Self::THREADS > ROUND_OF_WAVES && Self::CONFIG.stages > 2;
     const ZERO: Self = Self([[[0.0; 4]; N]; M]);
 
     type Item = u16;

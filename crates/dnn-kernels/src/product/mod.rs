@@ -8,7 +8,7 @@ mod cores;
 mod feed;
 mod sides;
 
-use cores::Core;
+use cores::{Core, ROUND_OF_WAVES};
 pub(crate) use cores::{Fused, Tiled};
 use feed::Feed;
 use sides::Side;
@@ -118,24 +118,50 @@ impl<A> Product<A> {
             rings[side].slice(stage as usize * len, len)
         };
 
-        let (mut core, mut stage) = (C::ZERO, 0);
+        let (mut core, mut stage, kind) = (C::ZERO, 0, self.b.data.kind);
         let (steps, lead) = (self.depth.div_ceil(depth), stages as u32 - 1);
+        let filling_turn = (simt::thread_index() / ROUND_OF_WAVES % 2) as u32;
         for step in rolled(0..steps + lead) {
             // The oldest slices have then arrived, and those before them are done with.
             simt::await_copy_batches(stages - 2);
             simt::barrier();
-            if step < steps {
-                a.fill::<C>(slice(0, stage), step);
-                b.fill::<C>(slice(1, stage), step);
-            }
-            simt::close_copy_batch();
+            let spent = [slice(0, stage), slice(1, stage)];
             stage = if stage + 1 == stages as u32 { 0 } else { stage + 1 };
-            if step >= lead {
-                let slices = [slice(0, stage), slice(1, stage)];
-                core.multiply_add(slices, are_transposed, self.b.data.kind, step + 1 - lead);
+            let oldest = [slice(0, stage), slice(1, stage)];
+            if const { C::TAKES_TURNS } {
+                for turn in rolled(0..2) {
+                    if turn == filling_turn {
+                        self.refill::<C>(&a, &b, spent, step);
+                    } else if step >= lead {
+                        core.multiply_add(oldest, are_transposed, kind, step + 1 - lead);
+                    }
+                }
+            } else {
+                self.refill::<C>(&a, &b, spent, step);
+                if step >= lead {
+                    core.multiply_add(oldest, are_transposed, kind, step + 1 - lead);
+                }
             }
         }
         core
+    }
+
+    /// Starts the batch of copies for a `step`, which past the last is empty.
+    #[inline(always)]
+    fn refill<C: Core>(
+        &self,
+        a: &Feed<'_, A>,
+        b: &Feed<'_, Matrix>,
+        slices: [Shared<C::Item>; 2],
+        step: u32,
+    ) where
+        A: Side,
+    {
+        if step < self.depth.div_ceil(C::CONFIG.depth as u32) {
+            a.fill::<C>(slices[0], step);
+            b.fill::<C>(slices[1], step);
+        }
+        simt::close_copy_batch();
     }
 
     #[inline(always)]

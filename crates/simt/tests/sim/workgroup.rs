@@ -169,12 +169,12 @@ fn only_the_older_batches_of_copies_arrive() {
     run(1, 64, &Options::new(32), &|| items.write(thread_index(), 7)).unwrap();
     let pipeline = |bug: bool| {
         let own = thread_index();
-        WORDS.start_fill::<1>(own, items, (own % 2 == 0).then_some(own));
+        WORDS.start_fill::<1>(own, items, own.is_multiple_of(2).then_some(own));
         simt::close_copy_batch();
         WORDS.start_fill::<1>(64 + own, items, Some(own));
         simt::close_copy_batch();
         simt::await_copy_batches(1);
-        assert_eq!(WORDS.read(own), if own % 2 == 0 { 7 } else { 0 });
+        assert_eq!(WORDS.read(own), if own.is_multiple_of(2) { 7 } else { 0 });
         simt::await_copy_batches(bug.into());
         assert_eq!(WORDS.read(64 + own), 7);
     };
