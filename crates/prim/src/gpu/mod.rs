@@ -48,6 +48,9 @@ use kernel::Kernel;
 use offload::Queue;
 use prim_kernels::device::{Board, Indices, Length};
 
+/// AMD's grids have under 2^32 threads.
+const MAX_GRID: usize = 1 << 21;
+
 pub(crate) fn length(call: &Call<'_>) -> Result<Length> {
     let held = call.held_len()?.map_or(Ok(Indices::EMPTY), |held| held.global(call.queue))?;
     Ok(Length { held, fault: call.queue.fault_record() })

@@ -1,6 +1,6 @@
 //! Launches with a block for each row, and the choice of its size.
 
-use crate::gpu::{self, Kernel};
+use crate::gpu::{self, Kernel, MAX_GRID};
 use crate::{Call, Result};
 use offload::{Device, Queue};
 use prim_kernels::device::rank::{nucleus, top};
@@ -8,8 +8,6 @@ use prim_kernels::instance::{HasRows, Instance};
 
 /// Rows of up to this many bytes keep a small block busy no longer than its barriers do.
 const SMALL_BLOCK_BYTES: usize = 1 << 16;
-/// AMD's grids have under 2^32 threads.
-const MAX_GRID: usize = 1 << 21;
 
 /// Whether blocks can find `wanted` ranks in rows of up to `longest` items.
 pub(super) fn can_search<B: HasRows>(

@@ -2,7 +2,7 @@
 
 use super::{Payload, Shape};
 use crate::gpu::histogram::counting_blocks;
-use crate::gpu::{self, Kernel};
+use crate::gpu::{self, Kernel, MAX_GRID};
 use crate::scratch::{Layout, Lease, Part};
 use crate::{Call, Result};
 use offload::{Device, Queue};
@@ -239,7 +239,12 @@ impl<'a, O: HasSort> Passes<'a, O> {
     ) -> Result<()> {
         let Self { queue, length, job, order, .. } = *self;
         let (keys, values, widened) = self.buffers(lease, columns);
-        let blocks = self.tiles.clamp(1, kernel.resident_blocks());
+        // Tiles that track their keys' origins go up to a tenth faster with a block each. Few blocks
+        // are quicker for the others, and for a pass that may well have nothing to do.
+        let has_origins = size_of::<V>() != 0 || !O::ONE_TO_ONE;
+        let may_idle = job.follows_buckets || !state.long_spans.is_empty();
+        let most = if has_origins && !may_idle { MAX_GRID } else { kernel.resident_blocks() };
+        let blocks = self.tiles.clamp(1, most);
         (0..job.passes()).try_for_each(|pass| {
             let digit = job.digit(order, pass);
             let params =
