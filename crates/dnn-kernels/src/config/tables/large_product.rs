@@ -6,7 +6,7 @@ use crate::config::ProductConfig;
 use crate::config::measured::Entry;
 
 pub(in crate::config) const TABLE: &[Entry<ProductConfig>] = &[
-    // Based on f16 on nvidia_h200 (sm_90): 41.520 G items/s ± 0.11%, 1.048 times the default
+    // Based on f16 on nvidia_h200 (sm_90): 44.645 G items/s ± 0.07%, 1.161 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h200"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -15,12 +15,12 @@ pub(in crate::config) const TABLE: &[Entry<ProductConfig>] = &[
         float: None,
         channels: None,
         config: Some(ProductConfig {
-            rows: 128,
+            rows: 256,
             columns: 128,
             part_rows: 64,
             part_columns: 64,
             depth: 64,
-            stages: 3,
+            stages: 4,
             min_blocks: 1,
         }),
     },
