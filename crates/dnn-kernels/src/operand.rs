@@ -2,7 +2,7 @@
 
 use crate::data::{Access, Data, Kind};
 use crate::layout::{Layout, Place};
-use crate::{RUN, rolled, shifted};
+use crate::{RUN, rolled, unrolled};
 
 /// A tensor, in the order in which a kernel counts its elements.
 #[derive(Clone, Copy, Debug)]
@@ -122,7 +122,16 @@ pub(crate) trait Elements {
             }
         } else {
             for (position, len) in rolled(0..N as u32).map(run) {
-                runs = shifted(runs, self.read(position, len));
+                // Element by element, since whole runs would be moved by way of the stack.
+                let last = self.read(position, len);
+                unrolled(
+                    #[inline(always)]
+                    |at| {
+                        for nth in 0..N {
+                            runs[nth][at] = if nth + 1 < N { runs[nth + 1][at] } else { last[at] };
+                        }
+                    },
+                );
             }
         }
         runs

@@ -108,7 +108,8 @@ pub mod mend {
 
     /// This kernel's shape. The grid needs a block for each tile.
     pub const fn info(config: SearchConfig) -> KernelInfo {
-        config.info()
+        // Left to itself, NVIDIA's assembler spills to fit more blocks.
+        config.info().with_min_blocks(4)
     }
 
     /// Mends the runs that start in this block's tile.
