@@ -105,6 +105,18 @@ impl Program {
         }
     }
 
+    /// The shape of the kernel `name`. A GPU has that from its pack, and compiles nothing.
+    pub fn info(&self, device: &Device, name: &str) -> Result<simt::KernelInfo> {
+        if matches!(device.backend(), Backend::Cuda | Backend::Hip) {
+            let OnDevice { found, .. } = &*self.on(device)?;
+            let entries = found.pack.kernels();
+            if let Ok(place) = entries.binary_search_by(|entry| entry.name.as_str().cmp(name)) {
+                return Ok(entries[place].info);
+            }
+        }
+        self.kernel(device, name).map(|kernel| kernel.info())
+    }
+
     /// Checks that `device`, if it is a GPU, has a pack. It loads no kernel.
     pub fn check(&self, device: &Device) -> Result<()> {
         match device.backend() {

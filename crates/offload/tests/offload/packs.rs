@@ -38,6 +38,16 @@ fn nvidia_takes_the_highest_target_that_fits() {
 }
 
 #[test]
+fn a_shape_is_known_without_loading_its_kernel() {
+    Machine::default().run(|| -> Result<()> {
+        let (program, gpu) = (program(vec![marked("sm_90", 96, 0)]), Device::open("cuda:0")?);
+        assert_eq!((program.info(&gpu, "add")?.threads, seen(Vendor::Cuda).modules), (96, 0));
+        assert_fails!(program.info(&gpu, "absent"), Error::NoSymbol { .. });
+        Ok(())
+    });
+}
+
+#[test]
 fn a_folder_comes_before_embedded_packs() {
     Machine::default().with_file("custom-sm_80.pack", &marked("sm_80", 64, 0)).run(
         || -> Result<()> {

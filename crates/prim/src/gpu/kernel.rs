@@ -50,12 +50,31 @@ thread_local! {
     static LOADED: RefCell<Option<Vec<simt::KernelInfo>>> = const { RefCell::new(None) };
 }
 
-/// The shapes of the kernels that `calls` loads on this thread, so that tests can aim at the edges of
+/// The shapes of the kernels that `calls` loads or considers on this thread, so that tests can aim at the edges of
 /// their tiles.
 pub fn kernels_loaded(calls: impl FnOnce()) -> Vec<simt::KernelInfo> {
     let outer = LOADED.replace(Some(Vec::new()));
     calls();
     LOADED.replace(outer).unwrap_or_default()
+}
+
+fn owner<P>(instance: &Instance<P>) -> &'static Program {
+    instance.library().map_or(&BUILT_IN, program_of)
+}
+
+/// The kernel, if it comes from no pack: a tuner's, or the simulator's.
+fn unpacked<P>(
+    device: &Device,
+    instance: &Instance<P>,
+) -> Option<offload::Result<offload::Kernel>> {
+    let host = instance.host().filter(|_| device.backend() == Backend::Sim);
+    let simulated = || host.map(|host| offload::Kernel::simulated(device, host));
+    offload::substitute(instance.name()).map(Ok).or_else(simulated)
+}
+
+fn note(info: simt::KernelInfo) {
+    // The list is gone only while the thread ends, when nobody is watching.
+    let _ = LOADED.try_with(|list| list.borrow_mut().as_mut().map(|it| it.push(info)));
 }
 
 /// A loaded kernel whose parameters are a `P`.
@@ -66,17 +85,33 @@ pub(super) struct Kernel<P> {
 
 impl<P: Copy> Kernel<P> {
     pub(super) fn load(device: &Device, instance: Instance<P>) -> Result<Self> {
-        let loaded = match instance.host() {
-            _ if let Some(kernel) = offload::substitute(instance.name()) => Ok(kernel),
-            Some(host) if device.backend() == Backend::Sim => {
-                offload::Kernel::simulated(device, host)
-            }
-            _ => instance.library().map_or(&BUILT_IN, program_of).kernel(device, instance.name()),
+        let loaded = match unpacked(device, &instance) {
+            Some(kernel) => kernel,
+            None => owner(&instance).kernel(device, instance.name()),
         }
         .map_err(explain)?;
-        // The list is gone only while the thread ends, when nobody is watching.
-        let _ = LOADED.try_with(|list| list.borrow_mut().as_mut().map(|it| it.push(loaded.info())));
+        note(loaded.info());
         Ok(Self { loaded, params: PhantomData })
+    }
+
+    /// The shape of a kernel that may not be launched, without the wait for the driver to compile it.
+    pub(super) fn shape(device: &Device, instance: &Instance<P>) -> Result<simt::KernelInfo> {
+        match unpacked(device, instance) {
+            Some(kernel) => kernel.map(|kernel| kernel.info()),
+            None => owner(instance).info(device, instance.name()),
+        }
+        .map_err(explain)
+        .inspect(|&info| note(info))
+    }
+
+    /// The kernel, if a block of it takes `len` items at a time.
+    pub(super) fn holding(
+        device: &Device,
+        instance: Instance<P>,
+        len: usize,
+    ) -> Result<Option<Self>> {
+        let fits = len <= prim_kernels::device::tile_items(&Self::shape(device, &instance)?);
+        fits.then(|| Self::load(device, instance)).transpose()
     }
 
     pub(super) fn info(&self) -> simt::KernelInfo {

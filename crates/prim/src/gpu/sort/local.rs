@@ -29,8 +29,7 @@ pub(super) fn span_kernel<B: HasRows>(
 ) -> Result<Option<Kernel<single::Params<B>>>> {
     if len <= MAX_TILE_ITEMS {
         for instance in B::SPAN_SORTS {
-            let kernel = Kernel::load(device, instance)?;
-            if len <= kernel.tile_items() {
+            if let Some(kernel) = Kernel::holding(device, instance, len)? {
                 return Ok(Some(kernel));
             }
         }
@@ -41,11 +40,11 @@ pub(super) fn span_kernel<B: HasRows>(
 impl<'a, B: HasRows> Local<'a, B> {
     /// For `len` items in segments of `size`, unless those are too long.
     pub(in crate::gpu) fn new(call: &Call<'a>, len: usize, size: usize) -> Result<Option<Self>> {
-        if size < len && size <= MAX_TILE_ITEMS {
-            let short = Kernel::load(call.queue.device(), B::SHORT_SORT)?;
-            if size <= short.tile_items() {
-                return Self::with(call, len, size, Tiles::OfSeveral(short)).map(Some);
-            }
+        if size < len
+            && size <= MAX_TILE_ITEMS
+            && let Some(short) = Kernel::holding(call.queue.device(), B::SHORT_SORT, size)?
+        {
+            return Self::with(call, len, size, Tiles::OfSeveral(short)).map(Some);
         }
         Self::one_to_a_block(call, len, size)
     }

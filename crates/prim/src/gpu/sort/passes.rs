@@ -35,11 +35,8 @@ fn pass_for<O: HasScatter<V>, V: Value>(
     if unit_items.min(span_len) >= SortConfig::LARGE_ITEMS {
         return Kernel::load(device, O::SCATTER);
     }
-    let small = Kernel::load(device, O::SMALL_SCATTER)?;
-    if unit_items < scatter::small_items(&small.info()) {
-        return Ok(small);
-    }
-    Kernel::load(device, O::MEDIUM_SCATTER)
+    let is_small = unit_items < scatter::small_items(&Kernel::shape(device, &O::SMALL_SCATTER)?);
+    Kernel::load(device, if is_small { O::SMALL_SCATTER } else { O::MEDIUM_SCATTER })
 }
 
 /// How the payload gets through the passes.

@@ -9,6 +9,7 @@ use offload::Queue;
 use prim_kernels::block::DIGIT_BITS;
 use prim_kernels::device::sort::local::Columns;
 use prim_kernels::device::sort::local::join::{self, Plan};
+use prim_kernels::device::tile_items;
 use prim_kernels::device::{Indices, Length};
 use prim_kernels::instance::{HasRows, HasSort};
 
@@ -42,7 +43,7 @@ impl<'a, B: HasRows> JoinedTiles<'a, B> {
         let Some(instance) = B::JOIN.filter(|_| is_promising) else { return Ok(None) };
         let join = Kernel::load(device, instance)?;
         for sort in B::SPAN_SORTS {
-            let room = Kernel::load(device, sort)?.tile_items();
+            let room = tile_items(&Kernel::shape(device, &sort)?);
             let Some(plan) = Plan::new(&join.info(), len, room, share.max(LEAST_SHARE)) else {
                 continue;
             };
