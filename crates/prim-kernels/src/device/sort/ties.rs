@@ -34,7 +34,7 @@ pub struct Params {
 /// One block counts the ties among some rows.
 pub mod sample {
     pub use super::Params;
-    use super::{KernelInfo, MAX_FIELDS, SearchConfig};
+    use super::{KernelInfo, MAX_FIELDS, SearchConfig, Source};
     use crate::block::for_each_index;
     use simt::{Arena, Shared};
 
@@ -43,10 +43,11 @@ pub mod sample {
     /// 2^64 over the golden ratio.
     const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
 
-    /// A hash table of the words' fingerprints, and the count of ties.
+    /// A hash table of the words' fingerprints, the count of ties, and the sources, which a loop can
+    /// index there without a copy on the stack.
     #[inline(always)]
-    const fn storage(arena: &mut Arena) -> (Shared<u32>, Shared<u32>) {
-        (arena.take(SLOTS), arena.take(1))
+    const fn storage(arena: &mut Arena) -> (Shared<u32>, Shared<u32>, Shared<Source>) {
+        (arena.take(SLOTS), arena.take(1), arena.take(MAX_FIELDS))
     }
 
     /// This kernel's shape. The grid is one block.
@@ -59,10 +60,15 @@ pub mod sample {
     /// Writes both lengths.
     #[inline(always)]
     pub fn run(params: &Params, _: SearchConfig) {
-        let (table, ties) = storage(&mut Arena::new());
+        let (table, ties, sources) = storage(&mut Arena::new());
         let len = params.length.resolve(params.words.len());
         for_each_index(SLOTS, |slot| table.write(slot, 0));
-        for_each_index(1, |_| ties.write(0, 0));
+        if simt::thread_index() == 0 {
+            ties.write(0, 0);
+            for at in 0..MAX_FIELDS {
+                sources.write(at, params.sources[at]);
+            }
+        }
         simt::barrier();
 
         // A row from each stretch, at a place that no period of the input follows.
@@ -70,10 +76,8 @@ pub mod sample {
         for_each_index(if stretch == 0 { 0 } else { SAMPLES }, |sample| {
             let place = ((sample as u64).wrapping_mul(SPREAD) >> 32).wrapping_mul(stretch as u64);
             let (row, mut word) = (sample * stretch + (place >> 32) as usize, 0);
-            for at in 0..MAX_FIELDS {
-                if at < params.leading {
-                    word = params.sources[at].append(word, row);
-                }
+            for at in 0..params.leading {
+                word = sources.read(at).append(word, row);
             }
             let hash = (word ^ word >> 32).wrapping_mul(SPREAD);
             let (fingerprint, mut slot) =
