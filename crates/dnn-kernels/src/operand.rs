@@ -2,7 +2,7 @@
 
 use crate::data::{Access, Data, Kind};
 use crate::layout::{Layout, Place};
-use crate::{RUN, rolled, unrolled};
+use crate::{RUN, rolled, shifted, unrolled};
 
 /// A tensor, in the order in which a kernel counts its elements.
 #[derive(Clone, Copy, Debug)]
@@ -122,8 +122,12 @@ pub(crate) trait Elements {
             }
         } else {
             for (position, len) in rolled(0..N as u32).map(run) {
-                // Element by element, since whole runs would be moved by way of the stack.
                 let last = self.read(position, len);
+                if cfg!(not(target_arch = "amdgpu")) {
+                    runs = shifted(runs, last);
+                    continue;
+                }
+                // AMD's compiler moves whole runs by way of the stack, and NVIDIA's spills with this.
                 unrolled(
                     #[inline(always)]
                     |at| {

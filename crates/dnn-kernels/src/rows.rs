@@ -21,15 +21,6 @@ pub const SHARE: usize = 4;
 type Share = [[f32; RUN]; SHARE];
 type Totals = [f64; 2];
 
-/// A loop might be left rolled, and would then move the share from registers to the stack.
-#[inline(always)]
-fn for_each_run(&[first, second, third, fourth]: &Share, mut body: impl FnMut([f32; RUN])) {
-    body(first);
-    body(second);
-    body(third);
-    body(fourth);
-}
-
 const fn storage() -> (Shared<Totals>, Arena) {
     let mut arena = Arena::new();
     (arena.take(THREADS / wave::MIN_LANES), arena)
@@ -247,23 +238,17 @@ const fn two_to(power: i32) -> f32 {
 #[inline(always)]
 fn moments(runs: &Share, pivot: f32) -> Totals {
     let (mut greatest, mut sum, mut squares) = (0.0f32, 0.0f32, 0.0f32);
-    for_each_run(
-        runs,
-        #[inline(always)]
-        |run| greatest = run.into_iter().fold(greatest, |most, x| most.max(x.abs())),
-    );
+    for nth in 0..SHARE {
+        greatest = runs[nth].into_iter().fold(greatest, |most, x| most.max(x.abs()));
+    }
     let power = (greatest.to_bits() >> (f32::MANTISSA_DIGITS - 1)) as i32 - (f32::MAX_EXP - 1);
     let power = power.clamp(f32::MIN_EXP, -f32::MIN_EXP);
     let (unit, scale) = (f64::from(two_to(power)), two_to(-power));
-    for_each_run(
-        runs,
-        #[inline(always)]
-        |run| {
-            let gaps = unrolled(|at| run[at].mul_add(scale, -pivot * scale));
-            sum += gaps.into_iter().sum::<f32>();
-            squares += gaps.into_iter().fold(0.0, |sum, gap| gap.mul_add(gap, sum));
-        },
-    );
+    for nth in 0..SHARE {
+        let gaps = unrolled(|at| runs[nth][at].mul_add(scale, -pivot * scale));
+        sum += gaps.into_iter().sum::<f32>();
+        squares += gaps.into_iter().fold(0.0, |sum, gap| gap.mul_add(gap, sum));
+    }
     [f64::from(sum) * unit, f64::from(squares) * unit * unit]
 }
 
@@ -287,18 +272,12 @@ impl Softmax {
         for share in rolled(0..team.shares()) {
             runs = team.read(&self.x, share, |_| f32::NEG_INFINITY);
             let (mut raised, mut powers) = (peak, 0.0);
-            for_each_run(
-                &runs,
-                #[inline(always)]
-                |run| raised = run.into_iter().fold(raised, f32::max),
-            );
-            for_each_run(
-                &runs,
-                #[inline(always)]
-                |run| {
-                    powers += unrolled(|at| exp(run[at] - raised)).into_iter().sum::<f32>();
-                },
-            );
+            for nth in 0..SHARE {
+                raised = runs[nth].into_iter().fold(raised, f32::max);
+            }
+            for nth in 0..SHARE {
+                powers += unrolled(|at| exp(runs[nth][at] - raised)).into_iter().sum::<f32>();
+            }
             (sum, peak) = (sum.mul_add(exp(peak - raised).into(), powers.into()), raised);
         }
         let [peak, sum] = team.combine([peak.into(), sum], |a, b| {
