@@ -90,7 +90,6 @@ impl<'a> Call<'a> {
     }
 
     /// The number that is the length, if there is one.
-    #[inline]
     pub(crate) fn held_len(&self) -> Result<Option<HeldLength<'a>>> {
         let check =
             |len: HeldLength| expect_len("len", len.words.len() >> u32::from(len.is_wide), 1);

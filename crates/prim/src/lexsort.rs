@@ -179,19 +179,13 @@ pub fn lexsort<'a, I: Index>(
     let mut lengths = may_seldom_tie.then(|| stage.spare::<u64>(2)).transpose()?;
     let mut call = stage.call();
     let (mut keys, mut rows) = (words.as_slice_mut(), indices.as_slice_mut());
+    let mut unsorted = call.step();
     if let Some(lengths) = &mut lengths {
         let (keys, rows) = (keys.as_slice_mut(), rows.as_slice_mut());
-        sort_by_leading_word(call.step(), &sources, keys, rows, lengths.as_slice_mut())?;
+        sort_by_leading_word(unsorted.step(), &sources, keys, rows, lengths.as_slice_mut())?;
+        unsorted = unsorted.len(lengths.as_slice().slice(1..)?);
     }
-    match &lengths {
-        Some(lengths) => sort_by_every_word(
-            call.step().len(lengths.as_slice().slice(1..)?),
-            &sources,
-            keys,
-            rows,
-        ),
-        None => sort_by_every_word(call.step(), &sources, keys, rows),
-    }?;
+    sort_by_every_word(unsorted, &sources, keys, rows)?;
 
     let first = &columns[0];
     let mut is_in_words = has_words

@@ -91,7 +91,6 @@ impl<'a, F: Closure, const N: usize> Op<'a, F, N> {
 pub struct Access<'a>(&'a Queue);
 
 impl<'a> Call<'a> {
-    #[inline]
     pub(crate) fn access(&self) -> Access<'a> {
         Access(self.queue)
     }

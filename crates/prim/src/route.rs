@@ -18,13 +18,11 @@ pub(crate) enum Route<'a> {
 
 impl<'a> Call<'a> {
     /// The route of a call on at most `capacity` items, for which the CPU needs no scratch.
-    #[inline]
     pub(crate) fn route(self, capacity: usize) -> Result<Route<'a>> {
         self.route_with_scratch(capacity, || 0)
     }
 
     /// The route of a call on at most `capacity` items, for which the CPU needs `bytes` of scratch.
-    #[inline]
     pub(crate) fn route_with_scratch(
         self,
         capacity: usize,
@@ -55,7 +53,6 @@ impl<'a> Call<'a> {
     }
 }
 
-#[inline]
 fn resolve(queue: &Queue, held: Option<HeldLength<'_>>, capacity: usize) -> Result<usize> {
     match held.map_or(Ok(capacity as u64), |held| held.host(queue))? {
         len if len > capacity as u64 => Err(Error::LengthExceedsCapacity { len, capacity }),

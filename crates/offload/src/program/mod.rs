@@ -107,12 +107,10 @@ impl Program {
 
     /// The shape of the kernel `name`. A GPU has that from its pack, and compiles nothing.
     pub fn info(&self, device: &Device, name: &str) -> Result<simt::KernelInfo> {
-        if matches!(device.backend(), Backend::Cuda | Backend::Hip) {
-            let OnDevice { found, .. } = &*self.on(device)?;
-            let entries = found.pack.kernels();
-            if let Ok(place) = entries.binary_search_by(|entry| entry.name.as_str().cmp(name)) {
-                return Ok(entries[place].info);
-            }
+        if matches!(device.backend(), Backend::Cuda | Backend::Hip)
+            && let Some(entry) = self.on(device)?.found.pack.kernel(name)
+        {
+            return Ok(entry.info);
         }
         self.kernel(device, name).map(|kernel| kernel.info())
     }

@@ -50,8 +50,8 @@ thread_local! {
     static LOADED: RefCell<Option<Vec<simt::KernelInfo>>> = const { RefCell::new(None) };
 }
 
-/// The shapes of the kernels that `calls` loads or considers on this thread, so that tests can aim at the edges of
-/// their tiles.
+/// The shapes of the kernels that `calls` loads or considers on this thread, so that tests can aim at
+/// the edges of their tiles.
 pub fn kernels_loaded(calls: impl FnOnce()) -> Vec<simt::KernelInfo> {
     let outer = LOADED.replace(Some(Vec::new()));
     calls();

@@ -43,7 +43,6 @@ impl<'a> Stage<'a> {
         Self { queue: call.queue, call: RefCell::new(call), pooled, taken, measured }
     }
 
-    #[inline]
     pub(crate) fn access(&self) -> Access<'a> {
         self.call.borrow().access()
     }
@@ -66,7 +65,6 @@ impl<'a> Stage<'a> {
     }
 
     /// The call, for a step that needs no scratch and comes before any that does.
-    #[inline]
     pub(crate) fn without_scratch(&self) -> Call<'a> {
         let scratch = self.measured.map_or(Supply::Pool, Supply::Measure);
         let Call { len, second_len, .. } = *self.call.borrow();
