@@ -59,7 +59,8 @@ fn build(arguments: &[&str]) -> Result<()> {
 pub(super) fn ptxas(sh: &Shell) -> Result<()> {
     which::which("ptxas").context("ptxas is not on the PATH; .ci/run installs it")?;
     setup::rust_src(sh)?;
-    Kernels::try_parse_from(["kernels", "--deny-stack", "--arch", "sm_90"])?.run()
+    Kernels::try_parse_from(["kernels", "--deny-stack", "--arch", "sm_90"])?.run()?;
+    Kernels::try_parse_from(["kernels", "--deny-stack", "--arch", "sm_90", "--dnn"])?.run()
 }
 
 /// The tests run the simulators' own configs, and this the ones that ship.
