@@ -20,6 +20,7 @@ const SUFFIX: &str = ".tera";
 
 pub(crate) struct Templates {
     tera: Tera,
+    family: String,
     algorithms: Vec<Name>,
     hasher: RandomState,
     /// The hashes of each algorithm and set of fields that has been rendered.
@@ -45,7 +46,13 @@ impl Templates {
         tera.add_raw_templates(sources.iter().map(|(name, text)| (name, text.replace('\r', ""))))?;
         let algorithms = sources.into_keys().filter(|name| name != BASE).map(Name::try_from);
         let algorithms = algorithms.collect::<Result<_, _>>().map_err(|error| anyhow!(error))?;
-        Ok(Self { tera, algorithms, hasher: RandomState::new(), sufficient: RefCell::default() })
+        Ok(Self {
+            tera,
+            family: family.into(),
+            algorithms,
+            hasher: RandomState::new(),
+            sufficient: RefCell::default(),
+        })
     }
 
     pub(crate) fn algorithms(&self) -> &[Name] {
@@ -68,6 +75,7 @@ impl Templates {
         mut context: Context,
     ) -> Result<String> {
         context.insert("algorithm", algorithm);
+        context.insert("family", &self.family);
         context.insert("part", part);
         Ok(self.tera.render(algorithm, &context)?.trim().into())
     }

@@ -1,4 +1,4 @@
-//! DO NOT EDIT: `cargo xtask tune generate` writes this file from the winners in `tuning/`.
+//! DO NOT EDIT: `cargo xtask tune generate --dnn` writes this file from the winners in `tuning/dnn/`.
 //!
 //! A target that no entry lists is unmeasured, and keeps the default.
 
