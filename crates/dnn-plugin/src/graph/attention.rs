@@ -29,8 +29,8 @@ macro_rules! shared_options {
                 }
             }
 
-            /// Turns the causal flags into bounds. hipDNN's revisions combine a flag and a bound in
-            /// different ways, so that is refused.
+            /// Turns the causal flags into bounds. A left bound makes the band a sliding window, and a
+            /// later right one contradicts the flag.
             pub(super) fn settle_band(&mut self) -> Result<()> {
                 for (key, bound) in [("left_bound", &mut self.left_bound), ("right_bound", &mut self.right_bound)] {
                     ensure!(bound.is_none_or(|it| it >= -1), "`{key}` is {}, below -1", bound.unwrap_or(0));
@@ -42,12 +42,8 @@ macro_rules! shared_options {
                     (false, true) => "causal_mask_bottom_right",
                     (true, true) => return Err("`causal_mask` and `causal_mask_bottom_right` are both set".into()),
                 };
-                let bound = if self.left_bound.is_some() { "left_bound" } else { "right_bound" };
-                ensure!(
-                    self.left_bound.is_none() && self.right_bound.unwrap_or(0) == 0,
-                    "`{flag}` and `{bound}` are both set; give the band by its bounds alone, with a \
-                     `right_bound` of 0 for a causal one"
-                );
+                let right = self.right_bound.unwrap_or(0);
+                ensure!(right == 0, "`{flag}` means a `right_bound` of 0, not {right}");
                 if self.causal_mask_bottom_right {
                     self.diagonal = Diagonal::BottomRight;
                 }

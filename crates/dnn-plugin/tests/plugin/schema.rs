@@ -135,17 +135,17 @@ fn causal_flags_mean_what_they_do_in_hipdnn_or_are_refused() {
         let band = options(&attention(attributes, |_| {}).unwrap());
         assert_eq!((band.left_bound, band.right_bound, band.diagonal), (None, Some(0), diagonal));
     }
+    for flag in ["causal_mask", "causal_mask_bottom_right"] {
+        let window = options(&attention(json!({ flag: true, "left_bound": 1 }), |_| {}).unwrap());
+        assert_eq!([0, 2].map(|query| window.visible(query, 4, 4)), [0..1, 1..3], "{flag}");
+    }
     for (attributes, expected) in [
         (json!({ "causal_mask": true, "causal_mask_bottom_right": true }), "are both set"),
         (json!({ "left_bound": -5 }), "`left_bound` is -5, below -1"),
         (json!({ "right_bound": -2 }), "`right_bound` is -2, below -1"),
         (
-            json!({ "causal_mask": true, "left_bound": 2 }),
-            "`causal_mask` and `left_bound` are both",
-        ),
-        (
             json!({ "causal_mask": true, "right_bound": 2 }),
-            "`causal_mask` and `right_bound` are both",
+            "`causal_mask` means a `right_bound` of 0, not 2",
         ),
     ] {
         assert_fails(attention(attributes, |_| {}), expected);
