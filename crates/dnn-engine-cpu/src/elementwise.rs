@@ -34,26 +34,37 @@ impl<'a> Chain<'a> {
     ) -> Self {
         let uids = Vec::from_iter(operands.keys().copied());
         let source = |uid: Uid| uids.binary_search(&uid).ok();
+        let (mut data, mut strides): (Vec<_>, Vec<_>) =
+            operands.values().map(|each| (each.data, each.broadcast_strides(dims.len()))).unzip();
+        // A parameter of a lower rank does not broadcast as it would for a pointwise node, which may
+        // read it too, so it becomes a further operand.
+        let mut parameter = |uid: Uid| match operands.get(&uid) {
+            Some(own) if own.dims.len() < dims.len() => {
+                let step = |axis| usize::from(axis == 1 && dims[1] > 1);
+                strides.push((0..dims.len()).map(step).collect());
+                data.push(own.data);
+                Some(data.len() - 1)
+            }
+            _ => source(uid),
+        };
+        let mut batchnorm = |x, parameters: [Uid; 4], epsilon| {
+            let [mean, spread, scale, bias] = parameters.map(&mut parameter);
+            Stage::Batchnorm([source(x), mean, spread, scale, bias], epsilon)
+        };
         let stage = |node: &Node| match node.op {
             Op::Batchnorm { x, mean, inv_variance, scale, bias } => {
-                Stage::Batchnorm([x, mean, inv_variance, scale, bias].map(source), None)
+                batchnorm(x, [mean, inv_variance, scale, bias], None)
             }
             Op::BatchnormVariance { x, mean, variance, scale, bias, epsilon } => {
-                let epsilon = operands[&epsilon].data[0];
-                Stage::Batchnorm([x, mean, variance, scale, bias].map(source), Some(epsilon))
+                batchnorm(x, [mean, variance, scale, bias], Some(operands[&epsilon].data[0]))
             }
             Op::Pointwise { function, .. } => {
                 Stage::Pointwise(function, node.op.inputs().into_iter().map(source).collect())
             }
             _ => unreachable!("{node} is not elementwise"),
         };
-        let strides =
-            Vec::from_iter(operands.values().map(|each| each.broadcast_strides(dims.len())));
-        Self {
-            stages: nodes.iter().map(stage).collect(),
-            operands: operands.values().map(|each| each.data).collect(),
-            walk: Walk::new(dims, &strides),
-        }
+        let stages = nodes.iter().map(stage).collect();
+        Self { stages, operands: data, walk: Walk::new(dims, &strides) }
     }
 
     pub(crate) fn run(&self, out: &mut [f32]) {

@@ -39,7 +39,9 @@ impl<'a> Operand<'a> {
             .iter()
             .zip(&self.strides)
             .map(|(&dim, &step)| if dim == 1 { 0 } else { step });
-        std::iter::repeat_n(0, rank - self.dims.len()).chain(own).collect()
+        // One element, such as an epsilon, may have more axes than the tensor that it goes with.
+        let own = own.skip(self.dims.len().saturating_sub(rank));
+        std::iter::repeat_n(0, rank.saturating_sub(self.dims.len())).chain(own).collect()
     }
 }
 

@@ -100,6 +100,16 @@ impl View {
         Self { dims: dims.into(), strides: dims.iter().map(&mut stride).collect(), ..self.clone() }
     }
 
+    /// A batchnorm's parameter as `[1, C, 1, …]`, if it has less than that `rank`.
+    pub(crate) fn along_channels(&self, rank: usize) -> Self {
+        if self.dims.len() >= rank {
+            return self.clone();
+        }
+        let mut dims = vec![1; rank];
+        dims[1] = self.elements();
+        self.with_ones(&dims)
+    }
+
     /// With `axis` moved to the front.
     pub(crate) fn led_by(&self, axis: usize) -> Self {
         let mut view = self.clone();

@@ -43,12 +43,20 @@ impl Lowering<'_> {
                     Some((link, term)) if *link == uid => term.clone(),
                     _ => Term::Operand(self.view(uid)),
                 }));
+            if !matches!(node.op, Op::Pointwise { .. }) {
+                for term in &mut terms[1..5] {
+                    if let Term::Operand(parameter) = term {
+                        *parameter = parameter.along_channels(out.dims.len());
+                    }
+                }
+            }
             if let Op::BatchnormVariance { variance, epsilon, .. } = node.op {
                 // Once per channel, unless the variance is itself the chain's result.
-                let (variance, mut own) = (self.view(variance), Program::default());
+                let variance = self.view(variance).along_channels(out.dims.len());
+                let mut own = Program::default();
                 let is_apart = matches!(terms[2], Term::Operand(_));
                 let target = if is_apart { &mut own } else { &mut program };
-                let sum = target.push(Add, [terms[2].clone(), (&self.view(epsilon)).into()]);
+                let sum = target.push(Add, [terms[2].clone(), self.view(epsilon).trimmed().into()]);
                 terms[2] = target.push(Rsqrt, [sum]);
                 if is_apart {
                     let inverse =

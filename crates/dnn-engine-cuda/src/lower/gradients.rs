@@ -30,6 +30,7 @@ pub(super) struct NormGradient {
     /// The dims of the statistics.
     groups: Vec<usize>,
     centred: bool,
+    is_per_channel: bool,
     mean: Option<Uid>,
     inv_deviation: Option<Uid>,
     epsilon: Option<Uid>,
@@ -54,19 +55,37 @@ impl NormGradient {
             Attributes::BatchnormBackward(op) => {
                 (dy, x, scale, dscale, dbias) = (op.dy, op.x, op.scale, op.dscale, Some(op.dbias));
                 (mean, inv_deviation, epsilon) = (op.mean, op.inv_variance, None);
-                groups = graph[scale].dims.clone();
+                let channels = graph[x].dims.iter().enumerate();
+                groups = channels.map(|(axis, &dim)| if axis == 1 { dim } else { 1 }).collect();
             }
             _ => return None,
         }
         let centred = !matches!(attributes, Attributes::RmsNormBackward(_));
-        Some(Self { dy, x, scale, groups, centred, mean, inv_deviation, epsilon, dscale, dbias })
+        let is_per_channel = matches!(attributes, Attributes::BatchnormBackward(_));
+        Some(Self {
+            dy,
+            x,
+            scale,
+            groups,
+            centred,
+            is_per_channel,
+            mean,
+            inv_deviation,
+            epsilon,
+            dscale,
+            dbias,
+        })
     }
 }
 
 impl Lowering<'_> {
     pub(super) fn norm_backward(&mut self, op: &NormGradient, dx: &View) -> Result<()> {
         let (dy, x, groups) = (self.view(op.dy), self.view(op.x), &op.groups[..]);
-        let scale = self.view(op.scale).trimmed().raised(0, x.dims.len());
+        let mut scale = self.view(op.scale);
+        if op.is_per_channel {
+            scale = scale.along_channels(x.dims.len());
+        }
+        let scale = scale.trimmed().raised(0, x.dims.len());
         let (standard, inv_deviation) = match op.inv_deviation {
             Some(saved) => {
                 let saved = self.view(saved).with_ones(groups);

@@ -93,8 +93,9 @@ impl Lowering<'_> {
     }
 
     pub(super) fn batchnorm_training(&mut self, op: &BatchnormTraining, out: &View) -> Result<()> {
-        let [x, scale, bias, epsilon] =
-            [op.x, op.scale, op.bias, op.epsilon].map(|uid| self.view(uid));
+        let [x, epsilon] = [op.x, op.epsilon].map(|uid| self.view(uid));
+        let rank = x.dims.len();
+        let [scale, bias] = [op.scale, op.bias].map(|uid| self.view(uid).along_channels(rank));
         let (groups, count) = (scale.dims.clone(), x.elements() / scale.elements());
         let standardized = self.standardize(true, &x, &groups, &epsilon)?;
         self.finish_norm(&standardized, &[scale, bias], [op.mean, op.inv_variance], out)?;
@@ -103,7 +104,8 @@ impl Lowering<'_> {
             (false, op.next_running_variance, op.prev_running_variance),
         ] {
             let Some((previous, momentum)) = previous.zip(op.momentum) else { continue };
-            let (previous, momentum) = (self.view(previous), self.view(momentum).trimmed());
+            let previous = self.view(previous).along_channels(rank);
+            let momentum = self.view(momentum).trimmed();
             self.save(next, &groups, |program| {
                 let own = match is_mean {
                     true => standardized.mean(program),

@@ -35,6 +35,33 @@ fn plain(mode: Mode) -> Function {
     Function { mode, factor: 0.0, clips: [0.0; 2] }
 }
 
+/// A tensor as a step reads it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Read {
+    uid: Uid,
+    /// Whether it is a batchnorm's parameter of a lower rank, which would not broadcast there.
+    is_along_channels: bool,
+}
+
+impl Read {
+    fn broadcast(uid: Uid) -> Self {
+        Self { uid, is_along_channels: false }
+    }
+}
+
+/// A step's function and arguments, of which `None` is the step before.
+type Call = (Function, [Option<Read>; 3]);
+
+/// The elements of `parameter` as `[1, C, 1, …]`.
+fn along_channels(parameter: &Tensor, rank: usize) -> Tensor {
+    let mut raised = parameter.clone();
+    (raised.dims, raised.strides) = (vec![1; rank], vec![1; rank]);
+    if let Some(axis) = parameter.dims.iter().position(|&dim| dim != 1) {
+        (raised.dims[1], raised.strides[1]) = (parameter.dims[axis], parameter.strides[axis]);
+    }
+    raised
+}
+
 impl Lowering<'_> {
     /// `nodes` on their own, after a result that is `start` everywhere.
     pub(super) fn pointwise(&self, nodes: &[Node], out: &Tensor, start: f32) -> Result<Launch> {
@@ -49,11 +76,11 @@ impl Lowering<'_> {
         for node in nodes {
             steps.extend(self.steps(node)?);
         }
-        let mut uids = Vec::from_iter(steps.iter().flat_map(|(_, uids)| uids.iter().flatten()));
-        uids.retain(|&&uid| !self.is_link(uid));
-        uids.sort();
-        uids.dedup();
-        require(steps.len() <= MOST_STEPS && uids.len() <= MOST_OPERANDS, || {
+        let mut reads = Vec::from_iter(steps.iter().flat_map(|(_, reads)| reads.iter().flatten()));
+        reads.retain(|read| !self.is_link(read.uid));
+        reads.sort();
+        reads.dedup();
+        require(steps.len() <= MOST_STEPS && reads.len() <= MOST_OPERANDS, || {
             format!("a chain has at most {MOST_STEPS} steps and {MOST_OPERANDS} operands")
         })?;
 
@@ -71,12 +98,16 @@ impl Lowering<'_> {
             operands: [operands::missing(); MOST_OPERANDS],
             out: operand(out)?,
         };
-        for (place, &&uid) in chain.operands.iter_mut().zip(&uids) {
-            *place = operand(&self.graph[uid])?;
+        for (place, read) in chain.operands.iter_mut().zip(&reads) {
+            let tensor = &self.graph[read.uid];
+            *place = match read.is_along_channels {
+                true => operand(&along_channels(tensor, out.dims.len()))?,
+                false => operand(tensor)?,
+            };
         }
-        let source = |uid: Option<Uid>| uids.binary_search(&&uid?).ok();
+        let source = |read: Option<Read>| reads.binary_search(&&read?).ok();
         for (step, &(function, arguments)) in chain.steps.iter_mut().zip(&steps) {
-            let sources = arguments.map(|uid| source(uid).map_or(PREVIOUS, |place| place as u32));
+            let sources = arguments.map(|read| source(read).map_or(PREVIOUS, |place| place as u32));
             *step = Step { function, sources };
         }
         Ok(chain)
@@ -87,27 +118,33 @@ impl Lowering<'_> {
         self.graph[uid].storage == Storage::Virtual
     }
 
-    /// Each step's function and arguments, of which `None` is the step before.
-    fn steps(&self, node: &Node) -> Result<Vec<(Function, [Option<Uid>; 3])>> {
+    fn steps(&self, node: &Node) -> Result<Vec<Call>> {
+        let rank = self.graph[node.output].dims.len();
+        let parameter =
+            |uid| Some(Read { uid, is_along_channels: self.graph[uid].dims.len() < rank });
         let (x, mean, scale, bias, spread) = match node.op {
             Op::Pointwise { function: of, a, b, c } => {
-                return Ok(vec![(function(of)?, [Some(a), b, c])]);
+                return Ok(vec![(
+                    function(of)?,
+                    [Some(a), b, c].map(|uid| uid.map(Read::broadcast)),
+                )]);
             }
             Op::Batchnorm { x, mean, inv_variance, scale, bias } => {
-                (x, mean, scale, bias, (Mode::Mul, [None, Some(inv_variance), None]))
+                (x, mean, scale, bias, (Mode::Mul, [None, parameter(inv_variance), None]))
             }
             Op::BatchnormVariance { x, mean, variance, scale, bias, epsilon } => {
-                (x, mean, scale, bias, (Mode::OverDeviation, [None, Some(variance), Some(epsilon)]))
+                let arguments = [None, parameter(variance), Some(Read::broadcast(epsilon))];
+                (x, mean, scale, bias, (Mode::OverDeviation, arguments))
             }
             _ => return Err(EngineError::Unsupported(format!("{node} is not elementwise"))),
         };
         let is_apart = node.op.inputs()[1..].iter().all(|&uid| !self.is_link(uid));
         require(is_apart, || format!("{node} has a parameter from the same chain"))?;
         let steps = [
-            (Mode::Sub, [Some(x), Some(mean), None]),
+            (Mode::Sub, [Some(Read::broadcast(x)), parameter(mean), None]),
             spread,
-            (Mode::Mul, [None, Some(scale), None]),
-            (Mode::Add, [None, Some(bias), None]),
+            (Mode::Mul, [None, parameter(scale), None]),
+            (Mode::Add, [None, parameter(bias), None]),
         ];
         Ok(steps.map(|(mode, arguments)| (plain(mode), arguments)).into())
     }

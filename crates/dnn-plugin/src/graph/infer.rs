@@ -334,12 +334,18 @@ fn slide(x: &[usize], size: &[usize], window: &Window) -> Result<Vec<usize>> {
     (0..size.len()).map(positions).collect()
 }
 
-/// Checks tensors that have an element for each channel of `x`, and returns their dims.
+/// Checks tensors that have an element for each channel of `x`, and returns their dims at its rank.
+/// As in hipDNN, one of a lower rank lies along the channels wherever its axes of 1 are.
 fn per_channel(x: &Tensor, parameters: &[&Tensor]) -> Result<Vec<usize>> {
     ensure!(x.dims.len() >= 2, "input {:?} has no channel dimension", x.dims);
     let mut expected = vec![1; x.dims.len()];
     expected[1] = x.dims[1];
-    parameters.iter().try_for_each(|each| alike(each, &expected)).map(|()| expected)
+    for each in parameters {
+        if each.dims.len() >= expected.len() || squeezed(&each.dims) != squeezed(&expected) {
+            alike(each, &expected)?;
+        }
+    }
+    Ok(expected)
 }
 
 fn rms_norm(x: &Tensor, parameters: &[&Tensor], statistics: &[&Tensor]) -> Result<Vec<usize>> {

@@ -18,7 +18,8 @@ pub enum Op {
     Convolution { x: Uid, w: Uid, window: Window, mode: ConvolutionMode },
     /// `function(a, b, c)`, broadcasting as NumPy does.
     Pointwise { function: Pointwise, a: Uid, b: Option<Uid>, c: Option<Uid> },
-    /// `(x − mean) · inv_variance · scale + bias`, where all but `x` are `[1, C, 1, …]`.
+    /// `(x − mean) · inv_variance · scale + bias`, where all but `x` are `[1, C, 1, …]`, or have
+    /// their `C` elements along one axis of a lower rank.
     Batchnorm { x: Uid, mean: Uid, inv_variance: Uid, scale: Uid, bias: Uid },
     /// `Batchnorm` with `1 / √(variance + epsilon)` for `inv_variance`.
     BatchnormVariance { x: Uid, mean: Uid, variance: Uid, scale: Uid, bias: Uid, epsilon: Uid },

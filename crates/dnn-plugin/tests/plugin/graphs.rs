@@ -1,7 +1,7 @@
 //! Inference and validation.
 
 use dnn_plugin::{
-    Attention, DataType, GraphBuilder, GraphError, PointwiseMode, PoolingMode, ReductionMode,
+    Attention, DataType, GraphBuilder, GraphError, Op, PointwiseMode, PoolingMode, ReductionMode,
     Storage, Uid, Window,
 };
 
@@ -99,4 +99,19 @@ fn results_keep_their_inputs_layout_and_parts_keep_their_edges() {
     let part = graph.part(0..2).unwrap();
     assert_eq!((part[product].storage, part[sum].storage), (Storage::Virtual, Storage::Buffer));
     assert!(part.tensor(y).is_none());
+}
+
+#[test]
+fn a_batchnorm_parameter_has_one_element_for_each_channel() {
+    let build = |dims: &[usize]| {
+        let mut builder = GraphBuilder::new("batchnorm", DataType::F32);
+        let (x, each) = (builder.input("x", &[3, 3, 3]), builder.input("each", dims));
+        builder.push(Op::Batchnorm { x, mean: each, inv_variance: each, scale: each, bias: each })
+    };
+    for dims in [&[1, 3, 1][..], &[3], &[3, 1], &[1, 3]] {
+        build(dims).unwrap();
+    }
+    for dims in [&[3, 1, 1][..], &[1, 1, 3], &[3, 3], &[1], &[1, 3, 1, 1]] {
+        assert_fails(build(dims), &format!("has dims {dims:?}, not [1, 3, 1]"));
+    }
 }

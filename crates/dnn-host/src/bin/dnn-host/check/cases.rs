@@ -342,6 +342,18 @@ fn norms(cases: &mut Cases) -> Result<()> {
             },
         )?;
     }
+    // Every axis is as long as the channels, and the mean then also broadcasts along the last.
+    cases.add("norm/batchnorm, operands of other ranks", EVERY, |case| {
+        let x = case.any(&[3, 3, 3, 3]);
+        let [mean, variance, scale, bias] =
+            [("any", &[3][..]), ("positive", &[3, 1]), ("any", &[3, 1, 1]), ("any", &[1, 3])]
+                .map(|(kind, dims)| case.typed(kind, DataType::F32, dims));
+        let epsilon = case.typed("positive", DataType::F32, &[1; 5]);
+        let y =
+            case.builder.push(Op::BatchnormVariance { x, mean, variance, scale, bias, epsilon })?;
+        case.builder.set_data_type(y, DataType::F32);
+        case.builder.pointwise(PointwiseMode::Add, &[y, mean])
+    })?;
     for (x, row) in [(&[3, 2, 37][..], &[37][..]), (&[2, 4, 3, 4], &[1, 4, 3, 4])] {
         cases.add(&format!("norm/layernorm {row:?}"), &[Packed, Scattered], |case| {
             let (x, scale, bias) = (case.any(x), case.any(row), case.any(row));

@@ -88,11 +88,15 @@ fn convolution(cases: &mut Cases) -> Result<()> {
 }
 
 fn batchnorm(cases: &mut Cases) -> Result<()> {
-    for (name, layout) in [("saved", ChannelsLast), ("computed again", Packed)] {
+    for (name, layout, channels) in [
+        ("saved", ChannelsLast, &[1, 3, 1, 1][..]),
+        ("computed again", Packed, &[1, 3, 1, 1]),
+        ("computed again, parameters of a lower rank", Packed, &[3, 1]),
+    ] {
         cases.add(&format!("gradient/batchnorm, statistics {name}"), &[layout], |case| {
             let x = case.any(&[2, 3, 2, 2]);
             let [scale, bias, last_mean, last_variance] = ["any", "any", "any", "positive"]
-                .map(|kind| case.typed(kind, DataType::F32, &[1, 3, 1, 1]));
+                .map(|kind| case.typed(kind, DataType::F32, channels));
             let (epsilon, momentum) = (case.builder.constant(1e-5), case.builder.constant(0.1));
             let (y, statistics) = (case.result(&[]), [(); 4].map(|()| Some(case.statistics())));
             let [mean, inv_variance, next_running_mean, next_running_variance] = statistics;

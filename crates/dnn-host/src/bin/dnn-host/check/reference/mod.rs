@@ -52,6 +52,11 @@ impl Known<'_> {
             [axes.fold((0, 1), |(flat, size), (dim, at)| (flat + at % dim * size, size * dim)).0]
     }
 
+    /// A batchnorm's parameter for the channel of `at`.
+    fn of_channel(&self, uid: Uid, at: &[usize]) -> f64 {
+        self.values[&uid][at[1]]
+    }
+
     /// What a tap of the window at `at` finds in a channel of `x`, unless it is padding.
     fn under(
         &self,
@@ -142,11 +147,14 @@ impl Known<'_> {
                 pointwise(function, get(a), b.map_or(0.0, get), c.map_or(0.0, get))
             }
             Op::Batchnorm { x, mean, inv_variance, scale, bias } => {
-                (get(x) - get(mean)) * get(inv_variance) * get(scale) + get(bias)
+                let [mean, inv_variance, scale, bias] =
+                    [mean, inv_variance, scale, bias].map(|uid| self.of_channel(uid, at));
+                (get(x) - mean) * inv_variance * scale + bias
             }
             Op::BatchnormVariance { x, mean, variance, scale, bias, epsilon } => {
-                (get(x) - get(mean)) / (get(variance) + get(epsilon)).sqrt() * get(scale)
-                    + get(bias)
+                let [mean, variance, scale, bias] =
+                    [mean, variance, scale, bias].map(|uid| self.of_channel(uid, at));
+                (get(x) - mean) / (variance + get(epsilon)).sqrt() * scale + bias
             }
             Op::Reduction { x, mode } => {
                 reduce(mode, self.group(x, at, |axis| out[axis] == 1).into_iter())

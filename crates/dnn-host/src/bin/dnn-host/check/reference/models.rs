@@ -36,9 +36,10 @@ impl Known<'_> {
             Attributes::BatchnormTraining(op) => {
                 let group = self.group(op.x, at, |axis| axis != 1);
                 let (count, (centre, variance)) = (group.len() as f64, moments(group, true));
+                let of_channel = |uid| self.of_channel(uid, at);
                 let running = |previous: Option<Uid>, own: f64| {
                     let momentum = op.momentum.map_or(f64::NAN, get);
-                    (1.0 - momentum) * previous.map_or(f64::NAN, get) + momentum * own
+                    (1.0 - momentum) * previous.map_or(f64::NAN, of_channel) + momentum * own
                 };
                 match (variance + get(op.epsilon)).powf(-0.5) {
                     _ if is(op.mean) => centre,
@@ -47,7 +48,9 @@ impl Known<'_> {
                         running(op.prev_running_variance, variance * count / (count - 1.0))
                     }
                     gain if is(op.inv_variance) => gain,
-                    gain => (get(op.x) - centre) * gain * get(op.scale) + get(op.bias),
+                    gain => {
+                        (get(op.x) - centre) * gain * of_channel(op.scale) + of_channel(op.bias)
+                    }
                 }
             }
             Attributes::Pooling(op) if op.index.is_some() => {
