@@ -72,11 +72,8 @@ fn indices(graph: &Graph, node: &Node) -> Result<Vec<Uid>, &'static str> {
             let SdpaBackward { seq_len_q, seq_len_kv, attn_mask, scale, dbias, .. } = *op;
             let count = [seq_len_q, seq_len_kv, attn_mask, scale, dbias].iter().flatten().count();
             is_plain(node, 9 + count, op.alibi_mask, op.dropout_probability)?;
-            let (q, k, v, padding_mask) = (op.q, op.k, op.v, op.padding_mask);
-            let forward =
-                Sdpa { q, k, v, seq_len_q, seq_len_kv, attn_mask, padding_mask, ..Sdpa::default() };
-            check_layout(graph, &forward).map_or(Ok(()), Err)?;
-            if graph[op.stats].elements() != graph[q].dims[..3].iter().product::<usize>() {
+            check_layout(graph, &forward_of(op)).map_or(Ok(()), Err)?;
+            if graph[op.stats].elements() != graph[op.q].dims[..3].iter().product::<usize>() {
                 return Err("its statistics are not one for each query");
             }
             (vec![seq_len_q, seq_len_kv], 0)
@@ -102,6 +99,14 @@ fn indices(graph: &Graph, node: &Node) -> Result<Vec<Uid>, &'static str> {
         .ok_or("its indices need over 31 bits")
 }
 
+/// The operands and options of the attention whose gradients `op` takes.
+pub fn forward_of(op: &SdpaBackward) -> Sdpa {
+    let SdpaBackward { q, k, v, o, scale, attn_mask, seq_len_q, seq_len_kv, padding_mask, .. } =
+        *op;
+    Sdpa { q, k, v, o, scale, attn_mask, seq_len_q, seq_len_kv, padding_mask, ..Sdpa::default() }
+        .with_options(op.options())
+}
+
 /// Refuses attention that has more than its `known` tensors, or an option that is not supported.
 fn is_plain(
     node: &Node,
@@ -117,34 +122,53 @@ fn is_plain(
         .ok_or("it has no dropout, ALiBi, sinks, block masks, offsets or fp8 scales")
 }
 
+/// Whether attention's lengths are running totals from 0, as they are if there is one more than
+/// there are batches. With page tables, that would be two sequences end to end.
+pub fn has_running_totals(graph: &Graph, op: &Sdpa) -> bool {
+    op.page_table_k.or(op.page_table_v).is_none()
+        && op.seq_len_q.is_some_and(|uid| graph[uid].elements() == graph[op.q].dims[0] + 1)
+}
+
+/// How many keys each sequence has if it has no length: all that its pages hold, up to
+/// `max_seq_len_kv`.
+pub fn keys_without_lengths(graph: &Graph, op: &Sdpa) -> usize {
+    match op.page_table_k.or(op.page_table_v) {
+        Some(_) => capacity(graph, op, graph[op.q].dims[0]).unwrap_or(0),
+        None => graph[op.k].dims[2],
+    }
+}
+
+/// The most keys of a sequence, unless the keys, values or page tables lack a row for each.
+fn capacity(graph: &Graph, op: &Sdpa, sequences: usize) -> Option<usize> {
+    let [keys, values] = [(op.k, op.page_table_k), (op.v, op.page_table_v)].map(|(x, table)| {
+        let dims = &graph[x].dims;
+        match table.map(|table| &graph[table]) {
+            Some(table) => (table.dims[0] == sequences)
+                .then(|| (table.elements() / sequences.max(1)).saturating_mul(dims[2])),
+            None => (dims[0] == sequences).then_some(dims[2]),
+        }
+    });
+    Some(keys?.min(values?).min(op.max_seq_len_kv.map_or(usize::MAX, |most| most as usize)))
+}
+
 /// Says why the lengths or page tables of `op` are not as the engines read them.
 fn check_layout(graph: &Graph, op: &Sdpa) -> Option<&'static str> {
     let batches = graph[op.q].dims[0];
-    let (sequences, is_paged) = match (op.seq_len_q, op.seq_len_kv) {
+    let is_paged = op.page_table_k.or(op.page_table_v).is_some();
+    let sequences = match (op.seq_len_q, op.seq_len_kv) {
         (Some(q), Some(kv)) if graph[q].elements() == graph[kv].elements() => {
-            (graph[q].elements(), [op.page_table_k, op.page_table_v] != [None; 2])
+            graph[q].elements() - usize::from(has_running_totals(graph, op))
         }
-        (None, None) if op.page_table_k.or(op.page_table_v).is_none() && !op.padding_mask => {
-            return None;
-        }
+        (None, None) if !op.padding_mask && is_paged => batches,
+        (None, None) if !op.padding_mask => return None,
         _ => return Some("it needs a length of queries and one of keys for each sequence"),
     };
     if sequences != batches && !(batches == 1 && is_paged && op.attn_mask.is_none()) {
         return Some("its lengths are not one for each batch");
     }
-    let mut capacities =
-        [(op.k, op.page_table_k), (op.v, op.page_table_v)].into_iter().map(|(x, table)| {
-            let dims = &graph[x].dims;
-            match table.map(|table| &graph[table]) {
-                Some(table) => (table.dims[0] == sequences)
-                    .then(|| table.elements() / sequences.max(1) * dims[2]),
-                None => (dims[0] == sequences).then_some(dims[2]),
-            }
-        });
-    let Some(keys) = capacities.try_fold(usize::MAX, |least, each| Some(least.min(each?))) else {
+    let Some(keys) = capacity(graph, op, sequences) else {
         return Some("its keys, values and page tables do not have a row for each sequence");
     };
-    let keys = op.max_seq_len_kv.map_or(keys, |most| keys.min(most as usize));
     let scores = [batches, graph[op.q].dims[1], graph[op.q].dims[2]];
     let fits = |mask: Uid| match graph[mask].dims.split_last() {
         Some((&last, rest)) if rest.len() <= 3 => {

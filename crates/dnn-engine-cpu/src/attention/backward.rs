@@ -1,10 +1,11 @@
 //! The gradients of attention, one query at a time, in f64.
 
+use dnn_plugin::builtin;
 use dnn_plugin::schema::SdpaBackward;
 use rayon::prelude::*;
 
+use super::Problem;
 use super::head::Head;
-use super::{Parts, Problem};
 use crate::Result;
 use crate::layout::Operand;
 use crate::operands::{Further, Operands};
@@ -25,15 +26,7 @@ struct Saved<'a> {
 }
 
 pub(crate) fn backward(op: &SdpaBackward, all: &Operands<'_>, dq: &mut [f32]) -> Result<Further> {
-    let parts = Parts {
-        operands: [op.q, op.k, op.v],
-        tables: [None; 2],
-        mask: op.attn_mask,
-        scale: op.scale,
-        lengths: [op.seq_len_q, op.seq_len_kv],
-        band: op.options(),
-    };
-    let problem = Problem::new(all, parts)?;
+    let problem = Problem::new(all, &builtin::forward_of(op))?;
     let [q, k, v] = problem.operands.map(|each| each.dims);
     let zeros = |dims: &[usize]| vec![0.0; dims.iter().product()];
     let (mut dk, mut dv) = (zeros(k), zeros(v));

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use dnn_plugin::schema::Sdpa;
-use dnn_plugin::{Attention, DataType, EngineError, Uid};
+use dnn_plugin::{Attention, DataType, EngineError, builtin};
 use rayon::prelude::*;
 
 pub(crate) use backward::backward;
@@ -36,62 +36,77 @@ struct Problem<'a> {
     sequences: Vec<Sequence>,
 }
 
-/// The tensors of a [`Problem`].
-struct Parts {
-    operands: [Uid; 3],
-    tables: [Option<Uid>; 2],
-    mask: Option<Uid>,
-    scale: Option<Uid>,
-    lengths: [Option<Uid>; 2],
-    band: Attention,
+fn within(what: &str, value: i32, most: usize) -> Result<usize> {
+    let cause = || EngineError::Invalid(format!("{what} is {value}, not 0 to {most}"));
+    usize::try_from(value).ok().filter(|&value| value <= most).ok_or_else(cause)
+}
+
+/// The lengths whose running `totals` these are.
+fn differences(totals: &[i32]) -> Result<Vec<i32>> {
+    match totals[0] {
+        0 => Ok(totals.windows(2).map(|pair| pair[1].saturating_sub(pair[0])).collect()),
+        first => {
+            Err(EngineError::Invalid(format!("running totals of lengths start at {first}, not 0")))
+        }
+    }
 }
 
 impl<'a> Problem<'a> {
-    fn new(all: &'a Operands<'a>, parts: Parts) -> Result<Self> {
-        let operands = parts.operands.map(|uid| &all[uid]);
-        let tables = parts.tables.map(|table| table.map(|uid| all[uid].integers()));
+    fn new(all: &'a Operands<'a>, op: &Sdpa) -> Result<Self> {
+        let operands = [op.q, op.k, op.v].map(|uid| &all[uid]);
+        let tables =
+            [op.page_table_k, op.page_table_v].map(|table| table.map(|uid| all[uid].integers()));
         let is_boolean = |uid| all.graph[uid].data_type == DataType::Bool;
-        let mask = parts.mask.map(|uid| (&all[uid], is_boolean(uid)));
-        let scale = parts.scale.map(|uid| all.number(uid)).or(parts.band.scale.map(f64::from));
-        let (scale, band) = (scale.expect("a graph gives attention a scale"), parts.band);
+        let mask = op.attn_mask.map(|uid| (&all[uid], is_boolean(uid)));
+        let scale = op.scale.map(|uid| all.number(uid)).or(op.attn_scale_value.map(f64::from));
+        let (scale, band) = (scale.expect("a graph gives attention a scale"), op.options());
         let mut problem = Self { operands, tables, mask, scale, band, sequences: Vec::new() };
-        problem.sequences = match parts.lengths {
-            [Some(queries), Some(keys)] => {
-                problem.sequences(all[queries].integers(), all[keys].integers())?
+        problem.sequences = match [op.seq_len_q, op.seq_len_kv]
+            .map(|uid| Some(all[uid?].integers()))
+        {
+            [Some(queries), Some(keys)] if builtin::has_running_totals(all.graph, op) => {
+                problem.sequences(&differences(queries)?, &differences(keys)?)?
             }
+            [Some(queries), Some(keys)] => problem.sequences(queries, keys)?,
             _ => {
-                let [q, k, _] = operands.map(|each| each.dims);
-                (0..q[0]).map(|batch| Sequence { batch, queries: 0..q[2], keys: k[2] }).collect()
+                let (q, keys) = (operands[0].dims, builtin::keys_without_lengths(all.graph, op));
+                (0..q[0]).map(|batch| Sequence { batch, queries: 0..q[2], keys }).collect()
             }
         };
+        problem.check_pages()?;
         Ok(problem)
     }
 
-    /// Checks the lengths, and the pages that they reach.
+    /// Checks the lengths.
     fn sequences(&self, queries: &[i32], keys: &[i32]) -> Result<Vec<Sequence>> {
         let [q, k, v] = self.operands.map(|each| each.dims);
-        let within = |what: &str, value: i32, most: usize| {
-            let cause = || EngineError::Invalid(format!("{what} is {value}, not 0 to {most}"));
-            usize::try_from(value).ok().filter(|&value| value <= most).ok_or_else(cause)
-        };
         let (count, mut sequences, mut end) = (queries.len(), Vec::new(), 0);
         let mask_keys = self.mask.map(|(mask, _)| mask.dims[mask.dims.len() - 1]);
-        let sides = || [k, v].into_iter().zip(self.tables);
+        let sides = [k, v].into_iter().zip(self.tables);
         let capacities =
-            sides().map(|(x, table)| x[2] * table.map_or(1, |table| table.len() / count));
+            sides.map(|(x, table)| x[2] * table.map_or(1, |table| table.len() / count));
         let capacity = capacities.chain(mask_keys.filter(|&keys| keys != 1)).min().unwrap_or(0);
         for (index, (&queries, &keys)) in queries.iter().zip(keys).enumerate() {
             let (batch, start) = if q[0] == count { (index, 0) } else { (0, end) };
             end = start + within("a sequence's count of queries", queries, q[2] - start)?;
             let keys = within("a sequence's count of keys", keys, capacity)?;
-            for (x, table) in sides().filter_map(|(x, table)| Some((x, table?))) {
-                for &page in &table[index * (table.len() / count)..][..keys.div_ceil(x[2])] {
-                    within("a page", page, x[0] - 1)?;
-                }
-            }
             sequences.push(Sequence { batch, queries: start..end, keys });
         }
         Ok(sequences)
+    }
+
+    /// Checks the pages that the sequences' keys reach.
+    fn check_pages(&self) -> Result<()> {
+        for (x, table) in self.operands[1..].iter().zip(self.tables) {
+            let Some(table) = table else { continue };
+            let rows = table.chunks(table.len() / self.sequences.len());
+            for (sequence, pages) in self.sequences.iter().zip(rows) {
+                for &page in &pages[..sequence.keys.div_ceil(x.dims[2])] {
+                    within("a page", page, x.dims[0] - 1)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Calls `body` with one head of the sequence at `index`.
@@ -128,15 +143,7 @@ impl<'a> Problem<'a> {
 }
 
 pub(crate) fn forward(op: &Sdpa, all: &Operands<'_>, out: &mut [f32]) -> Result<Further> {
-    let parts = Parts {
-        operands: [op.q, op.k, op.v],
-        tables: [op.page_table_k, op.page_table_v],
-        mask: op.attn_mask,
-        scale: op.scale,
-        lengths: [op.seq_len_q, op.seq_len_kv],
-        band: op.options(),
-    };
-    let problem = Problem::new(all, parts)?;
+    let problem = Problem::new(all, op)?;
     let (q, width) = (all[op.q].dims, all[op.v].dims[3]);
     let mut sums = vec![head::UNSEEING; out.len() / width];
     let heads = out.par_chunks_mut(q[2] * width).zip(sums.par_chunks_mut(q[2]));

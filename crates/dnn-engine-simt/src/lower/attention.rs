@@ -4,7 +4,7 @@ use dnn_kernels::RUN;
 use dnn_kernels::attention::{Attention, Cache, Heads, MOST_FEATURES, tiled};
 use dnn_kernels::data::Data;
 use dnn_plugin::schema::Sdpa;
-use dnn_plugin::{Diagonal, Tensor, Uid};
+use dnn_plugin::{Diagonal, Tensor, Uid, builtin};
 
 use super::{Lowering, MOST_ELEMENTS, divisor, operands, require};
 use crate::Result;
@@ -27,7 +27,9 @@ impl Lowering<'_> {
         require(features <= MOST_FEATURES, || {
             format!("its heads have {features} features, and it takes up to {MOST_FEATURES}")
         })?;
-        let sequences = op.seq_len_q.map_or(q.dims[0], |uid| graph[uid].elements());
+        let has_running_totals = builtin::has_running_totals(graph, op);
+        let lengths = op.seq_len_q.filter(|_| !has_running_totals);
+        let sequences = lengths.map_or(q.dims[0], |uid| graph[uid].elements());
         let cache = |uid: Uid, table: Option<Uid>| -> Result<(Cache, usize)> {
             let tensor = &graph[uid];
             let pages = table.map_or(1, |table| graph[table].elements() / sequences);
@@ -43,6 +45,10 @@ impl Lowering<'_> {
         };
         let ((k, keys), (v, values)) =
             (cache(op.k, op.page_table_k)?, cache(op.v, op.page_table_v)?);
+        let keys = match op.seq_len_kv {
+            Some(_) => keys.min(values),
+            None => builtin::keys_without_lengths(graph, op),
+        };
         let mask = op.attn_mask.map(|uid| heads(&graph[uid], operands::data(&graph[uid])));
         let masked = mask.map(|mask| mask.columns as usize).filter(|&keys| keys > 1);
         let mut scale = optional(op.scale)?;
@@ -59,11 +65,12 @@ impl Lowering<'_> {
             head_count: divisor(q.dims[1]),
             queries: divisor(q.dims[2]),
             query_tiles: divisor(q.dims[2].div_ceil(tiled::QUERIES)),
-            keys: keys.min(values).min(masked.unwrap_or(MOST_ELEMENTS)) as u32,
+            keys: keys.min(masked.unwrap_or(MOST_ELEMENTS)) as u32,
             team_bits: team.ilog2(),
             packed_sequences: if sequences == q.dims[0] { 0 } else { sequences as u32 },
             band: [options.left_bound, options.right_bound].map(bound),
             is_from_bottom_right: options.diagonal == Diagonal::BottomRight,
+            has_running_totals,
             q: heads(q, operands::buffer(q)?),
             k,
             v,

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use dnn_host::{Argument, DataType, GraphBuilder, Host, PlanOptions, PointwiseMode};
+use dnn_host::{Argument, DataType, GraphBuilder, Host, PlanOptions, PointwiseMode, Uid, schema};
 use offload::Device;
 
 use crate::support::*;
@@ -101,4 +101,80 @@ fn rows_too_long_for_registers_agree_with_the_cpu() {
     assert!(
         expected.iter().zip(found).all(|(expected, found)| (found / expected - 1.0).abs() < 1e-5)
     );
+}
+
+/// On the CPU and a simulator, the output of attention whose queries and keys are all 0, so that it
+/// averages the values that it sees. `complete` is given two tensors of `dims` that hold `integers`.
+fn averages(
+    integers: [&[i32]; 2],
+    dims: &[usize],
+    complete: impl FnOnce(&mut schema::Sdpa, [Option<Uid>; 2]),
+) -> [Result<Vec<f32>, dnn_host::Error>; 2] {
+    let mut builder = GraphBuilder::new("averages", DataType::F32);
+    let [q, k, v] = [1, 3, 3].map(|len| builder.input("", &[2, 1, len, 1]));
+    let uids = integers.map(|_| builder.input("", dims));
+    uids.iter().for_each(|&uid| builder.set_data_type(uid, DataType::I32));
+    let o = builder.result(DataType::F32, &[]);
+    let mut op = schema::Sdpa { q, k, v, o, ..Default::default() };
+    complete(&mut op, uids.map(Some));
+    builder.add(op).unwrap();
+    builder.output("o", o);
+    let graph = builder.build().unwrap();
+
+    ["cpu", "sim32"].map(|device| {
+        let queue = Device::open(device)?.queue()?;
+        let plan = Host::new().session(&queue).plan(&graph, &PlanOptions::default())?;
+        let (zeros, values, mut out) = (
+            queue.upload(&[0.0f32; 6])?,
+            queue.upload(&[1.0f32, 3.0, 8.0, 10.0, 20.0, 30.0])?,
+            queue.alloc::<f32>(2)?,
+        );
+        let lists: Vec<_> =
+            integers.iter().map(|list| queue.upload(list)).collect::<Result<_, _>>()?;
+        let mut arguments = vec![
+            Argument::input(q, &zeros),
+            Argument::input(k, &zeros),
+            Argument::input(v, &values),
+            Argument::output(o, &mut out),
+        ];
+        arguments.extend(uids.iter().zip(&lists).map(|(&uid, list)| Argument::input(uid, list)));
+        plan.execute(&mut arguments)?;
+        Ok(queue.download(&out)?)
+    })
+}
+
+#[test]
+fn one_more_length_than_batches_makes_running_totals() {
+    let run =
+        |keys| averages([&[0, 1, 2], keys], &[3], |op, uids| [op.seq_len_q, op.seq_len_kv] = uids);
+    assert_eq!(run(&[0, 2, 3]).map(Result::unwrap), [[2.0, 10.0]; 2]);
+    for (keys, cause) in [
+        (&[1, 2, 3], "start at 1, not 0"),
+        (&[0, 2, 1], "count of keys is -1, not 0 to 3"),
+        (&[0, 1, 5], "count of keys is 4, not 0 to 3"),
+    ] {
+        let [cpu, simt] = run(keys);
+        assert_fails(cpu, cause);
+        assert_fails(simt, "an index points past the end of its array");
+    }
+}
+
+#[test]
+fn pages_without_lengths_are_read_up_to_the_longest_sequence() {
+    let run = |pages, most| {
+        averages([pages, pages], &[2, 2], |op, uids| {
+            ([op.page_table_k, op.page_table_v], op.max_seq_len_kv) = (uids, most);
+        })
+    };
+    let assert_near = |outcomes: [Result<Vec<f32>, _>; 2], expected: [f32; 2]| {
+        for found in outcomes.map(Result::unwrap) {
+            assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-5), "{found:?}");
+        }
+    };
+    assert_near(run(&[0, 1, 1, 1], None), [12.0, 20.0]);
+    assert_near(run(&[0, 1, 1, 0], Some(4)), [5.5, 15.25]);
+    assert_near(run(&[1, 7, 0, 7], Some(2)), [15.0, 2.0]);
+    let [cpu, simt] = run(&[1, 7, 0, 7], None);
+    assert_fails(cpu, "a page is 7, not 0 to 1");
+    assert_fails(simt, "an index points past the end of its array");
 }

@@ -78,6 +78,8 @@ pub struct Attention {
     /// How many keys before and after the diagonal are seen.
     pub band: [u32; 2],
     pub is_from_bottom_right: bool,
+    /// Whether `lengths` hold running totals from 0.
+    pub has_running_totals: bool,
     pub q: Heads,
     pub k: Cache,
     pub v: Cache,
@@ -199,8 +201,22 @@ impl Attention {
         if self.lengths[0].data.is_missing() {
             return Extent { queries: room, keys: self.keys };
         }
-        let queries = self.index(&self.lengths[0], sequence, room);
-        Extent { queries, keys: self.index(&self.lengths[1], sequence, self.keys) }
+        let queries = self.length(&self.lengths[0], sequence, room);
+        Extent { queries, keys: self.length(&self.lengths[1], sequence, self.keys) }
+    }
+
+    #[inline(always)]
+    fn length(&self, lengths: &Operand, sequence: u32, most: u32) -> u32 {
+        if !self.has_running_totals {
+            return self.index(lengths, sequence, most);
+        }
+        // No more than `most` for each earlier sequence, which is under 2^31 in all.
+        let start = self.index(lengths, sequence, sequence * most);
+        let end = self.index(lengths, sequence + 1, start + most);
+        end.checked_sub(start).unwrap_or_else(|| {
+            report_bad_index(self.fault_word);
+            0
+        })
     }
 
     /// Which sequence a batch's query is in, and the keys that it sees.

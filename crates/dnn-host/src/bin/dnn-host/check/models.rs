@@ -139,6 +139,32 @@ fn attention(cases: &mut Cases) -> Result<()> {
             Ok(o)
         })?;
     }
+    cases.add("cache/running totals of lengths", &[Packed, Scattered], |case| {
+        let (q, o) = (case.any(&[3, 4, 6, 8]), case.result(&[]));
+        let [k, v] = [(); 2].map(|()| case.input("NaN in the last row", &[3, 2, 8, 8]));
+        let [seq_len_q, seq_len_kv] =
+            ["0,2,2,8", "0,7,9,13"].map(|totals| Some(case.typed(totals, DataType::I32, &[4])));
+        let op = schema::Sdpa { q, k, v, o, seq_len_q, seq_len_kv, ..Default::default() };
+        case.builder.add(op.with_options(decoding)).map(|()| o)
+    })?;
+    cases.add("cache/paged, without lengths", &[Packed, Scattered], |case| {
+        let (q, o) = (case.any(&[2, 4, 6, 8]), case.result(&[]));
+        let [k, v] = [(); 2].map(|()| case.any(&[5, 2, 3, 8]));
+        let [page_table_k, page_table_v] = ["3,0,4,-1,1,2,2,-1", "1,2,0,9,4,3,0,9"]
+            .map(|pages| Some(case.typed(pages, DataType::I32, &[2, 4])));
+        let max_seq_len_kv = Some(7);
+        let op = schema::Sdpa {
+            q,
+            k,
+            v,
+            o,
+            page_table_k,
+            page_table_v,
+            max_seq_len_kv,
+            ..Default::default()
+        };
+        case.builder.add(op.with_options(decoding)).map(|()| o)
+    })?;
     cases.add("attention/scale in a buffer", &[Packed], |case| {
         let ([q, k, v], o) = ([(); 3].map(|()| case.any(&[1, 2, 3, 8])), case.result(&[]));
         let scale = Some(case.input("positive", &[1, 1, 1, 1]));

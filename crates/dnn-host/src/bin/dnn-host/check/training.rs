@@ -260,14 +260,19 @@ fn attention(cases: &mut Cases) -> Result<()> {
         ("causal", 1, Attention::causal(), Scattered),
         ("mask", 1, Attention::default(), Packed),
         ("lengths", 2, Attention::default(), Packed),
+        ("running totals of lengths", 2, Attention::default(), Packed),
     ] {
         cases.add(&format!("gradient/attention, {name}"), &[layout], |case| {
             let shapes = [[batches, 2, 3, 2], [batches, 1, 4, 2], [batches, 1, 4, 2]];
             let [q, k, v] = shapes.map(|dims| case.any(&dims));
             let attn_mask = (name == "mask").then(|| case.input("mask", &[3, 4]));
-            let [seq_len_q, seq_len_kv] = ["3,1", "2,4"].map(|lengths| {
-                (name == "lengths").then(|| case.typed(lengths, DataType::I32, &[2]))
-            });
+            let [seq_len_q, seq_len_kv] = match name {
+                "lengths" => ["3,1", "2,4"].map(|list| Some(case.typed(list, DataType::I32, &[2]))),
+                "running totals of lengths" => {
+                    ["0,3,4", "0,2,6"].map(|list| Some(case.typed(list, DataType::I32, &[3])))
+                }
+                _ => [None; 2],
+            };
             let (o, stats) = (case.builder.result(DataType::F32, &[]), case.statistics());
             let forward = schema::Sdpa {
                 q,

@@ -10,16 +10,21 @@ impl Known<'_> {
         let dims = |uid: Uid| &self.graph[uid].dims;
         let (q, head) = (dims(op.q), at[1]);
         let (mut sequence, mut query) = (at[0], at[2]);
-        let length =
-            |uid: Option<Uid>, sequence: usize| uid.map(|uid| self.values[&uid][sequence] as usize);
-        if op.seq_len_q.is_some_and(|uid| self.graph[uid].elements() > q[0]) {
+        let is_paged = op.page_table_k.or(op.page_table_v).is_some();
+        let has_more_lengths = op.seq_len_q.is_some_and(|uid| self.graph[uid].elements() > q[0]);
+        let length = |uid: Option<Uid>, sequence: usize| match &self.values[&uid?][sequence..] {
+            [start, end, ..] if has_more_lengths && !is_paged => Some((end - start) as usize),
+            lengths => Some(lengths[0] as usize),
+        };
+        if has_more_lengths && is_paged {
             let lengths = &self.values[&op.seq_len_q.unwrap_or_default()];
             while sequence + 1 < lengths.len() && query >= lengths[sequence] as usize {
                 (sequence, query) = (sequence + 1, query - lengths[sequence] as usize);
             }
         }
         let queries = length(op.seq_len_q, sequence).unwrap_or(q[2]);
-        let keys = length(op.seq_len_kv, sequence).unwrap_or(dims(op.k)[2]);
+        let most = op.max_seq_len_kv.map_or(dims(op.k)[2], |most| most as usize);
+        let keys = length(op.seq_len_kv, sequence).unwrap_or(most);
 
         let cached = |x: Uid, table: Option<Uid>, key: usize, feature: usize| {
             let (shared, page_len) = (head * dims(x)[1] / q[1], dims(x)[2]);
