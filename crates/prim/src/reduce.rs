@@ -5,7 +5,7 @@ use crate::input::{Input, Stage, fused};
 use crate::route::Route;
 use crate::{Call, Reduction, Result, cpu, gpu};
 use bytemuck::Pod;
-use offload::{Buffer, Queue, SliceMut};
+use offload::{Buffer, Queue, Slice, SliceMut};
 use prim_kernels::device::reduce::Params;
 use prim_kernels::instance::{FusedReduce, HasReduce, Instance};
 use prim_kernels::source::Source;
@@ -76,10 +76,15 @@ fn run<T: Pod, I: Input<T>, Op: Reduction<T>>(
     found: Option<SliceMut<'_, u64>>,
     operator: Op,
 ) -> Result<()> {
-    let (queue, stage) = (call.queue, Stage::new(call));
-    let (input, operator) = (input.bind(&stage)?, operator.kernel(stage.access())?);
+    let (queue, operator) = (call.queue, operator.kernel(call.access())?);
     let ends =
         Ends { output: output.cast()?, found, empty: Op::empty().map(bytemuck::cast), operator };
+    let input = match input.into_slice() {
+        Ok(items) => return ends.of_slice(call, items),
+        Err(lazy) => lazy,
+    };
+    let stage = Stage::new(call);
+    let input = input.bind(&stage)?;
     if const { fused::is_possible::<T, I, Op>() }
         && let Some(fused) = fused::find::<T, I, Op, FusedReduce<_, _>>(queue, &input)
     {
@@ -94,13 +99,7 @@ fn run<T: Pod, I: Input<T>, Op: Reduction<T>>(
         return host.finish().and_then(|()| ends.on_cpu(queue, total));
     }
     let input = stage.stored::<T, I>(input)?;
-    match stage.call().route(input.len())? {
-        Route::Gpu(call) => ends.on_gpu(call, (queue.global(input)?.cast(), Op::Kernel::REDUCE)),
-        Route::Cpu(host) => {
-            ends.on_cpu(queue, cpu::reduce(bytemuck::cast_slice(host.items(input)?), operator))
-        }
-        Route::Measured => Ok(()),
-    }
+    ends.of_slice(stage.call(), input)
 }
 
 /// What a reduction has beside its input.
@@ -112,12 +111,25 @@ struct Ends<'a, Op: HasReduce> {
 }
 
 impl<Op: HasReduce> Ends<'_, Op> {
+    #[inline]
+    fn of_slice<T: Pod>(self, call: Call<'_>, input: Slice<'_, T>) -> Result<()> {
+        let (queue, operator) = (call.queue, self.operator);
+        match call.route(input.len())? {
+            Route::Gpu(call) => self.on_gpu(call, (queue.global(input)?.cast(), Op::REDUCE)),
+            Route::Cpu(host) => {
+                self.on_cpu(queue, cpu::reduce(bytemuck::cast_slice(host.items(input)?), operator))
+            }
+            Route::Measured => Ok(()),
+        }
+    }
+
     fn on_gpu<S: Source>(self, call: Call<'_>, input: (S, Instance<Params<Op, S>>)) -> Result<()> {
         let (queue, Self { output, found, empty, operator }) = (call.queue, self);
         let found = found.map_or(Ok(Global::EMPTY), |found| queue.global_mut(found))?;
         gpu::reduce(call, input, queue.global_mut(output)?, found, empty, operator)
     }
 
+    #[inline]
     fn on_cpu(self, queue: &Queue, total: Option<Op::Total>) -> Result<()> {
         let result = total.map(|total| self.operator.finish(total)).or(self.empty);
         let output = queue.host_mut(self.output)?;

@@ -18,7 +18,14 @@ pub(crate) enum Route<'a> {
 
 impl<'a> Call<'a> {
     /// The route of a call on at most `capacity` items, for which the CPU needs no scratch.
+    #[inline(always)]
     pub(crate) fn route(self, capacity: usize) -> Result<Route<'a>> {
+        // The CPU adds a thousand items in the time that it takes to pass a `Call` around.
+        if let Self { queue, len: None, second_len: None, scratch: Supply::Pool } = self
+            && queue.device().backend() == Backend::Cpu
+        {
+            return Ok(Route::Cpu(Host { queue, len: capacity, scratch: None }));
+        }
         self.route_with_scratch(capacity, || 0)
     }
 
@@ -70,6 +77,7 @@ pub(crate) struct Host<'a> {
 
 impl Host<'_> {
     /// The items that the call covers, of a slice that has its capacity.
+    #[inline]
     pub(crate) fn items<'s, T: Pod>(&self, slice: Slice<'s, T>) -> Result<&'s [T]> {
         Ok(&self.queue.host(slice)?[..self.len])
     }

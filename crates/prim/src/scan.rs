@@ -74,6 +74,10 @@ fn apart<T: Pod, I: Input<T>, Op: ScanOperator<T>>(
     initial: Option<Op::Initial>,
     operator: Op,
 ) -> Result<()> {
+    let input = match input.into_slice() {
+        Ok(items) => return run(call, Io::apart(items, "output", output)?, initial, operator),
+        Err(lazy) => lazy,
+    };
     let (queue, stage) = (call.queue, Stage::new(call));
     let input = input.bind(&stage)?;
     expect_len("output", output.len(), input.len())?;

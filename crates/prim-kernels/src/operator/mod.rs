@@ -35,6 +35,9 @@ pub trait Operator: Copy + Send + Sync + 'static {
     /// that results never fall while the items are not negative.
     #[doc(hidden)]
     const FLOAT_ZERO: Option<Self::Total> = None;
+    /// Whether totals are integers that add, wrapping, so that a CPU may add them in vectors.
+    #[doc(hidden)]
+    const WRAPPING_SUM: bool = false;
     /// Whether long sums carry their [`rounding_error`](Self::rounding_error) along.
     #[doc(hidden)]
     const COMPENSATED: bool = false;

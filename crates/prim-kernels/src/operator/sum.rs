@@ -31,6 +31,7 @@ impl<B: Bits> Operator for WrappingSum<B> {
     type Item = B;
     type Total = B;
     type Output = B;
+    const WRAPPING_SUM: bool = true;
 
     #[inline(always)]
     fn lift(self, item: B, _: usize) -> B {
@@ -118,6 +119,7 @@ impl<B: Bits> Operator for WideSum<B> {
     type Item = B;
     type Total = u64;
     type Output = u64;
+    const WRAPPING_SUM: bool = true;
 
     #[inline(always)]
     fn lift(self, item: B, _: usize) -> u64 {

@@ -68,6 +68,12 @@ impl<'a, I: bytemuck::Pod, O: bytemuck::Pod> Io<'a, I, O> {
     }
 
     #[inline(always)]
+    fn into_output(self) -> &'a mut [O] {
+        let (Self::InPlace(output) | Self::Apart(_, output)) = self;
+        output
+    }
+
+    #[inline(always)]
     fn reborrow(&mut self) -> Io<'_, I, O> {
         match self {
             Self::InPlace(items) => Io::InPlace(items),

@@ -1,7 +1,7 @@
 //! Reduction as a tree whose shape depends on the length alone, so that float sums repeat.
 
 use super::join;
-use super::simd::vectorised;
+use super::simd::{vectorised, widely_vectorised};
 use bytemuck::Zeroable;
 use prim_kernels::operator::Operator;
 
@@ -23,6 +23,12 @@ pub(super) fn tree<Op: Operator>(
     operator: Op,
 ) -> Option<Op::Total> {
     if size_of_val(items) <= LEAF_BYTES || items.len() < 2 {
+        if Op::WRAPPING_SUM || Op::FLOAT_ZERO.is_some() {
+            return widely_vectorised(
+                #[inline(always)]
+                || leaf(items, start, operator),
+            );
+        }
         return vectorised(
             #[inline(always)]
             || leaf(items, start, operator),

@@ -48,6 +48,15 @@ pub trait Input<T>: Sized + Sealed<T> {
     fn bind<'s>(self, stage: &'s Stage<'_>) -> Result<Bound<'s, T, Self::Closure>>
     where
         Self: 's;
+
+    /// The input as a slice, which needs no [`Stage`], or itself if it is lazy.
+    #[doc(hidden)]
+    fn into_slice<'s>(self) -> std::result::Result<Slice<'s, T>, Self>
+    where
+        Self: 's,
+    {
+        Err(self)
+    }
 }
 
 #[expect(unnameable_types, reason = "kernels trust the addresses that an input gives")]
@@ -125,6 +134,16 @@ impl<'a, T: Pod, S: Into<Slice<'a, T>>> Input<T> for S {
         let items = stage.queue.global(self)?;
         // SAFETY: the items are this queue's, and what borrows them outlives `'s`.
         Ok(Bound::Slice(unsafe { Slice::from_raw_parts(stage.queue, items.as_ptr(), items.len()) }))
+    }
+
+    #[inline]
+    fn into_slice<'s>(self) -> std::result::Result<Slice<'s, T>, Self>
+    where
+        Self: 's,
+    {
+        let items = self.into();
+        // SAFETY: only the lifetime changes, and what borrows the items outlives `'s`.
+        Ok(unsafe { std::mem::transmute::<Slice<'a, T>, Slice<'s, T>>(items) })
     }
 }
 

@@ -9,7 +9,7 @@ use super::leaf::{self, LEAF};
 use super::{BLOCK, PREFETCH_BYTES};
 use crate::cpu::Io;
 use crate::cpu::simd::prefetch_past;
-use bytemuck::Zeroable;
+use bytemuck::{Pod, Zeroable};
 use prim_kernels::operator::{Compensated, Operator};
 
 /// The items in a stretch. `f64` has digits to spare, and saves that level's addition.
@@ -25,6 +25,14 @@ fn lift<Op: Operator>(items: &[Op::Item; LEAF], start: usize, operator: Op) -> [
         totals[at] = operator.lift(items[at], start + at);
     }
     totals
+}
+
+/// The items past the last whole leaf, and then zeros.
+#[inline(always)]
+pub(super) fn last_leaf<T: Pod>(items: &[T]) -> [T; LEAF] {
+    let (rest, mut leaf) = (items.as_chunks::<LEAF>().1, [T::zeroed(); LEAF]);
+    leaf[..rest.len()].copy_from_slice(rest);
+    leaf
 }
 
 /// Whether [`leaf::avx2`] serves `Op` here.
@@ -86,7 +94,8 @@ impl<Op: Operator, const EXCLUSIVE: bool> FloatRun<Op, EXCLUSIVE> {
         total_leaf: impl Fn([Op::Total; LEAF]) -> Op::Total,
     ) -> Op::Total {
         for items in block.as_chunks::<LEAF>().0 {
-            self.end_leaf(total_leaf(lift(items, self.start + self.done, self.operator)));
+            let total = total_leaf(lift(items, self.start + self.done, self.operator));
+            self.advance(LEAF, self.operator.combine(self.leaves, total));
         }
         self.blocks.total
     }
@@ -118,14 +127,13 @@ impl<Op: Operator, const EXCLUSIVE: bool> FloatRun<Op, EXCLUSIVE> {
         self.scan_with(io, |own, prefix| leaf::avx512::scan::<Op, EXCLUSIVE>(own, prefix));
     }
 
-    /// Scans the last items, which are fewer than a leaf.
-    pub(super) fn scan_rest(mut self, mut io: Io<'_, Op::Item, Op::Output>) {
-        let len = io.input().len();
-        if len != 0 {
-            let (mut items, mut results) = ([Zeroable::zeroed(); LEAF], [Zeroable::zeroed(); LEAF]);
-            items[..len].copy_from_slice(io.input());
-            self.scan_leaves(Io::Apart(&items, &mut results));
-            io.output().copy_from_slice(&results[..len]);
+    /// Scans the [`last_leaf`] into `output`, which is shorter.
+    #[inline(always)]
+    pub(super) fn scan_rest(mut self, items: &[Op::Item; LEAF], output: &mut [Op::Output]) {
+        if !output.is_empty() {
+            let mut results = [Zeroable::zeroed(); LEAF];
+            self.scan_leaves(Io::Apart(items, &mut results));
+            output.copy_from_slice(&results[..output.len()]);
         }
     }
 
@@ -135,26 +143,32 @@ impl<Op: Operator, const EXCLUSIVE: bool> FloatRun<Op, EXCLUSIVE> {
         mut io: Io<'_, Op::Item, Op::Output>,
         scan_leaf: impl Fn(&mut [Op::Total; LEAF], [Op::Total; 4]) -> Op::Total,
     ) {
-        // A copy can stay in registers.
-        let mut run = *self;
-        for index in 0..io.input().len() / LEAF {
-            let Self { operator, zero, blocks, stretches, leaves, start, done } = run;
-            let mut totals = lift(&io.input().as_chunks().0[index], start + done, operator);
-            let prefix = [leaves, stretches, blocks.error.unwrap_or(zero), blocks.total];
-            run.end_leaf(scan_leaf(&mut totals, prefix));
-            let results = &mut io.output().as_chunks_mut::<LEAF>().0[index];
-            prefetch_past(results, PREFETCH_BYTES);
-            for at in 0..LEAF {
-                results[at] = operator.finish(totals[at]);
+        let operator = self.operator;
+        while !io.input().is_empty() {
+            let len = io.input().len().min(stretch::<Op>() - self.done % stretch::<Op>());
+            let (mut part, rest) = io.split_at(len);
+            let Self { zero, blocks, stretches, mut leaves, start, done, .. } = *self;
+            let error = blocks.error.unwrap_or(zero);
+            for index in 0..len / LEAF {
+                let items = &part.input().as_chunks().0[index];
+                let mut totals = lift(items, start + done + index * LEAF, operator);
+                let total = scan_leaf(&mut totals, [leaves, stretches, error, blocks.total]);
+                leaves = operator.combine(leaves, total);
+                let results = &mut part.output().as_chunks_mut::<LEAF>().0[index];
+                prefetch_past(results, PREFETCH_BYTES);
+                for at in 0..LEAF {
+                    results[at] = operator.finish(totals[at]);
+                }
             }
+            self.advance(len, leaves);
+            io = rest;
         }
-        *self = run;
     }
 
+    /// Passes `len` items of the present stretch, which bring its total to `leaves`.
     #[inline(always)]
-    fn end_leaf(&mut self, total: Op::Total) {
-        self.leaves = self.operator.combine(self.leaves, total);
-        self.done += LEAF;
+    fn advance(&mut self, len: usize, leaves: Op::Total) {
+        (self.leaves, self.done) = (leaves, self.done + len);
         if self.done.is_multiple_of(stretch::<Op>()) {
             self.stretches = self.operator.combine(self.stretches, self.leaves);
             self.leaves = self.zero;

@@ -2,6 +2,8 @@
 //! still in cache. No thread spins on another, and the grouping depends on the length alone.
 
 mod floats;
+#[cfg(target_arch = "x86_64")]
+mod integers;
 mod leaf;
 
 use super::simd::{prefetch, prefetch_past, stream_into, vectorised};
@@ -120,13 +122,15 @@ impl<Op: Operator> Block<'_, Op> {
         let (mut io, mut position) = (self.io.reborrow(), self.start);
         if let Some(zero) = Op::FLOAT_ZERO {
             let mut run = FloatRun::<Op, EXCLUSIVE>::new(self.before, position, zero, operator);
+            // Taken first, so that the copy has landed when it is read as vectors.
+            let last_leaf = floats::last_leaf(io.input());
             let rest = in_groups::<_, _, { leaf::LEAF }>(
                 io,
                 streamed_round,
                 #[inline(always)]
                 |leaves| run.scan_leaves(leaves),
             );
-            return run.scan_rest(rest);
+            return run.scan_rest(&last_leaf, rest.into_output());
         }
         let total = match (self.before.map(|before| before.total), io.input().first()) {
             (Some(total), _) => total,
@@ -139,6 +143,18 @@ impl<Op: Operator> Block<'_, Op> {
             }
         };
         let mut running = Running::<Op, EXCLUSIVE> { operator, total, position };
+        #[cfg(target_arch = "x86_64")]
+        if integers::serves::<Op>() {
+            let rest = in_groups::<_, _, { integers::GROUP }>(io, streamed_round, |groups| {
+                let (total, position, len) =
+                    (running.total, running.position, groups.input().len());
+                // SAFETY: the processor has AVX2.
+                running.total =
+                    unsafe { integers::scan::<Op, EXCLUSIVE>(groups, total, position, operator) };
+                running.position += len;
+            });
+            return running.scan::<1>(rest);
+        }
         let rest = in_groups::<_, _, GROUP>(
             io,
             streamed_round,
