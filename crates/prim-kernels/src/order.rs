@@ -15,6 +15,13 @@ pub trait KeyOrder: Copy + Send + Sync + 'static {
     /// An item whose key has every bit set.
     fn last(self) -> Self::Bits;
 
+    /// The likeliest item to have `key`. A caller must check that it does.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn item(self, key: Self::Bits) -> Self::Bits {
+        key ^ self.key(Self::Bits::ZERO)
+    }
+
     /// One digit of the item's key.
     #[inline(always)]
     fn digit(self, item: Self::Bits, digit: Digit) -> u32 {
@@ -115,6 +122,16 @@ impl<B: Bits> KeyOrder for FloatOrder<B> {
         let signed = (magnitude ^ sign).wrapping_sub(sign);
         let key = self.zero_key.wrapping_add(signed) ^ self.flip;
         if magnitude > self.infinity { self.nan_key } else { key }
+    }
+
+    #[inline(always)]
+    fn item(self, key: B) -> B {
+        let (shifted, zero) = (key ^ self.flip, self.zero_key);
+        if shifted < zero {
+            zero.wrapping_sub(shifted) | B::SIGN
+        } else {
+            shifted.wrapping_sub(zero)
+        }
     }
 
     /// NaN, or negative infinity when descending. Only [`new`](Self::new) has a last item.

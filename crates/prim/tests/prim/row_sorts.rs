@@ -107,6 +107,25 @@ fn equal_rows_of_wide_keys() {
 }
 
 #[test]
+fn batches_of_rows_on_the_cpu() {
+    fn with<K: Element + PartialOrd>(queue: &Queue, rng: &mut Rng) {
+        for distribution in 0..DISTRIBUTIONS {
+            let order = if rng.bool() { Order::ASCENDING } else { Order::DESCENDING };
+            let longest = [9, 300, 1500][rng.usize(..3)];
+            let lengths = Vec::from_iter((0..19).map(|_| rng.usize(longest / 2..=longest)));
+            let (len, case) = (lengths.iter().sum(), format!("distribution {distribution}"));
+            let (items, values) = (keys::<K>(distribution, len, rng), keys::<u8>(0, len, rng));
+            check(queue, &items, &values, &Rows::Ragged(offsets(0, &lengths)), len, order, &case);
+        }
+    }
+    let ([cpu, ..], mut rng) = (queues(), Rng::with_seed(11));
+    for with in [with::<i8>, with::<prim::f16>, with::<u32>, with::<f32>, with::<i64>, with::<f64>]
+    {
+        with(&cpu, &mut rng);
+    }
+}
+
+#[test]
 fn ragged_rows_of_every_class_with_values_of_any_size() {
     fn with<K: Element + PartialOrd, V: Pod + Send + Sync>(
         queue: &Queue,

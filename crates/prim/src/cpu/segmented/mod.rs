@@ -89,9 +89,14 @@ impl Bounds<'_> {
 
     /// All segments, in groups. Each but the last has just enough items and segments for a share.
     pub(crate) fn groups(self) -> Vec<Range<usize>> {
+        self.groups_of(SHARE)
+    }
+
+    /// [`groups`](Self::groups) of about `share` items.
+    fn groups_of(self, share: usize) -> Vec<Range<usize>> {
         let (mut groups, mut start) = (Vec::new(), 0);
         while start < self.count {
-            let is_short = |end| self.items(start..end).len() + (end - start) < SHARE;
+            let is_short = |end| self.items(start..end).len() + (end - start) < share;
             let end = partition_point(start + 1..self.count, is_short);
             groups.push(start..end);
             start = end;

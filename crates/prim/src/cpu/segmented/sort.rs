@@ -1,7 +1,7 @@
 //! Sorts of segments. Threads take groups of short ones, and then share the sort of each long one.
 
 use super::{Bounds, SHARE, take};
-use crate::cpu::sort::{LANES, Network, ONE_THREAD, key_bytes, no_values, sort_batch};
+use crate::cpu::sort::{LANES, LONGEST, Network, ONE_THREAD, key_bytes, no_values, sort_batch};
 use crate::cpu::{self, Io, for_each};
 use prim_kernels::Plain;
 use prim_kernels::bits::Bits;
@@ -27,7 +27,10 @@ pub(crate) fn sort<O: KeyOrder, V: Plain>(
     let threads = rayon::current_num_threads();
     let longest = ONE_THREAD.max(bounds.items(0..bounds.count).len() / (4 * threads));
     let (mut groups, mut long) = (Vec::new(), Vec::new());
-    for mut segments in bounds.groups() {
+    // A group has the segments for a network's batch, if they are short enough for one.
+    let mean = bounds.items(0..bounds.count).len() / bounds.count.max(1);
+    let share = if mean <= LONGEST { SHARE.max(LANES * mean) } else { SHARE };
+    for mut segments in bounds.groups_of(share) {
         // Only a group's last segment can be long.
         let last = bounds.items(segments.end - 1..segments.end).len();
         segments.end -= usize::from(last > longest);

@@ -13,7 +13,7 @@ mod rows;
 mod tally;
 
 use super::Io;
-pub(super) use network::{LANES, Network};
+pub(super) use network::{LANES, LONGEST, Network};
 use prim_kernels::Plain;
 use prim_kernels::order::KeyOrder;
 use ranks::Ranking;

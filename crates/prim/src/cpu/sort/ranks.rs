@@ -4,7 +4,7 @@
 
 use super::SHARE;
 use crate::cpu::for_each;
-use crate::cpu::simd::vectorised;
+use crate::cpu::simd::{vectorised, widely_vectorised};
 use prim_kernels::bits::Bits;
 use prim_kernels::order::KeyOrder;
 use std::ops::{Range, RangeInclusive};
@@ -33,6 +33,10 @@ pub(super) trait Ranks<K>: Sync {
     fn digits(&self, keys: &[K], digit: Digit<K>, digits: &mut [u16]);
     /// Sets each of `words` to its key's distance above `base`, without so many `ignored` low bits.
     fn leading_bits(&self, keys: &[K], base: K, ignored: u32, words: &mut [u32]);
+    /// Whether [`keys_of`](Self::keys_of) gives each of these keys back.
+    fn say_all_about(&self, keys: &[K]) -> bool;
+    /// Sets each of `keys` to one whose distance above `base` is its word.
+    fn keys_of(&self, words: &[u32], base: K, keys: &mut [K]);
 }
 
 #[derive(Clone, Copy)]
@@ -61,7 +65,7 @@ impl<K: Bits, O: KeyOrder<Bits = K>> Ranks<K> for Ranking<O> {
     }
 
     fn bounds(&self, keys: &[K]) -> RangeInclusive<K> {
-        vectorised(
+        widely_vectorised(
             #[inline(always)]
             || {
                 let (mut least, mut greatest) = (K::MAX, K::ZERO);
@@ -110,11 +114,33 @@ impl<K: Bits, O: KeyOrder<Bits = K>> Ranks<K> for Ranking<O> {
 
     fn leading_bits(&self, keys: &[K], base: K, ignored: u32, words: &mut [u32]) {
         let this = *self;
-        vectorised(
+        widely_vectorised(
             #[inline(always)]
             move || {
                 for (word, &key) in words.iter_mut().zip(keys) {
                     *word = (this.rank(key).wrapping_sub(base) >> ignored).into() as u32;
+                }
+            },
+        );
+    }
+
+    fn say_all_about(&self, keys: &[K]) -> bool {
+        let this = *self;
+        let lost = |lost, &key| lost | (this.order.item(this.rank(key)) ^ key);
+        self.key_of(K::ZERO).is_some()
+            || widely_vectorised(
+                #[inline(always)]
+                move || keys.iter().fold(K::ZERO, lost) == K::ZERO,
+            )
+    }
+
+    fn keys_of(&self, words: &[u32], base: K, keys: &mut [K]) {
+        let order = self.order;
+        widely_vectorised(
+            #[inline(always)]
+            move || {
+                for (key, &word) in keys.iter_mut().zip(words) {
+                    *key = order.item(base.wrapping_add(K::truncate(word.into())));
                 }
             },
         );
