@@ -40,11 +40,13 @@ pub const fn row_scan<Op: Operator>() -> ScanConfig {
 
 /// The shape of a reduction of long, ragged segments. Its variable is `PRIM_LONG_SEGMENTS`.
 pub const fn long_segments<Op: Operator>() -> SweepConfig {
-    // A vector of bytes takes many registers, if each has a position.
-    let is_crowded = size_of::<Op::Item>() == 1 && size_of::<Op::Total>() > 8;
-    SweepConfig { threads: 256, vectors: 4, min_blocks: if is_crowded { 2 } else { 3 } }
+    let config = SweepConfig { threads: 256, vectors: 4, min_blocks: 3 }
         .or_measured(tables::long_segments::TABLE, items::<Op>())
-        .with_overrides(option_env!("PRIM_LONG_SEGMENTS"))
+        .with_overrides(option_env!("PRIM_LONG_SEGMENTS"));
+    // A vector takes many registers if each byte has a position, or each half becomes an `f64`.
+    let widening = size_of::<Op::Total>() / size_of::<Op::Item>();
+    let is_crowded = widening > 8 || Op::FLOAT_ZERO.is_some() && widening > 2;
+    if is_crowded { SweepConfig { min_blocks: 2, ..config } } else { config }
 }
 
 config! {

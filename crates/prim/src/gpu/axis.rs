@@ -30,9 +30,13 @@ pub(crate) fn reduce<Op: HasSegmentedReduce>(
     }
 
     let [totals, mut spare] = rooms.map(|room| lease.global(room));
+    let (earlier, whole_groups) = (Global::EMPTY, false);
     let mut params =
-        reduce::Params { items, earlier: Global::EMPTY, axis, totals, output, operator };
+        reduce::Params { items, earlier, axis, totals, output, whole_groups, operator };
     loop {
+        // Threads that share no group read longer runs and never idle, but must be enough to fill the device.
+        let unshared = reduce::Params { whole_groups: true, ..params }.blocks(&kernel.info());
+        params.whole_groups = 2 * unshared >= kernel.resident_blocks();
         // SAFETY: the input has this shape, and the output a place for each column. The totals are apart
         // from the earlier ones, and shrink with each launch, so the two rooms can take turns.
         unsafe { kernel.launch(queue, params.blocks(&kernel.info()), &params) }?;

@@ -56,7 +56,8 @@ impl<Op: Operator, S: Source> Segmented<'_, Op, S> {
         let (exclusive, initial) = (initial.is_some(), initial.unwrap_or_else(Zeroable::zeroed));
         if let Some(rows) = self.equal_rows() {
             let params = |input| rows::scan::Params { input, output, initial, exclusive };
-            return self.launch_rows(kernels.0, rows, rows::scan::board_words::<Op>, params);
+            let (adapt, board_words) = (|plan, _| plan, rows::scan::board_words::<Op>);
+            return self.launch_rows(kernels.0, rows, adapt, board_words, params);
         }
         self.launch(kernels.1, |input| scan::Params { input, output, initial, exclusive })
     }
@@ -71,7 +72,9 @@ impl<Op: Operator, S: Source> Segmented<'_, Op, S> {
         let (has_empty, empty) = (empty.is_some(), empty.unwrap_or_else(Zeroable::zeroed));
         if let Some(rows) = self.equal_rows() {
             let params = |input| rows::reduce::Params { input, output, empty, has_empty };
-            return self.launch_rows(kernels.0, rows, rows::reduce::board_words::<Op>, params);
+            let (adapt, board_words) =
+                (rows::Plan::serial_if_many, rows::reduce::board_words::<Op>);
+            return self.launch_rows(kernels.0, rows, adapt, board_words, params);
         }
         self.launch(kernels.1, |input| reduce::Params { input, output, runs, empty, has_empty })
     }
@@ -95,8 +98,9 @@ impl<Op: Operator, S: Source> Segmented<'_, Op, S> {
         let Self { call, items, operator, .. } = self;
         let (queue, length) = (call.queue, super::length(&call)?);
         let kernel = Kernel::load(queue.device(), instance)?;
-        // A wave does a segment at a time, so few items still want a wave for each.
-        let blocks = kernel.sweep_blocks(items.len().saturating_mul(2));
+        // A wave does a segment at a time, so few items still want a wave for each, or else a block.
+        let own = Some(segments.count()).filter(|&count| count <= kernel.resident_blocks());
+        let blocks = kernel.sweep_blocks(items.len().saturating_mul(2)).max(own.unwrap_or(0));
         let waves = blocks * (kernel.info().threads as usize).div_ceil(simt::wave::MIN_LANES);
         super::with_board(call, Board::words::<Op::Total>(waves), |board| {
             let params = long_reduce::Params {
@@ -123,14 +127,15 @@ impl<Op: Operator, S: Source> Segmented<'_, Op, S> {
         self,
         instance: Instance<P>,
         segments: Segments,
+        adapt: fn(rows::Plan, usize) -> rows::Plan,
         board_words: fn(rows::Plan) -> usize,
         params: impl FnOnce(rows::Input<Op, S>) -> P,
     ) -> Result<()> {
         let Self { call, items, operator, .. } = self;
         let (queue, length) = (call.queue, super::length(&call)?);
         let kernel = Kernel::load(queue.device(), instance)?;
-        let plan =
-            rows::Plan::new(&kernel.info(), segments, queue.device().compute_units() as usize);
+        let units = queue.device().compute_units() as usize;
+        let plan = adapt(rows::Plan::new(&kernel.info(), segments, units), units);
         super::with_board(call, board_words(plan), |board| {
             let params = params(rows::Input { items, length, plan, board, operator });
             // SAFETY: the outputs were checked against the rows, and the plan, the grid and the board

@@ -123,6 +123,20 @@ fn long_ragged_segments_may_hide_crowds_of_tiny_ones() {
     }
 }
 
+#[test]
+fn a_few_long_segments_may_be_even_or_not() {
+    for lengths in [vec![700, 0, 1301], vec![300], vec![900, 60_000]] {
+        let offsets = crate::keys::offsets(5, &lengths);
+        let places = offsets.windows(2).map(|ends| (ends[0] as usize..ends[1] as usize).collect());
+        let places = Vec::from_iter(places);
+        let items = draw(offsets[lengths.len()] as usize + 2, |rng| rng.u32(..2000));
+        for (skew, queue) in queues().iter().enumerate() {
+            let given = queue.upload(&offsets).unwrap();
+            check(queue, &items, Segments::offsets(&given).local(), &places, skew % 2);
+        }
+    }
+}
+
 /// The sums and the running sums of `items`.
 fn sums<T: Element + Pod>(queue: &Queue, items: &[T], len: usize, stride: usize) -> [Vec<T>; 2] {
     let (input, segments) = (queue.upload(items).unwrap(), Segments::axis(len, stride));
@@ -136,7 +150,10 @@ fn sums<T: Element + Pod>(queue: &Queue, items: &[T], len: usize, stride: usize)
 #[test]
 fn equal_rows_give_equal_bits_whatever_the_batch() {
     for queue in &queues() {
-        for (len, batch) in [(7, 900), (50, 130), (100, 70), (1001, 7), (4096, 3), (20_001, 3)] {
+        // With so many, a block takes all the pieces of its row.
+        let many = 8 * queue.device().compute_units() as usize;
+        let shapes = [(7, 900), (50, 130), (100, 70), (1001, 7), (4096, 3), (20_001, 3)];
+        for (len, batch) in shapes.into_iter().chain([(9001, many)]) {
             let row = draw(len, |rng| rng.f32() - 0.3);
             let [total, running] = sums(queue, &row, len, 1);
             assert!(
@@ -152,7 +169,7 @@ fn equal_columns_give_equal_bits_whatever_the_stride() {
     let spread =
         |items: &[f32], stride| Vec::from_iter(items.iter().flat_map(|&item| vec![item; stride]));
     for queue in &queues() {
-        for (len, stride) in [(1100, 5), (1100, 8), (70, 3200)] {
+        for (len, stride) in [(1100, 5), (1100, 8), (70, 3200), (70, 3201), (300, 1001)] {
             let column = draw(len, |rng| rng.f32() - 0.3);
             let narrow = sums(queue, &spread(&column, 2), len, 2);
             let expected =
@@ -182,6 +199,24 @@ fn a_length_on_the_device_cuts_rows_short() {
             let expected =
                 (0..3 * size).map(|at| if at < covered { (at % size) as u32 + 1 } else { 0 });
             assert!(queue.download(&ranks).unwrap().into_iter().eq(expected));
+        }
+    }
+}
+
+#[test]
+fn a_length_on_the_device_cuts_one_of_many_long_rows() {
+    const SIZE: usize = 9000;
+    for queue in &queues() {
+        let count = 8 * queue.device().compute_units() as usize;
+        let ones = queue.upload(&vec![1u32; count * SIZE]).unwrap();
+        for covered in [SIZE, SIZE + 7, 3 * SIZE - 1] {
+            let (len, mut sums) = (queue.upload(&[covered as u64]), queue.upload(&vec![9; count]));
+            let (len, sums) = (len.unwrap(), sums.as_mut().unwrap());
+            let (call, rows) = (Call::on(queue).len(&len), Segments::rows(SIZE));
+            prim::segmented_reduce(call, &ones, rows, &mut *sums, Sum).unwrap();
+            let expected =
+                (0..count).map(|row| covered.saturating_sub(row * SIZE).min(SIZE) as u32);
+            assert!(queue.download(&*sums).unwrap().into_iter().eq(expected));
         }
     }
 }

@@ -26,6 +26,8 @@ pub struct Params<Op: Operator> {
     pub totals: Global<Op::Total>,
     /// A place for each column.
     pub output: Global<Op::Output>,
+    /// Whether a thread with one column takes a whole group, and not a leaf. The results are the same.
+    pub whole_groups: bool,
     /// It need not commute.
     pub operator: Op,
 }
@@ -48,7 +50,9 @@ impl<Op: Operator> Params<Op> {
     /// The logarithm of the threads that share a group, which have a leaf each.
     #[inline(always)]
     fn leaf_shift(&self) -> u32 {
-        (self.axis.len.div_ceil(LEAF_ROWS).min(GROUP_LEAVES) as u32).next_power_of_two().ilog2()
+        let is_alone = self.whole_groups && (width::<Op>() == 1 || !self.is_wide());
+        let threads = if is_alone { 1 } else { self.axis.len.div_ceil(LEAF_ROWS) };
+        (threads.min(GROUP_LEAVES) as u32).next_power_of_two().ilog2()
     }
 }
 
@@ -108,20 +112,31 @@ fn reduce_groups<Op: Operator, T: Copy, const N: usize>(
     let first_row = group.index * GROUP_ROWS + leaf * LEAF_ROWS;
     let rows = if index < groups.items() { axis.len.saturating_sub(first_row) } else { 0 };
 
-    // Total a leaf.
-    let (start, mut totals) = (axis.place(group, first_row), [zeroed::<Op::Total>(); N]);
-    for_each_row(
-        rows.min(LEAF_ROWS) as u32,
-        #[inline(always)]
-        |row| read(start + row as usize * axis.stride),
-        #[inline(always)]
-        |items, row| {
-            for at in 0..N {
-                let before = (row != 0).then_some(totals[at]);
-                totals[at] = add(before, items[at], first_row + row as usize);
-            }
-        },
-    );
+    // Total this thread's leaves.
+    let own_rows = rows.min(if N == 1 && shift == 0 { GROUP_ROWS } else { LEAF_ROWS }) as u32;
+    let (mut totals, mut done) = ([zeroed::<Op::Total>(); N], 0);
+    loop {
+        let (first_row, mut own) = (first_row + done as usize, [zeroed::<Op::Total>(); N]);
+        let start = axis.place(group, first_row);
+        for_each_row(
+            (own_rows - done).min(LEAF_ROWS as u32),
+            #[inline(always)]
+            |row| read(start + row as usize * axis.stride),
+            #[inline(always)]
+            |items, row| {
+                for at in 0..N {
+                    let before = (row != 0).then_some(own[at]);
+                    own[at] = add(before, items[at], first_row + row as usize);
+                }
+            },
+        );
+        let before = |at: usize| (done != 0).then_some(totals[at]);
+        totals = core::array::from_fn(|at| operator.extend(before(at), own[at]));
+        done += LEAF_ROWS as u32;
+        if N > 1 || simt::rolled(done) >= own_rows {
+            break;
+        }
+    }
 
     // The thread of a group's first leaf adds the others.
     if shift != 0 {
@@ -131,7 +146,7 @@ fn reduce_groups<Op: Operator, T: Copy, const N: usize>(
     if leaf != 0 || rows == 0 {
         return;
     }
-    for leaf in 1..rows.min(GROUP_ROWS).div_ceil(LEAF_ROWS) as u32 {
+    for leaf in 1..rows.div_ceil(LEAF_ROWS).min(1 << shift) as u32 {
         let later = room.read_array::<N>((thread + leaf as usize * groups_per_block) * N);
         totals = core::array::from_fn(|at| operator.combine(totals[at], later[at]));
     }

@@ -4,7 +4,7 @@ use crate::block::Broadcast;
 use crate::config::{ScanConfig, lanes};
 use crate::device::Board;
 use crate::device::segmented::Segments;
-use simt::{Arena, KernelInfo};
+use simt::{Arena, KernelInfo, wave};
 
 /// The tiles and teams of one launch.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +22,8 @@ pub struct Plan {
     /// A little over 2^32 divided by the length of a row.
     pub(super) reciprocal: u32,
     is_local: bool,
+    /// Whether one block takes all of a row's pieces in turn.
+    pub(super) is_serial: bool,
 }
 
 /// One block's part of the input.
@@ -61,7 +63,9 @@ impl Plan {
         let unit = if row_len.is_multiple_of(lanes) { lanes } else { 1 };
         let longest = tile_items / threads - usize::from(unit != lanes);
         let team = row_len.div_ceil(longest).min(threads).next_power_of_two();
-        let chunk = longest.min((row_len.div_ceil(team * unit) | 1) * unit);
+        // The pieces of a long row are about equal, so that none holds a tile for a few items.
+        let chunks = row_len.div_ceil(longest * team) * team;
+        let chunk = longest.min((row_len.div_ceil(chunks * unit) | 1) * unit);
         // A thread that takes whole rows takes no more than leave a tile for each compute unit.
         let rows_each = (segments.count() / (compute_units * threads)).max(1);
         let rows_per_tile =
@@ -75,12 +79,23 @@ impl Plan {
             chunk: chunk as u32,
             reciprocal: ((1 << u32::BITS) / row_len.max(2) as u64 + 1) as u32,
             is_local: segments.is_local(),
+            is_serial: false,
         }
+    }
+
+    /// The same plan for a reduction, in which a block takes a whole row if there are rows enough. That
+    /// spares it a ticket and a wait, and a wave has a lane for the total of each piece.
+    pub fn serial_if_many(self, compute_units: usize) -> Self {
+        const ROWS_PER_UNIT: usize = 8;
+        let is_serial = (2..=wave::MIN_LANES).contains(&self.pieces)
+            && self.rows >= ROWS_PER_UNIT * compute_units;
+        Self { is_serial, ..self }
     }
 
     /// How many tiles there are. Even with no rows, one checks a length held on the device.
     pub fn tiles(self) -> usize {
-        (self.rows.div_ceil(self.rows_per_tile as usize) * self.pieces).max(1)
+        let blocks_each = if self.is_serial { 1 } else { self.pieces };
+        (self.rows.div_ceil(self.rows_per_tile as usize) * blocks_each).max(1)
     }
 
     /// The shape of a kernel whose items are `T`s, with its storage in `arena`.
@@ -111,13 +126,27 @@ impl Plan {
     pub(super) fn window(self, len: usize, board: Board, ticket: Broadcast<usize>) -> Window {
         let (mut tile, per_tile) = (simt::block_index(), self.rows_per_tile as usize);
         let (mut first_row, mut piece) = (tile * per_tile, 0);
-        if self.pieces > 1 {
+        if self.pieces > 1 && !self.is_serial {
             tile = ticket.from_first_thread(|| board.draw_ticket(simt::grid_blocks()));
             first_row = (tile as u32 / self.pieces as u32) as usize;
             piece = tile - first_row * self.pieces;
         }
-        let (rows, piece_len) =
-            (per_tile.min(self.rows - first_row), self.chunk << self.team_shift);
+        self.window_at(len, tile, first_row, piece)
+    }
+
+    /// The window on a `piece` of the rows from `first_row` on.
+    #[inline(always)]
+    pub(super) fn window_at(
+        self,
+        len: usize,
+        tile: usize,
+        first_row: usize,
+        piece: usize,
+    ) -> Window {
+        let (rows, piece_len) = (
+            (self.rows_per_tile as usize).min(self.rows - first_row),
+            self.chunk << self.team_shift,
+        );
         let column = piece * piece_len as usize;
         let width = (self.row_len - column).min(piece_len as usize);
         let start = (first_row * self.row_len + column).min(len);

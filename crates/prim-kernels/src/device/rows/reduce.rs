@@ -1,5 +1,6 @@
 //! Reduction of equal rows, in one launch.
 
+use super::plan::Window;
 use super::staging::{Placement, Staged};
 use super::{Input, Plan};
 use crate::block::{self, Broadcast};
@@ -10,6 +11,7 @@ use crate::device::pieces::Piece;
 use crate::operator::Operator;
 use crate::plain::zeroed;
 use crate::source::Source;
+use crate::wave::Group;
 use simt::{Arena, Global, KernelInfo, Shared, wave};
 
 /// The parameters of [`run`].
@@ -28,7 +30,7 @@ pub struct Params<Op: Operator, S = Global<<Op as Operator>::Item>> {
 
 /// The words that the board needs.
 pub fn board_words<Op: Operator>(plan: Plan) -> usize {
-    Board::words::<Op::Total>(if plan.pieces > 1 { plan.tiles() } else { 0 })
+    Board::words::<Op::Total>(if plan.pieces > 1 && !plan.is_serial { plan.tiles() } else { 0 })
 }
 
 /// This kernel's shape, from which a [`Plan`] is made.
@@ -55,7 +57,7 @@ impl<Op: Operator> Storage<Op> {
     }
 }
 
-/// Reduces the rows of one tile, or its piece of a row.
+/// Reduces the rows of one tile, or its pieces of a row.
 #[inline(always)]
 pub fn run<Op: Operator, const LANES: usize>(
     params: &Params<Op, impl Source<Item = Op::Item>>,
@@ -63,52 +65,83 @@ pub fn run<Op: Operator, const LANES: usize>(
 ) {
     let Input { items, length, plan, board, operator } = params.input;
     let storage = Storage::<Op>::new(&mut Arena::new(), config);
-    let window = plan.window(length.resolve(items.len()), board, storage.ticket);
+    let len = length.resolve(items.len());
+    let mut window = plan.window(len, board, storage.ticket);
+    let first_row = window.first_row;
     let write = |row: u32, total: Option<Op::Total>| {
         let empty = params.has_empty.then_some(params.empty);
         if let Some(result) = total.map(|total| operator.finish(total)).or(empty) {
-            params.output.write(window.first_row + row as usize, result);
+            params.output.write(first_row + row as usize, result);
         }
     };
 
-    // Load the tile.
+    // In a serial plan, each lane of the first wave keeps the total of one piece.
+    let mut own_piece = zeroed();
+    let total = loop {
+        let total = total_chunks::<Op, LANES>(&params.input, window, storage.items, write);
+        if plan.team() == 1 {
+            return;
+        }
+        let total = team_total(total, plan, storage.wave_totals, operator);
+        if !plan.is_serial {
+            break total;
+        }
+        let of_piece = wave::shuffle(total.unwrap_or_else(zeroed), 0);
+        own_piece = if wave::lane() == window.piece { of_piece } else { own_piece };
+        if window.ends_row {
+            break total;
+        }
+        window = plan.window_at(len, window.tile, first_row, window.piece + 1);
+        simt::barrier();
+    };
+
+    if plan.pieces == 1 || window.len == 0 {
+        if plan.member() == 0 && plan.first_row() < window.rows && window.piece == 0 {
+            write(plan.first_row(), total);
+        }
+    } else if wave::index() == 0 {
+        // Both ways group the pieces alike.
+        let total = if plan.is_serial {
+            let combine = |a, b| operator.combine(a, b);
+            Some(Group::WAVE.reduce_first(own_piece, window.piece + 1, combine))
+        } else {
+            let piece =
+                Piece { mailbox: window.tile, index: window.piece, is_last: window.ends_row };
+            piece.join(total.unwrap_or_else(zeroed), board.mailboxes(), operator)
+        };
+        if total.is_some() && wave::lane() == 0 {
+            write(0, total);
+        }
+    }
+}
+
+/// Loads a `window`, and returns the total of this thread's chunk. A thread that is a team by itself
+/// gives each of its rows to `write`. Has a barrier.
+#[inline(always)]
+fn total_chunks<Op: Operator, const LANES: usize>(
+    input: &Input<Op, impl Source<Item = Op::Item>>,
+    window: Window,
+    tile: Shared<Op::Item>,
+    write: impl Fn(u32, Option<Op::Total>),
+) -> Option<Op::Total> {
+    let Input { items, plan, operator, .. } = *input;
     let source = items.slice(window.start, window.len as usize);
-    let staged =
-        Staged { tile: storage.items, placement: Placement::new(plan, window, source.stored()) };
+    let staged = Staged { tile, placement: Placement::new(plan, window, source.stored()) };
     staged.load(source);
 
-    // Total each chunk.
-    let (mut row, mut total) = (plan.first_row(), None);
+    let mut row = plan.first_row();
     while row < window.rows {
         let (share, mut fold) = (plan.share(window, row), Fold { operator, total: None });
         if share.len != 0 {
             staged.visit::<LANES>(share, &mut fold);
         }
-        total = fold.total;
         if plan.team() != 1 {
-            break;
+            return fold.total;
         }
-        write(row, total);
+        write(row, fold.total);
         row += simt::block_threads() as u32;
     }
-    if plan.team() == 1 {
-        return;
-    }
-
-    // Total each team, and then the pieces of a long row.
-    total = team_total(total, plan, storage.wave_totals, operator);
-    if plan.pieces > 1 && window.len != 0 {
-        if wave::index() == 0 {
-            let piece =
-                Piece { mailbox: window.tile, index: window.piece, is_last: window.ends_row };
-            total = piece.join(total.unwrap_or_else(zeroed), board.mailboxes(), operator);
-            if total.is_some() {
-                write(0, total);
-            }
-        }
-    } else if plan.member() == 0 && row < window.rows && window.piece == 0 {
-        write(row, total);
-    }
+    None
 }
 
 /// Gives each team's first member the team's total.

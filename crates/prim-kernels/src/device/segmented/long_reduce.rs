@@ -4,8 +4,12 @@
 //! are equal in *cost*: an item costs 1, and a segment as much as a batch of loads, so a crowd of tiny
 //! segments is shared out like anything else. Only a stretch's first and last segments can reach into
 //! other stretches.
+//!
+//! That takes searches and messages, which a small input does not repay. So where the grid has a block
+//! for each segment, and none is long, each block just takes its own.
 
 use super::Segments;
+use crate::block::words::Extremes;
 use crate::block::{self, Broadcast};
 use crate::config::{SweepConfig, lanes};
 use crate::device::fold::BatchFold;
@@ -46,8 +50,28 @@ pub const LONG_BYTES: usize = 1024;
 /// This kernel's shape. Any grid works; it fixes how float sums are grouped.
 pub const fn info<Op: Operator>(config: SweepConfig) -> KernelInfo {
     let mut arena = Arena::new();
-    Broadcast::<usize>::new(&mut arena);
+    Storage::<Op>::new(&mut arena, config);
     config.info::<Op::Item>(arena)
+}
+
+/// A block sweeps so many batches in about the time that sharing them out would take.
+const OWN_BATCHES: usize = 6;
+
+struct Storage<Op: Operator> {
+    ticket: Broadcast<usize>,
+    lengths: Extremes<u32>,
+    reduce: block::Reduce<Option<Op::Total>>,
+}
+
+impl<Op: Operator> Storage<Op> {
+    #[inline(always)]
+    const fn new(arena: &mut Arena, SweepConfig { threads, .. }: SweepConfig) -> Self {
+        Self {
+            ticket: Broadcast::new(arena),
+            lengths: Extremes::new(arena, threads),
+            reduce: block::Reduce::new(arena, threads),
+        }
+    }
 }
 
 /// The segments laid along a line of cost, each with its fixed cost before its items.
@@ -79,17 +103,88 @@ impl Line {
     }
 }
 
-/// Reduces the segments that end in each wave's stretch.
+impl<Op: Operator, S> Params<Op, S> {
+    /// Writes the result of `segment`, whose items begin at `start`.
+    #[inline(always)]
+    fn write(&self, segment: usize, start: usize, total: Option<Op::Total>) {
+        let (operator, origin) = (self.operator, if self.segments.is_local() { start } else { 0 });
+        let result = total.map(|total| operator.count_from(operator.finish(total), origin));
+        if let Some(result) = result.or(self.has_empty.then_some(self.empty)) {
+            self.output.write(segment, result);
+        }
+    }
+}
+
+/// Reduces this block's share of the segments.
 #[inline(always)]
 pub fn run<Op: Operator, const LANES: usize, const VECTORS: usize>(
     params: &Params<Op, impl Source<Item = Op::Item>>,
     config: SweepConfig,
 ) {
-    let Params { items, length, output, board, operator, .. } = *params;
-    let len = length.resolve(items.len());
-    let (segments, blocks) = (params.segments.cut(len), simt::grid_blocks());
-    let span = segments.span();
-    let block = Broadcast::new(&mut Arena::new()).from_first_thread(|| board.draw_ticket(blocks));
+    let (storage, len) = (Storage::<Op>::new(&mut Arena::new(), config), params.items.len());
+    let len = params.length.resolve(len);
+    let segments = params.segments.cut(len);
+    let most = OWN_BATCHES * config.threads * config.vectors * lanes::<Op::Item>();
+    if segments.count() <= simt::grid_blocks()
+        && len <= segments.count() * most
+        && longest(segments, storage.lengths) as usize <= most
+    {
+        reduce_own::<Op, LANES, VECTORS>(params, segments, storage.reduce);
+    } else {
+        reduce_stretches::<Op, LANES, VECTORS>(params, segments, storage.ticket, config);
+    }
+    if !params.segments.check(0, |_, _| ()) {
+        params.length.report(Fault::BadOffsets);
+    }
+}
+
+/// The length of the longest segment, as far as a word holds it. Has a barrier.
+#[inline(always)]
+fn longest(segments: Segments, lengths: Extremes<u32>) -> u32 {
+    let mut longest = 0;
+    block::for_each_index(segments.count().div_ceil(4), |group| {
+        let edge = |at: usize| segments.offset((4 * group + at).min(segments.count()));
+        let edges: [_; 5] = core::array::from_fn(edge);
+        for at in 0..4 {
+            longest = longest.max(edges[at + 1].wrapping_sub(edges[at]));
+        }
+    });
+    lengths.of(0, longest.min(u32::MAX as usize) as u32).1
+}
+
+/// Reduces the segment that has this block's number. The offsets are in order.
+#[inline(always)]
+fn reduce_own<Op: Operator, const LANES: usize, const VECTORS: usize>(
+    params: &Params<Op, impl Source<Item = Op::Item>>,
+    segments: Segments,
+    reduce: block::Reduce<Option<Op::Total>>,
+) {
+    let (operator, segment) = (params.operator, simt::block_index());
+    if segment >= segments.count() {
+        return;
+    }
+    let (start, end) = (segments.offset(segment), segments.offset(segment + 1));
+    let (thread, threads) = (simt::thread_index(), simt::block_threads());
+    let (sweeper, mut fold) =
+        (Sweeper { thread, threads, team: 0, teams: 1 }, BatchFold::new(operator));
+    sweep_range::<_, _, LANES, VECTORS>(params.items, start..end, sweeper, &mut fold);
+    let total = reduce.reduce(fold.total(), |a, b| operator.merge(a, b));
+    if thread == 0 {
+        params.write(segment, start, total);
+    }
+}
+
+/// Reduces the segments that end in each wave's stretch.
+#[inline(always)]
+fn reduce_stretches<Op: Operator, const LANES: usize, const VECTORS: usize>(
+    params: &Params<Op, impl Source<Item = Op::Item>>,
+    segments: Segments,
+    ticket: Broadcast<usize>,
+    config: SweepConfig,
+) {
+    let Params { items, board, operator, .. } = *params;
+    let (span, blocks) = (segments.span(), simt::grid_blocks());
+    let block = ticket.from_first_thread(|| board.draw_ticket(blocks));
 
     // Find this wave's stretch.
     let segment_cost = wave::lanes() * config.vectors * lanes::<Op::Item>();
@@ -129,20 +224,12 @@ pub fn run<Op: Operator, const LANES: usize, const VECTORS: usize>(
         let index = if segment == first && has_items { earlier_pieces as usize } else { 0 };
         let piece = Piece { mailbox: worker, index, is_last: ends_here };
         if let Some(total) = piece.join(total.unwrap_or_else(zeroed), board.mailboxes(), operator) {
-            if has_items {
-                let origin = if segments.is_local() { start } else { 0 };
-                output.write(segment, operator.count_from(operator.finish(total), origin));
-            } else if params.has_empty {
-                output.write(segment, params.empty);
-            }
+            params.write(segment, start, has_items.then_some(total));
         }
         if segment <= first {
             break;
         }
         (segment, ends_here) = (segment - 1, true);
         (end, start, next_start) = (start, next_start, after_next);
-    }
-    if !params.segments.check(len, |_, _| ()) {
-        length.report(Fault::BadOffsets);
     }
 }
