@@ -40,6 +40,16 @@ const WAVE_ROW_COST: usize = 20;
 const SHORT_ROW: usize = 512;
 /// One block reads so many bytes in about the time that a second launch takes.
 const LAUNCH_BYTES: usize = 1 << 20;
+/// The same, where a key counts as a word at least, and the other compute units are idle.
+const LONE_LAUNCH_BYTES: usize = 3 << 17;
+/// Each so many rows make that as much longer, since they share the sieve's bandwidth.
+const SHARING_ROWS: usize = 16;
+/// With so many keys for each compute unit, a sort is as quick as one block that orders many ranks.
+const SORTED_UNIT_ITEMS: usize = 1 << 11;
+/// With so many bytes, it is as quick as a radix select and the sort of what that finds.
+const SORTED_UNIT_BYTES: usize = 1 << 15;
+/// One block narrows down so many keys in the time of the shortest such sort.
+const NARROWED_ITEMS: usize = 1 << 16;
 /// A sort takes about as long as one block for each of so many rows would take to narrow them.
 const FEW_ROWS: usize = 6;
 /// With more ranks than this, one block's sample is often too loose to spare it further reads.
@@ -91,6 +101,9 @@ impl<O: HasSort> Ranking<O> {
         let are_few = 2 * rows <= device.compute_units() as usize
             && len * size_of::<O::Bits>() > rows * LAUNCH_BYTES;
         let fits = can_search::<O::Bits>(device, self.rows.longest(), wanted)?;
+        if rows == 1 && size != 0 && self.is_quicker_sorted(device.compute_units() as usize, fits) {
+            return self.sort_and_copy(call);
+        }
         if size != 0 && rows != 0 && (first != 0 && are_few || !fits && 2 * wanted <= size) {
             return self.select(call);
         }
@@ -99,6 +112,16 @@ impl<O: HasSort> Ranking<O> {
             self.search(call)
         } else {
             self.sort_and_copy(call)
+        }
+    }
+
+    /// Whether a sort of a lone row beats a search, by a block if the ranks `fit` one.
+    fn is_quicker_sorted(&self, units: usize, fit: bool) -> bool {
+        let unit_items = self.keys.len() / units;
+        match self.outputs {
+            _ if !fit => unit_items * size_of::<O::Bits>() <= SORTED_UNIT_BYTES,
+            Outputs { first: 0, len, .. } => len > MANY_RANKS && unit_items <= SORTED_UNIT_ITEMS,
+            _ => self.keys.len() > NARROWED_ITEMS && unit_items <= SORTED_UNIT_ITEMS,
         }
     }
 
@@ -229,9 +252,15 @@ impl<O: HasSort> Ranking<O> {
             block_size(device, rows.count(), len / rows.count().max(1) * size_of::<O::Bits>())
         };
         let is_slow = size_for(keys.len()) == 0 || outputs.len > MANY_RANKS;
-        let mut layout = Layout::default();
+        let (key_bytes, mut layout) = (size_of::<O::Bits>(), Layout::default());
+        let sharing =
+            (SHARING_ROWS + rows.count()).saturating_mul(LONE_LAUNCH_BYTES / SHARING_ROWS);
+        let most_bytes = match sharing / key_bytes.max(4) * key_bytes {
+            bytes if is_slow => (bytes / 2).min(LAUNCH_BYTES / 4),
+            bytes => bytes.min(LAUNCH_BYTES),
+        };
         let sieve = match outputs.first {
-            0 => self.sieve(&call, &mut layout, LAUNCH_BYTES / if is_slow { 4 } else { 1 })?,
+            0 => self.sieve(&call, &mut layout, most_bytes)?,
             _ => None,
         };
         // A sieve fills about a quarter of its room.
