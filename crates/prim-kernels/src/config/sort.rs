@@ -115,20 +115,22 @@ pub const fn small_sort(key_bytes: usize, value_bytes: usize) -> SortConfig {
 pub const fn bucket_pass(value_bytes: usize) -> SortConfig {
     // The simulator takes this way for inputs that tests can afford.
     let small_items = if target::is("sim") { 1 << 12 } else { 3 << 14 };
-    if target::is("sm_90") {
-        SortConfig { threads: 256, items: 24, prefetch_tiles: 64, small_items, ..SM_90 }
+    let config = if target::is("sm_90") {
+        SortConfig { threads: 256, items: 24, prefetch_tiles: 64, ..SM_90 }
     } else {
-        SortConfig { items: 8, small_items, ..unmeasured(8, value_bytes) }
+        SortConfig { items: 8, ..unmeasured(8, value_bytes) }
     }
     .or_measured(tables::bucket_pass::TABLE, Items { value_bytes, ..Items::of(8) })
-    .with_overrides(option_env!("PRIM_BUCKET_PASS"))
+    .with_overrides(option_env!("PRIM_BUCKET_PASS"));
+    // Tuning times long inputs alone, and leaves this at 0.
+    SortConfig {
+        small_items: if config.small_items == 0 { small_items } else { config.small_items },
+        ..config
+    }
 }
 
-/// The shape of the launch that fits the buckets to the keys. A block sorts a sample of one tile.
+/// The shape of the launch that fits the buckets to the keys. A block merge sorts a sample of up to one tile,
+/// for which odd items are quickest.
 pub const fn fit() -> SearchConfig {
-    if target::is("sm_90") {
-        SearchConfig { threads: 512, items: 8 }
-    } else {
-        SearchConfig { threads: 256, items: 8 }
-    }
+    SearchConfig { threads: if target::is("sm_90") { 512 } else { 256 }, items: 9 }
 }

@@ -9,7 +9,7 @@ use crate::config::DigitCountConfig;
 use crate::device::{Length, Visitor, sweep_share};
 use crate::order::KeyOrder;
 use core::ops::Range;
-use simt::{Arena, Global, KernelInfo};
+use simt::{Arena, Global, KernelInfo, wave};
 
 /// The parameters of [`run`].
 #[derive(Clone, Copy)]
@@ -81,12 +81,43 @@ impl<O: KeyOrder> Visitor<O::Bits> for Counter<O> {
             // A key of one digit has no other to skip.
             let ties = if O::Bits::BITS > DIGIT_BITS { difference >> 1 } else { O::Bits::ZERO };
             self.untied = self.untied | (difference ^ ties);
-            for pass in 0..O::Bits::BITS / DIGIT_BITS {
-                let digit = (rank(items[at]) >> (pass * DIGIT_BITS)).into() as u8;
-                self.table.count(pass * DIGITS as u32 + u32::from(digit));
-            }
+            count_digits(self.table, rank(items[at]));
         }
     }
+}
+
+/// Counts whole keys, and notes nothing.
+struct PlainCounter<O>(O, BinTable);
+
+impl<O: KeyOrder> Visitor<O::Bits> for PlainCounter<O> {
+    #[inline(always)]
+    fn visit<const N: usize>(&mut self, items: [O::Bits; N], _: usize) {
+        for at in 0..N {
+            count_digits(self.1, self.0.key(items[at]));
+        }
+    }
+}
+
+#[inline(always)]
+fn count_digits<B: Bits>(table: BinTable, rank: B) {
+    for pass in 0..B::BITS / DIGIT_BITS {
+        let digit = (rank >> (pass * DIGIT_BITS)).into() as u8;
+        table.count(pass * DIGITS as u32 + u32::from(digit));
+    }
+}
+
+/// Whether a glance at a few `keys` shows this wave that every pass must run. Their variety then says
+/// nothing more, and noting it would take a sixth of the time.
+#[inline(always)]
+fn need_every_pass<O: KeyOrder>(keys: Global<O::Bits>, order: O) -> bool {
+    let key = |at: usize| order.key(keys.read(at.min(keys.len() - 1)));
+    let (earlier, later) = (key(simt::thread_index()), key(simt::thread_index() + 1));
+    let difference = earlier ^ later;
+    let (deciding, mut are_needed) = (difference & !(difference >> 1), wave::any(later < earlier));
+    for pass in 0..O::Bits::BITS / DIGIT_BITS {
+        are_needed &= wave::any((deciding >> (pass * DIGIT_BITS)).into() as u8 != 0);
+    }
+    are_needed
 }
 
 /// Counts this block's share of the whole input, or of the long spans' tiles, which it also lists.
@@ -127,20 +158,32 @@ pub fn run<O: KeyOrder, const LANES: usize, const VECTORS: usize>(
         // More copies of the bins are only worth clearing and adding up for more keys.
         let table = storage.table.with_bins(bins, part.len() >> team.1.ilog2() >> bins.ilog2());
         table.clear();
-        let mut counter = Counter {
-            keys,
-            order,
-            table,
-            shift: job.begin_bit % O::Bits::BITS,
-            counted: O::Bits::truncate(job.counted_bits(u64::MAX)),
-            reference: order.key(whole.read(0)),
-            varying: O::Bits::truncate(variety.varying),
-            untied: O::Bits::truncate(variety.untied),
-            descends: variety.descends,
-        };
-        sweep_share::<_, _, LANES, VECTORS>(part, team.0, team.1, &mut counter);
-        let Counter { varying, untied, descends, .. } = counter;
-        variety = Variety { varying: varying.into(), untied: untied.into(), descends };
+        let is_plain = O::Bits::BITS > DIGIT_BITS && job.end_bit - job.begin_bit == O::Bits::BITS;
+        if is_plain && need_every_pass(whole, order) {
+            sweep_share::<_, _, LANES, VECTORS>(
+                part,
+                team.0,
+                team.1,
+                &mut PlainCounter(order, table),
+            );
+            let all = O::Bits::MAX.into();
+            variety = Variety { varying: all, untied: all, descends: true };
+        } else {
+            let mut counter = Counter {
+                keys,
+                order,
+                table,
+                shift: job.begin_bit % O::Bits::BITS,
+                counted: O::Bits::truncate(job.counted_bits(u64::MAX)),
+                reference: order.key(whole.read(0)),
+                varying: O::Bits::truncate(variety.varying),
+                untied: O::Bits::truncate(variety.untied),
+                descends: variety.descends,
+            };
+            sweep_share::<_, _, LANES, VECTORS>(part, team.0, team.1, &mut counter);
+            let Counter { varying, untied, descends, .. } = counter;
+            variety = Variety { varying: varying.into(), untied: untied.into(), descends };
+        }
 
         let histograms = scope.histograms(owner);
         table.for_each_count(|bin, count| {

@@ -5,7 +5,7 @@ use super::copy::copy;
 use super::digit_look_back::{Destinations, DigitLookBack};
 use super::origins::Origins;
 use super::plan::Step;
-use super::state::flags;
+use super::state::{Extent, Scope, flags};
 use super::tile::{Tile, first_place};
 use super::{Buffers, Job, State, TileSpan};
 use crate::Plain;
@@ -120,6 +120,18 @@ pub(super) struct Claim {
     exists: bool,
     /// Whether it is the first of its span.
     is_first: bool,
+    /// Whether the block should ask for another. With a block for each tile, none is left.
+    wants_next: bool,
+}
+
+impl Claim {
+    #[inline(always)]
+    fn new(scope: Scope, index: u32) -> Self {
+        let tile = scope.tile(index.min(scope.tiles - 1) as usize);
+        let (exists, is_first) = (index < scope.tiles, tile.span.start == tile.origin);
+        let wants_next = simt::grid_blocks() < scope.tiles as usize;
+        Self { tile, index, exists, is_first, wants_next }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -132,6 +144,8 @@ pub(super) struct Storage<K, V> {
     pub(super) rank: RadixRank,
     pub(super) destinations: Destinations,
     pub(super) claim: Shared<Claim>,
+    /// The first thread's alone, so that no claim waits for global memory.
+    extent: Shared<Extent>,
     /// Zeros that compilers cannot see through. They hide that counting and each way of ranking
     /// find the same digits, which would otherwise be worked out once, and spilled.
     pub(super) zeros: Shared<u32>,
@@ -157,6 +171,7 @@ impl<K, V> Storage<K, V> {
             rank: RadixRank::new(arena, config.threads),
             destinations: Destinations::new(arena),
             claim: arena.take(1),
+            extent: arena.take(1),
             zeros: arena.take(2),
             objections: arena.take(2),
         }
@@ -171,7 +186,6 @@ pub fn run<O: KeyOrder, V: Value, const ITEMS: usize, const WINDOW: usize>(
 ) {
     let Params { state, job, pass, .. } = *params;
     let storage = Storage::<O::Bits, V>::new(&mut Arena::new(), config, Proof::of::<O, V>(config));
-    let scope = || state.scope(params.length.resolve(params.keys.source.len()));
     let variety = state.variety();
     if !variety.descends {
         // A zero that is hidden keeps this rare case's values apart from the others'.
@@ -181,44 +195,44 @@ pub fn run<O: KeyOrder, V: Value, const ITEMS: usize, const WINDOW: usize>(
         }
         return;
     }
-    let is_needed = simt::block_index() < scope().tiles as usize;
+    let scope = state.scope(params.length.resolve(params.keys.source.len()));
     let step = match state.flags() & flags::PARTITIONED {
         0 => job.step(pass, variety),
         _ => job.step_in_target(pass, variety, !params.widened.is_empty()),
     };
-    let Some(step) = step.filter(|_| is_needed) else { return };
+    let Some(step) = step.filter(|_| simt::block_index() < scope.tiles as usize) else { return };
 
+    let mut ticket = 0;
+    if simt::thread_index() == 0 {
+        ticket = state.draw_ticket(pass) as u32;
+        storage.extent.write(0, scope.extent());
+    }
     loop {
         storage.rank.clear();
         if simt::thread_index() == 0 {
             storage.zeros.write_array(0, [0; 2]);
             storage.objections.write_array(0, [0; 2]);
-            let (index, scope) = (state.draw_ticket(pass), scope());
-            let tile = scope.tile(index.min(scope.tiles as usize - 1));
-            let (exists, is_first) = (index < scope.tiles as usize, tile.span.start == tile.origin);
-            storage.claim.write(0, Claim { tile, index: index as u32, exists, is_first });
+            let scope = state.scope_of(storage.extent.read(0));
+            storage.claim.write(0, Claim::new(scope, ticket));
             if scope.is_whole() {
-                prefetch_tile(
-                    step.route(params.keys).0,
-                    index,
-                    storage.keys.len(),
-                    config.prefetch_tiles,
-                );
+                let (keys, ahead) = (step.route(params.keys).0, config.prefetch_tiles);
+                prefetch_tile(keys, ticket as usize, storage.keys.len(), ahead);
             }
         }
         simt::barrier();
         if !storage.claim.read(0).exists {
             return;
         }
-        move_tile::<O, V, ITEMS, WINDOW>(
-            params,
-            config,
-            storage,
-            step,
-            job.covers(variety.varying),
-        );
-        // With a block for each tile, no other is worth asking for.
-        if simt::grid_blocks() >= scope().tiles as usize {
+        // The next ticket comes while this tile is stored.
+        ticket = 0;
+        let draw_next = || {
+            if simt::thread_index() == 0 && storage.claim.read(0).wants_next {
+                ticket = state.draw_ticket(pass) as u32;
+            }
+        };
+        let covers = job.covers(variety.varying);
+        move_tile::<O, V, ITEMS, WINDOW>(params, config, storage, step, covers, draw_next);
+        if !storage.claim.read(0).wants_next {
             return;
         }
         simt::barrier();
@@ -226,6 +240,7 @@ pub fn run<O: KeyOrder, V: Value, const ITEMS: usize, const WINDOW: usize>(
 }
 
 /// Moves the claimed tile. `covers` is whether the bits that count tell all different keys apart.
+/// `on_placed` is called once the tile waits for no other.
 #[inline(always)]
 fn move_tile<O: KeyOrder, V: Value, const ITEMS: usize, const WINDOW: usize>(
     params: &Params<O, V>,
@@ -233,6 +248,7 @@ fn move_tile<O: KeyOrder, V: Value, const ITEMS: usize, const WINDOW: usize>(
     storage: Storage<O::Bits, V>,
     step: Step,
     covers: bool,
+    on_placed: impl FnOnce(),
 ) {
     let (Params { state, pass, order, .. }, proof) = (*params, Proof::of::<O, V>(config));
     let tile_items = storage.keys.len();
@@ -290,6 +306,7 @@ fn move_tile<O: KeyOrder, V: Value, const ITEMS: usize, const WINDOW: usize>(
         (claim.tile.origin as u64, histograms.slice(pass as usize * DIGITS, DIGITS))
     });
     storage.destinations.find::<WINDOW>(look_back(), histogram, bucket);
+    on_placed();
     if proof == Proof::Origins && is_refuted() {
         tile.stage_again();
     }

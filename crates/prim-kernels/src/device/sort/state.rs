@@ -240,12 +240,26 @@ impl State {
     pub(super) fn scope(self, len: usize) -> Scope {
         if self.long_spans.is_empty() || self.flags() & flags::WHOLE != 0 {
             let tiles = len.div_ceil(self.tile_items as usize);
-            return Scope { state: self, len, listed: 0, tiles: tiles as u32 };
+            return self.scope_of(Extent { len, listed: 0, tiles: tiles as u32 });
         }
         let counts =
             if self.flags() & flags::REFUSED == 0 { self.summary.read(LONG_SPANS) } else { 0 };
-        Scope { state: self, len, listed: (counts >> 32) as u32, tiles: counts as u32 }
+        self.scope_of(Extent { len, listed: (counts >> 32) as u32, tiles: counts as u32 })
     }
+
+    /// The scope that has this `extent`.
+    #[inline(always)]
+    pub(super) fn scope_of(self, Extent { len, listed, tiles }: Extent) -> Scope {
+        Scope { state: self, len, listed, tiles }
+    }
+}
+
+/// All that a [`Scope`] has learned from global memory.
+#[derive(Clone, Copy)]
+pub(super) struct Extent {
+    len: usize,
+    listed: u32,
+    tiles: u32,
 }
 
 /// The tiles of each pass: the whole input's, or the long spans'.
@@ -259,6 +273,11 @@ pub(super) struct Scope {
 }
 
 impl Scope {
+    #[inline(always)]
+    pub(super) fn extent(self) -> Extent {
+        Extent { len: self.len, listed: self.listed, tiles: self.tiles }
+    }
+
     #[inline(always)]
     pub(super) fn is_whole(self) -> bool {
         self.listed == 0

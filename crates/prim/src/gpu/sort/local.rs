@@ -46,21 +46,15 @@ impl<'a, B: HasRows> Local<'a, B> {
         {
             return Self::with(call, len, size, Tiles::OfSeveral(short)).map(Some);
         }
-        Self::one_to_a_block(call, len, size)
-    }
-
-    /// [`new`](Self::new), for segments that are known to be long.
-    pub(super) fn one_to_a_block(call: &Call<'a>, len: usize, size: usize) -> Result<Option<Self>> {
         let kernel = span_kernel(call.queue.device(), size)?;
         kernel.map(|kernel| Self::with(call, len, size, Tiles::OfOne(kernel))).transpose()
     }
 
     /// For ragged `segments` of `len` items, unless they are too much for one block.
     pub(super) fn ragged(call: &Call<'a>, len: usize, segments: Segments) -> Result<Option<Self>> {
-        let kernel = Kernel::load(call.queue.device(), B::SHORT_SORT)?;
-        let fits = len.max(segments.count()) <= kernel.tile_items();
-        let (queue, length, kernel) = (call.queue, gpu::length(call)?, Tiles::OfSeveral(kernel));
-        Ok(fits.then_some(Self { queue, length, segments, kernel }))
+        let (queue, length) = (call.queue, gpu::length(call)?);
+        let kernel = Kernel::holding(queue.device(), B::SHORT_SORT, len.max(segments.count()))?;
+        Ok(kernel.map(|kernel| Self { queue, length, segments, kernel: Tiles::OfSeveral(kernel) }))
     }
 
     fn with(call: &Call<'a>, len: usize, size: usize, kernel: Tiles<B>) -> Result<Self> {

@@ -6,11 +6,11 @@
 use super::map::{self, BucketMap, CELLS, Levels};
 use super::{BUCKETS, Context, FIT_TICKETS, QUICK_PASSES};
 use crate::bits::Bits;
-use crate::block::bucket_rank::{BucketRank, for_each_item};
 use crate::block::words::{Extremes, WordScan};
-use crate::block::{self, Broadcast, DIGIT_BITS, for_each_index};
+use crate::block::{self, Broadcast, DIGIT_BITS, MergeSort, for_each_index};
 use crate::config::SearchConfig;
 use crate::device::sort::state::flags;
+use core::array::from_fn;
 use core::ops::RangeInclusive;
 use simt::{Arena, KernelInfo, Shared, wave};
 
@@ -36,6 +36,7 @@ pub struct Params<B> {
 pub const fn info<B: Bits>(config: SearchConfig) -> KernelInfo {
     let mut arena = Arena::new();
     Storage::<B>::new(&mut arena, config);
+    SampleSort::<B, 1>::new(&mut arena, config.threads * config.items);
     KernelInfo::new(config.threads)
         .with_shared(arena)
         .with_config([config.threads * BATCH * SPARSITY])
@@ -50,32 +51,23 @@ struct Storage<B> {
     varying: block::Scan<u64>,
     scan: WordScan,
     is_last: Broadcast<bool>,
-    /// The small sample, in order. It takes the ranking's memory.
-    sorted: Shared<B>,
-    rank: BucketRank<B, u16>,
 }
 
 impl<B: Bits> Storage<B> {
     #[inline(always)]
-    const fn new(arena: &mut Arena, SearchConfig { threads, items }: SearchConfig) -> Self {
+    const fn new(arena: &mut Arena, SearchConfig { threads, .. }: SearchConfig) -> Self {
         assert!(CELLS.is_multiple_of(threads), "threads share the cells evenly");
         let (cells, gaps, places) =
             (arena.take(CELLS), Extremes::new(arena, threads), Extremes::new(arena, threads));
         let (varying, scan) = (block::Scan::new(arena, threads), WordScan::new(arena, threads));
         let is_last = Broadcast::new(arena);
-        let sorted = { *arena }.take(threads * items);
-        Self {
-            cells,
-            gaps,
-            places,
-            varying,
-            scan,
-            is_last,
-            sorted,
-            rank: BucketRank::new(arena, threads, items),
-        }
+        Self { cells, gaps, places, varying, scan, is_last }
     }
 }
+
+/// Sorts the small sample's keys, with their items. Unlike a bucket sort it is no slower on skewed keys,
+/// for which all this launch's time is lost.
+type SampleSort<B, const ITEMS: usize> = MergeSort<B, ITEMS, B>;
 
 /// Where sample number `index` is: anywhere in its own share of the items, so that no period of
 /// theirs lines up with the sample.
@@ -88,7 +80,9 @@ pub fn sampled(index: usize, share: usize) -> usize {
 /// Counts this block's share of the sample, and if it is the last, makes the map.
 #[inline(always)]
 pub fn run<B: Bits, const ITEMS: usize>(params: &Params<B>, config: SearchConfig) {
-    let (context, storage) = (&params.context, Storage::<B>::new(&mut Arena::new(), config));
+    let (context, mut arena) = (&params.context, Arena::new());
+    let storage = Storage::<B>::new(&mut arena, config);
+    let sort = SampleSort::<B, ITEMS>::new(&mut arena, config.threads);
     let raise = |flags| for_each_index(1, |_| context.state.raise(flags));
     let len = context.len();
     if len < config.threads * ITEMS {
@@ -96,9 +90,10 @@ pub fn run<B: Bits, const ITEMS: usize>(params: &Params<B>, config: SearchConfig
     }
 
     // Finer buckets take a larger sample to judge.
-    let count = (4 * len / params.bucket_items).clamp(config.threads, config.threads * ITEMS);
+    let most = config.threads << ITEMS.ilog2();
+    let count = (4 * len / params.bucket_items).clamp(config.threads, most);
     let (sorted, is_in_order, varying) =
-        storage.sort_small_sample::<ITEMS>(context, len / count, count as u32);
+        storage.sort_small_sample(sort, context, len / count, count);
     let (order, key) = (context.order, |at| context.order.key(sorted.read(at)));
     let (least, greatest): (u64, u64) = (key(0).into(), key(count - 1).into());
     let passes = (0..B::BITS / DIGIT_BITS)
@@ -154,26 +149,26 @@ impl<B: Bits> Storage<B> {
     #[inline(always)]
     fn sort_small_sample<const ITEMS: usize>(
         self,
+        sort: SampleSort<B, ITEMS>,
         context: &Context<B>,
         share: usize,
-        count: u32,
+        count: usize,
     ) -> (Shared<B>, bool, u64) {
-        let (first, mut items) = (context.keys.read(0), [B::ZERO; ITEMS]);
-        for_each_item!(item at place in count => {
-            items[item] = context.keys.read(sampled(place as usize, share));
-        });
-        let keys: [B; ITEMS] = core::array::from_fn(|item| context.order.key(items[item]));
-        let ranks = self.rank.rank_stably(&keys, count);
-        simt::barrier();
-        let (mut has_moved, mut varying) = (0, B::ZERO);
-        for_each_item!(item at place in count => {
-            self.sorted.write(ranks[item] as usize, items[item]);
-            has_moved |= u32::from(ranks[item] != place);
-            varying = varying | (keys[item] ^ context.order.key(first));
-        });
-        let (_, moved) = self.scan.sum(has_moved);
+        let (first, order) = (simt::thread_index() * ITEMS, context.order);
+        let mut items: [B; ITEMS] =
+            from_fn(|item| context.keys.read(sampled((first + item).min(count - 1), share)));
+        let given: [B; ITEMS] = from_fn(|item| order.key(items[item]));
+        let (reference, mut keys) = (order.key(context.keys.read(0)), given);
+        sort.sort_pairs(&mut keys, &mut items, count, |a, b| a < b);
+        let (mut has_moved, mut varying) = (false, B::ZERO);
+        for item in 0..ITEMS {
+            has_moved |= first + item < count && keys[item] != given[item];
+            varying = varying | (given[item] ^ reference);
+        }
+        let (_, moved) = self.scan.sum(has_moved.into());
+        sort.stage(&keys, &items);
         let varying = self.varying.scan(varying.into(), |a, b| a | b).total;
-        (self.sorted.slice(0, count as usize), moved == 0, varying)
+        (sort.values.slice(0, count), moved == 0, varying)
     }
 
     /// Whether nearly every key shares its `bucket` with the next, as in input that is reversed or
@@ -245,7 +240,7 @@ impl<B: Bits> Storage<B> {
         let (share, waves) = (len / wave::lanes() / runs, simt::grid_blocks() * block::waves());
         let mut run = simt::block_index() * block::waves() + wave::index();
         while run < runs {
-            let batch: [B; BATCH] = core::array::from_fn(|step| {
+            let batch: [B; BATCH] = from_fn(|step| {
                 context.keys.read(
                     sampled((run + step * waves).min(runs - 1), share) * wave::lanes()
                         + wave::lane(),
