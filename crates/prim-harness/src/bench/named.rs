@@ -100,6 +100,8 @@ fn along_rows() -> List {
         (work(rows(Form::ArgMax, 4096), F32, Normal), MATRIX),
         (work(rows(Form::ArgMax, 151_936), Bf16, Normal), &[256 * 151_936, 8 * 151_936]),
         (work(rows(SCAN_EACH, 4096), F32, Whole), MATRIX),
+        (work(rows(SCAN_EACH, 5120), F32, Whole), &[8192 * 5120]),
+        (work(rows(SCAN_EACH, 11_008), F32, Whole), &[4096 * 11_008]),
         (work(segmented(SUM_EACH, Cuts::Axis { len: 1024, stride: 4096 }), F32, Whole), MATRIX),
         (work(segmented(SCAN_EACH, Cuts::Axis { len: 1024, stride: 4096 }), F32, Whole), MATRIX),
         (work(ragged(SUM_EACH, Lengths::Between(1, 8191)), F32, Whole), MATRIX),
