@@ -23,6 +23,8 @@ class Library:
     """
 
     allocates = False
+    # Whether a result is ready as it was allocated, with no call of `give`.
+    is_direct = False
 
     def __init__(self, module: Any, exchange_api: object = None) -> None:
         self.module = module
@@ -78,6 +80,7 @@ class _NumPy(Library):
 
 
 class _CuPy(_NumPy):
+    is_direct = True
     wait = _NO_WAIT
 
     def take(self, x: Any) -> Array:
@@ -101,7 +104,7 @@ class _CuPy(_NumPy):
 
 
 class _PyTorch(Library):
-    allocates = True
+    allocates = is_direct = True
 
     def __init__(self, module: Any) -> None:
         super().__init__(module, getattr(module.Tensor, "__dlpack_c_exchange_api__", None))
@@ -122,7 +125,9 @@ class _PyTorch(Library):
         return self.borrow(x.resolve_neg() if x.is_neg() else x)
 
     def empty(self, shape: tuple[int, ...], dtype: str, device: int | None) -> Any:
-        return self.module.empty(shape, dtype=self.dtypes[dtype], device=self.devices[device])
+        # PyTorch parses separate lengths in half the time of a tuple.
+        lengths = shape or (shape,)
+        return self.module.empty(*lengths, dtype=self.dtypes[dtype], device=self.devices[device])
 
     def stream(self, device: int) -> int:
         pointer: int = self.module.cuda.current_stream(device).cuda_stream
@@ -240,7 +245,8 @@ def numbers(x: Any) -> tuple[list[Any], tuple[int, ...]]:
 
 def give(array: Array) -> Any:
     """A result, as an array of the first argument's library."""
-    return array.library.give((array,))[0]
+    owner = array.library
+    return array.result() if owner.is_direct else owner.give((array,))[0]
 
 
 def give_all(*arrays: Array) -> list[Any]:

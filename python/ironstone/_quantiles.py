@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any, Literal, TypeVar
 
 from . import _native
-from ._axes import check_axes, merge_last, reduced_shape
+from ._axes import merge_last
 from ._dtypes import FLOATS
 from ._libraries import give, numbers, take
-from ._native import Array
+from ._native import Array, check_axes, reduced_shape
 
 A = TypeVar("A")
 Method = Literal["linear", "lower", "higher", "nearest", "midpoint"]
@@ -39,7 +39,7 @@ def quantile(
     if not all(0 <= probability <= 1 for probability in probabilities):
         raise ValueError("Quantiles must be in the range [0, 1]")
     axes = check_axes(axis, array.ndim)
-    shape = q_shape + reduced_shape(array.shape, axes, keepdims)
+    shape = q_shape + reduced_shape(array, axes, keepdims)
     rows = merge_last(array, axes)
     length, is_float = rows.shape[-1], rows.dtype in FLOATS
     picks_items = method in ("lower", "higher", "nearest")

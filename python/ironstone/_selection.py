@@ -4,10 +4,10 @@ import math
 from typing import Any, TypeVar
 
 from . import _native
-from ._axes import along, check_axis, flatten, from_last, to_last
+from ._axes import along, flatten
 from ._counting import extremes
 from ._libraries import give, give_all, take, take_beside
-from ._native import Array
+from ._native import Array, check_axis, from_last, to_last
 from ._sets import take_indices
 
 A = TypeVar("A")

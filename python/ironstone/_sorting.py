@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from . import _native
-from ._axes import from_last, to_last
 from ._libraries import give, give_all, numbers, take, take_beside
-from ._native import Array
+from ._native import Array, from_last, to_last
 
 A = TypeVar("A")
 

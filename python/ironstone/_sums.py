@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from . import _native
-from ._axes import check_axes, check_axis, merge, reduced_shape
+from ._axes import merge
 from ._dtypes import BITS, FLOATS, UNSIGNED, name_of
 from ._libraries import give, take
-from ._native import Array
+from ._native import Array, check_axes, check_axis, reduced_shape
 
 A = TypeVar("A")
 Axes = int | Sequence[int] | None
@@ -39,7 +39,7 @@ def _reduce(
         if x.is_column_major:
             mirrored = [ndim - 1 - each for each in axes]
             return _reduce(x.transpose(), mirrored, keepdims, operator, dtype, name).transpose()
-        shape = reduced_shape(x.shape, axes, keepdims)
+        shape = reduced_shape(x, axes, keepdims)
         x, along = merge(x, axes)
         length = x.shape[along]
     if name and length == 0:

@@ -18,10 +18,10 @@ import torch
 from torch import Tensor
 
 from . import _native
-from ._axes import from_last, reduced_shape, to_last
 from ._counting import bin_count, extremes
 from ._dtypes import FLOATS, SIGNED, name_of
 from ._libraries import library
+from ._native import from_last, reduced_shape, to_last
 from ._sums import plan_sum
 
 __all__ = ["disable", "enable", "is_enabled"]
@@ -35,16 +35,16 @@ _NUMBERS = _INTEGERS | {getattr(torch, name) for name in FLOATS}
 # They come from `benchmarks/enable.py --always`, on an H200 and its host's 16 cores.
 _FEWEST_ITEMS = {
     "cuda": {
-        "sort.stable": 1 << 10,
-        "topk": 3 << 17,
-        "topk.values": 3 << 17,
-        "kthvalue": 1 << 19,
-        "median": 1 << 20,
+        "sort.stable": 1 << 6,
+        "topk": 1 << 18,
+        "topk.values": 1 << 18,
+        "kthvalue": 3 << 17,
+        "median": 1 << 11,
         "median.dim": 1 << 22,
         "cumsum": 1 << 21,
         "_unique2": 1 << 21,
         "searchsorted.Tensor": 1 << 21,
-        "bincount": 1 << 14,
+        "bincount": 1,
         "histc": 1 << 23,
     },
     "cpu": {
@@ -116,7 +116,7 @@ def _kthvalue(x: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any:
     array = _borrow(x)
     rows, axis = to_last(array, dim)
     values, indices = _native.nth(
-        rows, rows.ndim - 1, k - 1, reduced_shape(array.shape, [axis], keepdim)
+        rows, rows.ndim - 1, k - 1, reduced_shape(array, [axis], keepdim)
     )
     return values.result(), indices.result()
 
@@ -264,9 +264,15 @@ def _row_size(x: Tensor, dim: int = -1) -> int:
 
 
 def _scan_size(x: Tensor, dim: int) -> int:
-    """PyTorch is nearly as quick on a single row."""
+    """PyTorch is nearly as quick on a single row, but slow on many rows and on long columns."""
     items = x.numel()
-    return items // 8 if items > 1 << 20 and _covers(x, dim) and x.size(dim) == items else items
+    if items < 1 << 8 or not -x.ndim <= dim < x.ndim:
+        return items
+    length = x.size(dim)
+    if length == items:
+        return items // 8
+    is_last = dim in (-1, x.ndim - 1)
+    return max(items, 128 * max(length, items // length) if is_last else 8192 * length)
 
 
 # How many items a call on a GPU counts as, where that is not the size of its first argument.

@@ -207,7 +207,7 @@ impl Array {
         Ok(copy.finish())
     }
 
-    fn reshape(&self, py: Python<'_>, shape: Shape) -> PyResult<Self> {
+    pub(crate) fn reshape(&self, py: Python<'_>, shape: Shape) -> PyResult<Self> {
         let Shape(shape) = shape;
         if shape.iter().try_fold(1usize, |size, &len| size.checked_mul(len)) != Some(self.size()) {
             let size = self.size();
@@ -221,7 +221,7 @@ impl Array {
             .with_view(|view| (view.strides, view.shape) = (packed_strides(&shape), shape)))
     }
 
-    fn move_axis(&self, from: usize, to: usize) -> PyResult<Self> {
+    pub(crate) fn move_axis(&self, from: usize, to: usize) -> PyResult<Self> {
         self.check_axis(from.max(to))?;
         Ok(self.with_view(|View { shape, strides, .. }| {
             let (len, stride) = (shape.remove(from), strides.remove(from));

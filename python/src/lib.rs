@@ -5,6 +5,7 @@
 //! allocates its own results.
 
 mod array;
+mod axes;
 mod counting;
 mod dlpack;
 mod dtype;
@@ -21,6 +22,8 @@ mod sums;
 mod native {
     #[pymodule_export]
     use crate::array::Array;
+    #[pymodule_export]
+    use crate::axes::{check_axes, check_axis, from_last, reduced_shape, to_last};
     #[pymodule_export]
     use crate::counting::{bincount, histc_edges, histogram};
     #[pymodule_export]
