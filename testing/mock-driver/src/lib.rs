@@ -41,6 +41,8 @@ pub struct Launch {
     pub stream: usize,
     pub params_bytes: usize,
     pub params: [u64; 8],
+    /// Whether it may start before the launch before it ends.
+    pub starts_early: bool,
 }
 
 /// What a driver has seen.

@@ -2,6 +2,7 @@
 
 use crate::raw::{self, Launch};
 use crate::{Backend, Device, Error, Result};
+use simt::pack::AWAIT_EARLIER;
 use simt::{HostKernel, KernelInfo};
 use std::ffi::CString;
 use std::sync::Arc;
@@ -46,9 +47,15 @@ impl Module {
         Ok(Kernel(kernel.into()))
     }
 
-    /// A pack's kernel, whose one argument is the whole struct.
-    pub(super) fn packed_kernel(&self, name: &str, info: KernelInfo) -> Result<Kernel> {
-        Ok(Kernel(self.find(name, info)?.into()))
+    /// A pack's kernel, whose one argument is the whole struct. The module was loaded from `code`.
+    pub(super) fn packed_kernel(
+        &self,
+        name: &str,
+        info: KernelInfo,
+        code: &[u8],
+    ) -> Result<Kernel> {
+        let awaits_earlier = str::from_utf8(code).is_ok_and(|ptx| ptx.contains(AWAIT_EARLIER));
+        Ok(Kernel(Inner { awaits_earlier, ..self.find(name, info)? }.into()))
     }
 
     fn find(&self, name: &str, info: KernelInfo) -> Result<Inner> {
@@ -89,6 +96,7 @@ struct Inner {
     passed_bytes: usize,
     max_blocks: u32,
     resident_blocks: u32,
+    awaits_earlier: bool,
     _module: Option<Module>,
 }
 
@@ -118,6 +126,7 @@ impl Inner {
             passed_bytes: info.params_bytes as usize,
             max_blocks,
             resident_blocks: resident.max(1),
+            awaits_earlier: false,
             _module: module,
         })
     }
@@ -170,6 +179,12 @@ impl Kernel {
     #[inline]
     pub fn function(&self) -> raw::Function {
         self.0.function
+    }
+
+    /// Whether it waits for earlier launches itself, and so may start before they end.
+    #[inline]
+    pub(crate) fn awaits_earlier(&self) -> bool {
+        self.0.awaits_earlier
     }
 
     #[inline]

@@ -99,7 +99,7 @@ impl Program {
                 let code = code.map_err(|cause| search::bad_pack(&found.origin, device, cause))?;
                 // SAFETY: the code passed the checksum that its compiler gave it.
                 let module = unsafe { Module::load(device, &code) }?;
-                let kernel = module.packed_kernel(name, entries[place].info)?;
+                let kernel = module.packed_kernel(name, entries[place].info, &code)?;
                 Ok(loaded.get_or_init(|| kernel).clone())
             }
         }

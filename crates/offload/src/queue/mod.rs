@@ -122,9 +122,12 @@ impl Queue {
             return Ok(());
         }
         // SAFETY: the caller's contract, and the kernel is this device's.
-        self.0
-            .stream
-            .with(|driver, stream| unsafe { driver.launch(stream, kernel.function(), &launch) })
+        self.0.stream.with(|driver, stream| unsafe {
+            match kernel.awaits_earlier() {
+                true => driver.launch_early(stream, kernel.function(), &launch),
+                false => driver.launch(stream, kernel.function(), &launch),
+            }
+        })
     }
 
     /// Waits for all the work enqueued so far, and returns any fault that it met.

@@ -206,4 +206,15 @@ pub trait Driver: sealed::Sealed + Send + Sync {
     unsafe fn best_block_size(&self, function: Function, shared: usize) -> Result<u32>;
     /// Runs a kernel, which must itself be free of undefined behaviour.
     unsafe fn launch(&self, stream: Stream, function: Function, launch: &Launch) -> Result<()>;
+    /// [`launch`](Self::launch) of a kernel that [waits](simt::pack::AWAIT_EARLIER) for the one before
+    /// it, so that the device may start it early.
+    unsafe fn launch_early(
+        &self,
+        stream: Stream,
+        function: Function,
+        launch: &Launch,
+    ) -> Result<()> {
+        // SAFETY: the caller's contract.
+        unsafe { self.launch(stream, function, launch) }
+    }
 }

@@ -47,6 +47,7 @@ fn a_launch_reaches_the_driver_whole() {
             stream: queue.raw_stream().unwrap().addr(),
             params_bytes: 24,
             params: [7, u64::MAX, 9, 0, 0, 0, 0, 0],
+            starts_early: false,
         };
         assert_eq!(seen(vendor).launch, expected);
         assert_eq!(kernel.resident_blocks(), 2048 / 192 * gpu.compute_units());

@@ -2,8 +2,9 @@
 
 use crate::behaviour::{FIXTURE, add, assert_fails};
 use crate::mock_pack;
-use mock_driver::{Machine, Vendor, folder, seen};
+use mock_driver::{Machine, Vendor, folder, image, seen};
 use offload::{Device, Error, Program, Result};
+use simt::pack::{AWAIT_EARLIER, Module, Usage};
 use std::fs;
 use std::path::Path;
 
@@ -43,6 +44,36 @@ fn a_shape_is_known_without_loading_its_kernel() {
         let (program, gpu) = (program(vec![marked("sm_90", 96, 0)]), Device::open("cuda:0")?);
         assert_eq!((program.info(&gpu, "add")?.threads, seen(Vendor::Cuda).modules), (96, 0));
         assert_fails!(program.info(&gpu, "absent"), Error::NoSymbol { .. });
+        Ok(())
+    });
+}
+
+/// Whether a launch may start early, of a kernel whose PTX ends with `entry`.
+fn starts_early(entry: &str) -> Result<bool> {
+    let code = [&image::for_target("sm_90", "idle"), entry.as_bytes()].concat();
+    let info = simt::KernelInfo::new(32).with_params::<u32>();
+    let module = Module::new("idle", info, Usage::default(), &code).unwrap();
+    let program = program(vec![simt::pack::write("custom", "sm_90", 7, &[module]).unwrap()]);
+    let queue = Device::open("cuda:0")?.queue()?;
+    // SAFETY: the kernel does nothing.
+    unsafe { queue.launch(&program.kernel(queue.device(), "idle")?, 3, &5u32) }?;
+    let launch = seen(Vendor::Cuda).launch;
+    assert_eq!((launch.grid, launch.block, launch.params[0]), ([3, 1, 1], [32, 1, 1], 5));
+    Ok(launch.starts_early)
+}
+
+#[test]
+fn only_a_kernel_that_waits_for_earlier_ones_starts_early() {
+    Machine::default().run(|| -> Result<()> {
+        assert_eq!((starts_early(AWAIT_EARLIER)?, starts_early("")?), (true, false));
+        Ok(())
+    });
+}
+
+#[test]
+fn no_kernel_starts_early_where_that_could_not_be_captured() {
+    Machine::new("version=12020", "").run(|| -> Result<()> {
+        assert!(!starts_early(AWAIT_EARLIER)?);
         Ok(())
     });
 }

@@ -34,6 +34,14 @@ pub(crate) fn render(entry: &Entry, target: &Target) -> String {
         }
         _ => String::new(),
     };
+    // No kernel lets the next start before its own blocks end: those then crowd onto the compute units
+    // that are free first, which was up to a quarter slower.
+    let await_earlier = match target.name.strip_prefix("sm_").map(str::parse) {
+        Some(Ok(90u32..)) => {
+            format!(r#"call void asm sideeffect "{}", "~{{memory}}"()"#, simt::pack::AWAIT_EARLIER)
+        }
+        _ => String::new(),
+    };
     let occupancy = match target.vendor {
         _ if min_blocks == 0 => String::new(),
         Vendor::Amd => {
@@ -58,6 +66,7 @@ pub(crate) fn render(entry: &Entry, target: &Target) -> String {
         ("kernel", &entry.name),
         ("threads", &threads),
         ("occupancy", &occupancy),
+        ("await_earlier", &await_earlier),
         ("params_bytes", &params_bytes),
         ("params_alignment", &entry.params_alignment),
         ("lanes", &target.wave),

@@ -40,6 +40,10 @@ const FORMAT_VERSION: u32 = 1;
 /// and workgroup memory sized by the launch.
 const KERNEL_ABI: u32 = 1;
 
+/// The first instruction of a PTX kernel that waits for earlier launches itself, and so may be started
+/// while they end.
+pub const AWAIT_EARLIER: &str = "griddepcontrol.wait; // simt entry";
+
 /// The most kernels in a pack.
 const MAX_KERNELS: usize = 1 << 16;
 /// The longest name of a program, target or kernel, in bytes.

@@ -76,6 +76,23 @@ impl Driver {
         Ok(Vec::new())
     }
 
+    unsafe fn launch(
+        &mut self,
+        function: usize,
+        mut launch: Launch,
+        unpacked: usize,
+        options: *const [usize; 5],
+    ) -> Result {
+        let Launch { grid, block, shared_bytes, stream, .. } = launch;
+        let params = self.unpack(options, &mut launch)?;
+        require(unpacked == 0 && !grid.contains(&0) && !block.contains(&0), INVALID_VALUE)?;
+        require(shared_bytes <= self.function(function)?.allowed_shared, INVALID_VALUE)?;
+        let is_strict = !self.is_hip && self.function(function)?.name == "padded";
+        require(!is_strict || launch.params_bytes == 12, OUT_OF_RESOURCES)?;
+        self.seen.launch = launch;
+        self.enqueue(stream, move |d| d.run(function, &launch, &params))
+    }
+
     unsafe fn run(&self, function: usize, launch: &Launch, params: &[u8]) -> Result {
         let Function { module, name, .. } = self.functions.get(&function).ok_or(LAUNCH_FAILED)?;
         if let Some(emulator) = &self.emulator {
@@ -95,6 +112,17 @@ impl Driver {
             _ => Ok(()),
         }
     }
+}
+
+/// A `CUlaunchConfig`. An attribute starts with its id, some padding, and its value.
+#[repr(C)]
+struct LaunchConfig {
+    grid: [u32; 3],
+    block: [u32; 3],
+    shared_bytes: u32,
+    stream: usize,
+    attributes: *const [u32; 3],
+    attribute_count: u32,
 }
 
 export! {
@@ -146,13 +174,12 @@ export! {
         shared_bytes: u32, stream: usize, unpacked: usize, options: *const [usize; 5]
     ) => |d| {
         let (grid, block) = ([x, y, z], [width, height, depth]);
-        let mut launch = Launch { grid, block, shared_bytes, stream, ..Launch::default() };
-        let params = d.unpack(options, &mut launch)?;
-        require(unpacked == 0 && !grid.contains(&0) && !block.contains(&0), INVALID_VALUE)?;
-        require(shared_bytes <= d.function(function)?.allowed_shared, INVALID_VALUE)?;
-        let is_strict = !d.is_hip && d.function(function)?.name == "padded";
-        require(!is_strict || launch.params_bytes == 12, OUT_OF_RESOURCES)?;
-        d.seen.launch = launch;
-        d.enqueue(stream, move |d| d.run(function, &launch, &params))
+        d.launch(function, Launch { grid, block, shared_bytes, stream, ..Launch::default() }, unpacked, options)
+    };
+    cuLaunchKernelEx (config: *const LaunchConfig, function: usize, unpacked: usize, options: *const [usize; 5]) => |d| {
+        let LaunchConfig { grid, block, shared_bytes, stream, attributes, attribute_count } = config.read();
+        let starts_early = attribute_count != 0;
+        require(!starts_early || attribute_count == 1 && matches!(attributes.read(), [6, _, 1]), INVALID_VALUE)?;
+        d.launch(function, Launch { grid, block, shared_bytes, stream, starts_early, ..Launch::default() }, unpacked, options)
     };
 }

@@ -3,7 +3,10 @@
 //! Nothing here is called, so nothing links to a driver.
 
 use super::api::{self, Callback, Context, Pool, PoolProperties, Recording, Status};
-use super::cuda::{COMPUTE_CAPABILITY, MAX_DYNAMIC_SHARED_BYTES, SharedForThreads};
+use super::cuda::{
+    COMPUTE_CAPABILITY, LaunchAttribute, LaunchConfig, MAX_DYNAMIC_SHARED_BYTES, STARTS_EARLY,
+    SharedForThreads,
+};
 use super::{Cuda, Hip, Vendor};
 use crate::raw::{Address, Event, Function, Graph, Module, Stream};
 pub(super) use hip_runtime_sys as hip;
@@ -54,6 +57,8 @@ mirrors! {
     Pool = cuda::CUmemoryPool, hip::hipMemPool_t;
     Context = cuda::CUcontext;
     PoolProperties = cuda::CUmemPoolProps, hip::hipMemPoolProps;
+    LaunchConfig = cuda::CUlaunchConfig;
+    LaunchAttribute = cuda::CUlaunchAttribute;
     Callback = Callback;
     SharedForThreads = SharedForThreads;
 }
@@ -175,5 +180,11 @@ same! {
     Cuda::ATTRIBUTES.has_pools.unwrap() => CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED;
     COMPUTE_CAPABILITY[0] => CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR;
     COMPUTE_CAPABILITY[1] => CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR;
+    STARTS_EARLY.id => cuda::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+    offset_of!(LaunchAttribute, value) => offset_of!(cuda::CUlaunchAttribute, value);
+    offset_of!(LaunchConfig, shared_bytes) => offset_of!(cuda::CUlaunchConfig, sharedMemBytes);
+    offset_of!(LaunchConfig, stream) => offset_of!(cuda::CUlaunchConfig, hStream);
+    offset_of!(LaunchConfig, attributes) => offset_of!(cuda::CUlaunchConfig, attrs);
+    offset_of!(LaunchConfig, attribute_count) => offset_of!(cuda::CUlaunchConfig, numAttrs);
     MAX_DYNAMIC_SHARED_BYTES => cuda::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
 }

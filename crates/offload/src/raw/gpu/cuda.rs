@@ -2,13 +2,37 @@
 
 use super::api::{Api, Context, Entry, Failure, Status, functions, output};
 use super::{Attributes, Vendor, loader_message};
-use crate::raw::Function;
+use crate::raw::{Address, Function, Launch, Stream};
 use crate::{Backend, Unavailable};
 use libloading::Library;
 use std::ffi::{CStr, c_char};
 
 /// CUDA 12.0, as `cuDriverGetVersion` writes it.
 const OLDEST_VERSION: i32 = 12_000;
+/// From CUDA 12.3 on, a launch that may start early can be captured in a graph.
+const EARLY_LAUNCH_VERSION: i32 = 12_030;
+
+/// A `CUlaunchConfig`.
+#[repr(C)]
+pub(super) struct LaunchConfig {
+    grid: [u32; 3],
+    block: [u32; 3],
+    pub(super) shared_bytes: u32,
+    pub(super) stream: Stream,
+    pub(super) attributes: *const LaunchAttribute,
+    pub(super) attribute_count: u32,
+}
+
+/// A `CUlaunchAttribute`.
+#[repr(C)]
+pub(super) struct LaunchAttribute {
+    pub(super) id: u32,
+    pub(super) value: [u64; 8],
+}
+
+/// Programmatic stream serialization: the kernel itself waits for the one before it.
+pub(super) const STARTS_EARLY: LaunchAttribute =
+    LaunchAttribute { id: 6, value: [1, 0, 0, 0, 0, 0, 0, 0] };
 
 pub(super) type SharedForThreads = Option<unsafe extern "C" fn(i32) -> usize>;
 
@@ -21,6 +45,8 @@ functions!(Extras for [cuda] {
     current_context = [cuCtxGetCurrent] (context: *mut Context);
     select_context = [cuCtxSetCurrent] (context: Context);
     set_attribute = [cuFuncSetAttribute] (function: Function, which: u32, value: i32);
+    launch = [cuLaunchKernelEx]
+        (config: *const LaunchConfig, function: Function, arguments: *mut Address, extra: *mut Address);
     best_block_size = [cuOccupancyMaxPotentialBlockSize] (
         blocks: *mut i32, threads: *mut i32, function: Function, shared_for: SharedForThreads,
         shared: usize, limit: i32
@@ -32,6 +58,7 @@ pub(crate) struct Cuda {
     extras: Extras,
     /// From CUDA 12.4 on.
     argument_place: Option<Entry<ArgumentPlace>>,
+    starts_early: bool,
 }
 
 /// The versioned name comes first, since `libcuda.so` may be a toolkit's stub.
@@ -86,7 +113,10 @@ impl Vendor for Cuda {
                 version / 1000,
                 version % 1000 / 10
             ))),
-            _ => Ok(Self { api, extras, argument_place }),
+            version => {
+                let starts_early = version.is_ok_and(|version| version >= EARLY_LAUNCH_VERSION);
+                Ok(Self { api, extras, argument_place, starts_early })
+            }
         }
     }
 
@@ -154,6 +184,23 @@ impl Vendor for Cuda {
         unsafe {
             self.extras.set_attribute(function, MAX_DYNAMIC_SHARED_BYTES, bytes.cast_signed())
         }
+    }
+
+    #[inline]
+    unsafe fn launch_early(
+        &self,
+        stream: Stream,
+        function: Function,
+        launch: &Launch,
+    ) -> Result<(), Failure> {
+        let Launch { grid, block, shared_bytes, .. } = *launch;
+        let (attributes, attribute_count) = (&STARTS_EARLY, self.starts_early.into());
+        let config =
+            LaunchConfig { grid, block, shared_bytes, stream, attributes, attribute_count };
+        // SAFETY: the caller's contract, and the config outlives the call.
+        Self::with_options(launch, |options| unsafe {
+            self.extras.launch(&config, function, std::ptr::null_mut(), options)
+        })
     }
 
     unsafe fn best_block_size(&self, function: Function, shared: usize) -> Result<i32, Failure> {

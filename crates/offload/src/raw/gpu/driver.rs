@@ -14,7 +14,6 @@ use crate::raw::{
 };
 use crate::{Error, Properties, Result, image, lock};
 use std::ffi::{CStr, c_void};
-use std::ptr;
 use std::time::Duration;
 
 impl<V: Vendor> Gpu<V> {
@@ -271,22 +270,15 @@ impl<V: Vendor> Driver for Gpu<V> {
     }
 
     unsafe fn launch(&self, stream: Stream, function: Function, launch: &Launch) -> Result<()> {
-        const BUFFER: usize = 1;
-        const BUFFER_SIZE: usize = 2;
-        let tag = |tag| Address(ptr::without_provenance_mut(tag));
-        let mut options = [
-            tag(BUFFER),
-            Address::of(launch.params),
-            tag(BUFFER_SIZE),
-            Address::of(&launch.params_bytes),
-            tag(V::END_OF_OPTIONS),
-        ];
-        let options = if launch.params_bytes == 0 { ptr::null_mut() } else { options.as_mut_ptr() };
-        let Launch { grid: [x, y, z], block: [width, height, depth], shared_bytes: shared, .. } =
-            *launch;
-        self.with(|api| {
-            let unpacked = ptr::null_mut();
-            api.launch(function, x, y, z, width, height, depth, shared, stream, unpacked, options)
-        })
+        self.with(|_| self.vendor.launch(stream, function, launch))
+    }
+
+    unsafe fn launch_early(
+        &self,
+        stream: Stream,
+        function: Function,
+        launch: &Launch,
+    ) -> Result<()> {
+        self.with(|_| self.vendor.launch_early(stream, function, launch))
     }
 }

@@ -13,10 +13,11 @@ pub(crate) use cuda::Cuda;
 pub(crate) use discover::discover;
 pub(crate) use hip::Hip;
 
-use crate::raw::Function;
+use crate::raw::{Address, Function, Launch, Stream};
 use crate::{Backend, DriverError, Error, Properties, Result, Unavailable};
 use api::{Api, Failure, Pool, Status};
 use std::collections::BTreeMap;
+use std::ptr;
 use std::sync::{Mutex, OnceLock};
 
 /// A loaded driver.
@@ -59,6 +60,53 @@ pub(crate) trait Vendor: Sized + Send + Sync + 'static {
     /// # Safety
     /// `function` must be alive, and its context selected.
     unsafe fn best_block_size(&self, function: Function, shared: usize) -> Result<i32, Failure>;
+
+    /// # Safety
+    /// As for [`Driver::launch`](crate::raw::Driver::launch), with the context selected.
+    #[inline]
+    unsafe fn launch(
+        &self,
+        stream: Stream,
+        function: Function,
+        launch: &Launch,
+    ) -> Result<(), Failure> {
+        let Launch { grid: [x, y, z], block: [width, height, depth], shared_bytes: shared, .. } =
+            *launch;
+        let (api, unpacked) = (self.api(), ptr::null_mut());
+        // SAFETY: the caller's contract.
+        Self::with_options(launch, |options| unsafe {
+            api.launch(function, x, y, z, width, height, depth, shared, stream, unpacked, options)
+        })
+    }
+
+    /// # Safety
+    /// As for [`Driver::launch_early`](crate::raw::Driver::launch_early), with the context selected.
+    #[inline]
+    unsafe fn launch_early(
+        &self,
+        stream: Stream,
+        function: Function,
+        launch: &Launch,
+    ) -> Result<(), Failure> {
+        // SAFETY: the caller's contract.
+        unsafe { self.launch(stream, function, launch) }
+    }
+
+    /// Gives `call` the list of options that passes a launch's arguments as one buffer.
+    #[inline]
+    fn with_options<T>(launch: &Launch, call: impl FnOnce(*mut Address) -> T) -> T {
+        const BUFFER: usize = 1;
+        const BUFFER_SIZE: usize = 2;
+        let tag = |tag| Address(ptr::without_provenance_mut(tag));
+        let mut options = [
+            tag(BUFFER),
+            Address::of(launch.params),
+            tag(BUFFER_SIZE),
+            Address::of(&launch.params_bytes),
+            tag(Self::END_OF_OPTIONS),
+        ];
+        call(if launch.params_bytes == 0 { ptr::null_mut() } else { options.as_mut_ptr() })
+    }
 
     #[cold]
     fn describe(&self, failure: Failure) -> DriverError {
