@@ -127,6 +127,11 @@ impl Numbers {
         Self { bytes, item_bytes: item_bytes as u32, format }
     }
 
+    /// The size of each.
+    pub const fn item_bytes(self) -> usize {
+        self.item_bytes as usize
+    }
+
     /// Hints that the `len` from `start` on will soon be read.
     #[inline(always)]
     pub fn prefetch(self, start: usize, len: usize) {

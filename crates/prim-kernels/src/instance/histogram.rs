@@ -38,6 +38,14 @@ pub const COUNT_WINDOWS: Instance<partition::count::Params> = crate::__instance!
     run<{ CONFIG.count_vectors }>
 );
 
+/// The launch that may come first in a sum of floats by bin.
+#[cfg(feature = "builtin")]
+pub const SURVEY_EXPONENTS: Instance<accumulate::survey::Params> = crate::__instance!(
+    None, "accumulate_survey", accumulate::survey<>,
+    const CONFIG: SweepConfig = crate::config::gather(),
+    run
+);
+
 /// The last launch of a fold by bin.
 #[cfg(feature = "builtin")]
 pub const FINISH_ACCUMULATING: Instance<accumulate::finish::Params> = crate::__instance!(

@@ -4,8 +4,9 @@ use super::Kernel;
 use crate::scratch::Layout;
 use crate::{Call, Result};
 use prim_kernels::binning::AnyBins;
+use prim_kernels::device::accumulate::survey::{self, Exponents};
 use prim_kernels::device::accumulate::{Fold, Params, Slots, Target, finish};
-use prim_kernels::instance::{FINISH_ACCUMULATING, HasChannels};
+use prim_kernels::instance::{FINISH_ACCUMULATING, HasChannels, SURVEY_EXPONENTS};
 use prim_kernels::number::Numbers;
 use simt::Global;
 
@@ -38,8 +39,12 @@ impl<B: HasChannels> Accumulation<B> {
         let owners = if count < bin_count as usize { count.next_multiple_of(2) } else { 0 };
         let maxima = if is_sum && !is_float { 0 } else { count };
         let sums = if is_sum { 2 * count } else { 0 };
-        let mut layout = Layout::default();
-        let part = layout.add::<u64>(sums + maxima + owners / 2);
+        // A survey repays its launch once every block has a tile.
+        let is_long = kernel.tiles(samples.len()) >= kernel.resident_blocks();
+        let surveys = is_sum && is_float && values.item_bytes() <= size_of::<f32>() && is_long;
+        let survey = surveys.then(|| Kernel::load(queue.device(), SURVEY_EXPONENTS)).transpose()?;
+        let (range, mut layout) = (if surveys { Exponents::WORDS } else { 0 }, Layout::default());
+        let part = layout.add::<u64>(sums + maxima + range + owners / 2);
         let Some(mut lease) = layout.lease(queue, call.scratch)? else { return Ok(()) };
         lease.zero(part)?;
         prepare()?;
@@ -48,7 +53,8 @@ impl<B: HasChannels> Accumulation<B> {
         let slots = Slots {
             sums: words.slice(0, sums),
             maxima: words.slice(sums, maxima),
-            owners: words.skip(sums + maxima).cast(),
+            exponents: Exponents(words.slice(sums + maxima, range)),
+            owners: words.skip(sums + maxima + range).cast(),
             count,
         };
         let pass = |fold| {
@@ -57,6 +63,12 @@ impl<B: HasChannels> Accumulation<B> {
             // SAFETY: there is a value for each sample, and the slots are zeroed and as `fold` needs.
             unsafe { kernel.launch(queue, kernel.sweep_blocks(samples.len()), &params) }
         };
+        if let Some(survey) = survey {
+            let (capacity, exponents) = (samples.len(), slots.exponents);
+            let params = survey::Params { values, capacity, length, exponents };
+            // SAFETY: there is a value for each sample, and the range's words are zeroed.
+            unsafe { survey.launch(queue, survey.sweep_blocks(capacity), &params) }?;
+        }
         if is_sum && is_float {
             pass(Fold::Exponent)?;
         }

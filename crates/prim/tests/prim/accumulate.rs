@@ -119,6 +119,21 @@ fn float_sums_are_close_and_the_same_under_every_schedule() -> prim::Result<()> 
 }
 
 #[test]
+fn a_bin_of_small_floats_keeps_its_digits_beside_one_of_large() -> prim::Result<()> {
+    let small = 1.0 + f32::EPSILON;
+    // Up to 2^38 times as large, one unit serves both bins.
+    for large in [0.0, 2f32.powi(38), 2f32.powi(39), 1e30, f32::INFINITY] {
+        let weights = [small, 0.0, -large].repeat(16_384);
+        let bins = [0, 1, 2].repeat(16_384);
+        for queue in &queues() {
+            let expected = [small, 0.0, -large, 0.0].map(|weight| f64::from(weight) * 16_384.0);
+            assert_eq!(weigh(queue, &bins, &weights, 4)?, expected);
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn scatters_of_narrow_numbers_and_of_records() -> prim::Result<()> {
     for queue in &queues() {
         // A running sum in `f16` would stop at 2048.

@@ -40,13 +40,15 @@ pub fn run(params: &Params, config: SweepConfig) {
         });
     }
 
-    let format = numbers.format;
+    let (format, common) = (numbers.format, slots.exponents.common());
     for_each_index(count, |at| {
         let slot = start + at;
         let halves = || (slots.sums.read(2 * slot), slots.sums.read(2 * slot + 1));
-        let kept = match slots.maxima.is_empty() {
-            true => halves().0.wrapping_add(halves().1 << 32),
-            false => slots.maxima.read(slot),
+        let kept = match common {
+            Some(_) if halves() == (0, 0) => 0,
+            Some(exponent) => exponent.into(),
+            None if slots.maxima.is_empty() => halves().0.wrapping_add(halves().1 << 32),
+            None => slots.maxima.read(slot),
         };
         if kept == 0 {
             return;

@@ -7,7 +7,9 @@ const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
 /// The bits kept below those of the bin's greatest value.
 const GUARD_BITS: u32 = 9;
 /// The exponent of infinities and NaN.
-const SPECIAL: u32 = 0x7ff;
+pub(super) const SPECIAL: u32 = 0x7ff;
+/// An `f32` whose exponent is at most this far below the greatest is a whole number of units.
+pub(super) const EXACT_SPAN: u32 = f64::MANTISSA_DIGITS + GUARD_BITS - f32::MANTISSA_DIGITS;
 
 /// The biased exponent of an `f64`: at least 1, as for subnormal numbers.
 #[inline(always)]

@@ -2,11 +2,13 @@
 //!
 //! Everything is done by two atomics on integers, maximum and sum, whose results do not depend on
 //! their order. A float sum takes two passes: the first finds each bin's greatest exponent, and the
-//! second adds in fixed point below it. [`finish`] then updates the target.
+//! second adds in fixed point below it. A [`survey`] may spare it the first. [`finish`] then updates
+//! the target.
 
 pub mod finish;
 mod fixed_point;
 mod staging;
+pub mod survey;
 
 use super::histogram::{Inspection, block_share};
 use super::{Length, Rows};
@@ -16,6 +18,7 @@ use crate::config::AccumulateConfig;
 use crate::number::{Format, Numbers};
 use simt::{Arena, Fault, Global, KernelInfo};
 use staging::Staging;
+use survey::Exponents;
 
 /// The most values in one call, so that the halves of a sum cannot overflow.
 pub const MAX_VALUES: usize = u32::MAX as usize;
@@ -73,6 +76,8 @@ pub struct Slots {
     pub maxima: Global<u64>,
     /// For sums, two words for each slot: the sum of the low halves, and that of the high ones.
     pub sums: Global<u64>,
+    /// For sums of floats. If it has a common exponent, the maxima stay zero.
+    pub exponents: Exponents,
     /// How many there are.
     pub count: usize,
 }
@@ -166,12 +171,15 @@ pub const fn info<B>(config: AccumulateConfig) -> KernelInfo {
 #[inline(always)]
 pub fn run<B: Bits, const ITEMS: usize>(params: &Params<B>, config: AccumulateConfig) {
     let Params { values, fold, slots, length, .. } = *params;
-    let samples = length.of(params.samples);
+    let (samples, common) = (length.of(params.samples), slots.exponents.common());
+    if fold == Fold::Exponent && common.is_some() {
+        return;
+    }
     let binning = Inspection::new(config.threads).prepare(&params.bins, samples.len(), length);
     let words = Staging::take(&mut Arena::new(), config.entries);
     let mut staging = Staging::new(words, slots, fold == Fold::Sum, block_share(samples.len()));
     let is_fixed_point = fold == Fold::Sum && values.format.is_float();
-    if is_fixed_point {
+    if is_fixed_point && common.is_none() {
         staging.keep_exponents();
     }
 
@@ -207,7 +215,10 @@ pub fn run<B: Bits, const ITEMS: usize>(params: &Params<B>, config: AccumulateCo
         }
         if is_fixed_point {
             let slot = |item: usize| targets[item].min(slots.count as u32 - 1) as usize;
-            let exponents = staging.exponents::<ITEMS>(core::array::from_fn(slot));
+            let exponents = match common {
+                Some(exponent) => [exponent; ITEMS],
+                None => staging.exponents(core::array::from_fn(slot)),
+            };
             for item in 0..ITEMS {
                 words[item] = fixed_point::encode(words[item], exponents[item]);
             }
