@@ -6,7 +6,7 @@ use crate::config::ScanConfig;
 use crate::config::measured::Entry;
 
 pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
-    // Based on f16 on nvidia_h200 (sm_90): 972.254 G items/s ± 0.07%, 1.117 times the default
+    // Based on f16 on nvidia_h200 (sm_90): 969.458 G items/s ± 0.05%, 1.215 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h200"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -15,14 +15,14 @@ pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
         float: None,
         channels: None,
         config: Some(ScanConfig {
-            threads: 64,
+            threads: 128,
             vectors: 17,
             min_blocks: 6,
             pause: 200,
             prefetch_tiles: 64,
         }),
     },
-    // Based on f32 on nvidia_h200 (sm_90): 508.912 G items/s ± 0.10%, 1.025 times the default
+    // Based on f32 on nvidia_h200 (sm_90): 508.935 G items/s ± 0.06%, 1.024 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h200"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -32,13 +32,13 @@ pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
         channels: None,
         config: Some(ScanConfig {
             threads: 256,
-            vectors: 9,
+            vectors: 13,
             min_blocks: 3,
             pause: 200,
             prefetch_tiles: 64,
         }),
     },
-    // Based on f64 on nvidia_h200 (sm_90): 252.102 G items/s ± 0.07%, 1.000 times the default
+    // Based on f64 on nvidia_h200 (sm_90): 249.524 G items/s ± 0.07%, 1.044 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h200"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -48,7 +48,7 @@ pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
         channels: None,
         config: Some(ScanConfig {
             threads: 128,
-            vectors: 17,
+            vectors: 25,
             min_blocks: 6,
             pause: 200,
             prefetch_tiles: 64,

@@ -9,7 +9,7 @@ pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
     // Based on f32 on nvidia_h100_80gb_hbm3 (sm_90): 241.216 G items/s ± 0.08%, 1.028 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
-        targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
+        targets: &[],
         bytes: [4, 4],
         value_bytes: [0, 0],
         float: Some(true),
@@ -18,6 +18,22 @@ pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
             threads: 128,
             vectors: 17,
             min_blocks: 6,
+            pause: 200,
+            prefetch_tiles: 64,
+        }),
+    },
+    // Based on f32 on nvidia_h200 (sm_90): 255.923 G items/s ± 0.11%, 1.071 times the default
+    Entry {
+        gpu: ["sm_90", "nvidia_h200"],
+        targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
+        bytes: [4, 4],
+        value_bytes: [0, 0],
+        float: Some(true),
+        channels: None,
+        config: Some(ScanConfig {
+            threads: 256,
+            vectors: 13,
+            min_blocks: 4,
             pause: 200,
             prefetch_tiles: 64,
         }),

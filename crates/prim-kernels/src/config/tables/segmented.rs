@@ -9,6 +9,22 @@ pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
     // Based on u32 on nvidia_h100_80gb_hbm3 (sm_90): 330.506 G items/s ± 0.26%, 1.207 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
+        targets: &[],
+        bytes: [4, 4],
+        value_bytes: [0, 0],
+        float: Some(false),
+        channels: None,
+        config: Some(ScanConfig {
+            threads: 256,
+            vectors: 15,
+            min_blocks: 3,
+            pause: 200,
+            prefetch_tiles: 0,
+        }),
+    },
+    // Based on u32 on nvidia_h200 (sm_90): 392.007 G items/s ± 0.11%, 1.188 times the default
+    Entry {
+        gpu: ["sm_90", "nvidia_h200"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
         bytes: [4, 4],
         value_bytes: [0, 0],

@@ -9,7 +9,7 @@ pub(in crate::config) const TABLE: &[Entry<SortConfig>] = &[
     // Based on f32 on nvidia_h100_80gb_hbm3 (sm_90): 53.431 G items/s ± 0.05%, 1.214 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h100_80gb_hbm3"],
-        targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
+        targets: &[],
         bytes: [4, 4],
         value_bytes: [0, 0],
         float: Some(true),
@@ -18,6 +18,24 @@ pub(in crate::config) const TABLE: &[Entry<SortConfig>] = &[
             threads: 384,
             items: 42,
             min_blocks: 2,
+            window: 2,
+            prefetch_tiles: 32,
+            atomic_ranks: 1,
+            small_items: 0,
+        }),
+    },
+    // Based on f32 on nvidia_h200 (sm_90): 57.191 G items/s ± 0.02%, 1.262 times the default
+    Entry {
+        gpu: ["sm_90", "nvidia_h200"],
+        targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
+        bytes: [4, 4],
+        value_bytes: [0, 0],
+        float: Some(true),
+        channels: None,
+        config: Some(SortConfig {
+            threads: 256,
+            items: 40,
+            min_blocks: 3,
             window: 2,
             prefetch_tiles: 32,
             atomic_ranks: 1,
