@@ -50,13 +50,7 @@ pub const fn medium_span_sort(key_bytes: usize) -> SegmentedSortConfig {
     .with_overrides(option_env!("PRIM_MEDIUM_SPAN_SORT"))
 }
 
-/// The shape that sorts and joins tiles, whose items must be odd. Its variable is `PRIM_SORT_JOIN`.
-pub const fn sort_join(_key_bytes: usize) -> SegmentedSortConfig {
-    if IS_ROOMY { shape(1024, 9, 1) } else { shape(512, 7, 1) }
-        .with_overrides(option_env!("PRIM_SORT_JOIN"))
-}
-
-/// The largest span's shape. Its variable is `PRIM_LARGE_SPAN_SORT`.
+/// The largest. Its variable is `PRIM_LARGE_SPAN_SORT`.
 pub const fn large_span_sort(key_bytes: usize) -> SegmentedSortConfig {
     match (IS_ROOMY, key_bytes) {
         (true, 1) => shape(768, 12, 1),

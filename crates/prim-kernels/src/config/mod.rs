@@ -29,7 +29,7 @@ pub use histogram::{
     histogram, large_histogram, one_channel_histogram, sort_count, windows,
 };
 pub use local_sort::{
-    SegmentedSortConfig, large_span_sort, medium_span_sort, segmented_sort, sort_join, span_sort,
+    SegmentedSortConfig, large_span_sort, medium_span_sort, segmented_sort, span_sort,
 };
 pub use merge::{MergeConfig, merge};
 pub use rank::{RankConfig, few_ranks, large_rank, rank, sieve, small_rank};

@@ -113,8 +113,13 @@ pub const fn small_sort(key_bytes: usize, value_bytes: usize) -> SortConfig {
 /// The shape of a pass by a digit of the bucket number. Here `small_items` is how many items each
 /// compute unit needs for the sort in three passes to pay. Its variable is `PRIM_BUCKET_PASS`.
 pub const fn bucket_pass(value_bytes: usize) -> SortConfig {
-    // The simulator takes this way for inputs that tests can afford.
-    let small_items = if target::is("sim") { 1 << 12 } else { 3 << 14 };
+    // With fewer, keys that must go back to the passes over bytes would lose over a tenth by the attempt.
+    let small_items = match value_bytes {
+        // The simulator takes this way for inputs that tests can afford.
+        _ if target::is("sim") => 1 << 12,
+        0 => 1 << 16,
+        _ => 3 << 14,
+    };
     let config = if target::is("sm_90") {
         SortConfig { threads: 256, items: 24, prefetch_tiles: 64, ..SM_90 }
     } else {

@@ -10,7 +10,7 @@ pub trait HasRows: super::HasNth + super::HasBuckets {
     const SHORT_SORT: Instance<short::Params<Self>>;
     /// The sorts of one span at a time, from the least tile to the largest.
     const SPAN_SORTS: [Instance<single::Params<Self>>; 3];
-    /// The sort and join of tiles, if a radix sort of this width takes more than two passes.
+    /// The join of sorted tiles, for the width whose radix passes it beats on most keys.
     const JOIN: Option<Instance<join::Params<Self>>>;
     /// The searches for ranks, from the least block to the largest.
     const TOP: [Instance<top::Params<Self>>; 3];
@@ -95,7 +95,7 @@ const _: () = {
     widths! {
         8: u8, None, None;
         16: u16, nucleus!(16, u16), None;
-        32: u32, nucleus!(32, u32), Some(local_sort!("sort_join_32", join, u32, sort_join));
-        64: u64, nucleus!(64, u64), Some(local_sort!("sort_join_64", join, u64, sort_join));
+        32: u32, nucleus!(32, u32), None;
+        64: u64, nucleus!(64, u64), Some(local_sort!("sort_join_64", join, u64, medium_span_sort));
     }
 };

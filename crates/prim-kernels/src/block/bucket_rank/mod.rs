@@ -120,6 +120,17 @@ impl<K: Bits, T: Bits> BucketRank<K, T> {
         self.count_lesser(&entries, slots)
     }
 
+    /// [`rank`](Self::rank) of `len` keys as one segment, in which ties go to the earlier place.
+    #[inline(always)]
+    pub(crate) fn rank_stably<const ITEMS: usize>(
+        self,
+        keys: &[K; ITEMS],
+        len: u32,
+    ) -> [u32; ITEMS] {
+        let (tie, segment) = (|_, place| place, |_| Run::new(0, len));
+        self.rank(Entries { keys, len, tie, ties: len, segment, longest: len })
+    }
+
     /// Finds buckets that are not crowded. Ends with a barrier.
     #[inline(always)]
     fn distribute<const ITEMS: usize>(

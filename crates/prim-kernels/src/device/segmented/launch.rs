@@ -138,7 +138,9 @@ impl<'a, Op: Operator, S: Source<Item = Op::Item>> Launch<'a, Op, S> {
         let items = input.items.slice(span.start, span.len());
         let (source, tile_start) =
             (tile_of(items, tile, tile_items), span.start + tile * tile_items);
-        let ahead = if self.is_short { 0 } else { config.prefetch_tiles };
+        // Segments that have offsets are slower with it.
+        let prefetches = !self.is_short && !matches!(input.heads, Heads::Segments(_));
+        let ahead = if prefetches { config.prefetch_tiles } else { 0 };
         prefetch_tile(items, tile, tile_items, ahead);
         storage.items.load_while(
             source,

@@ -51,8 +51,16 @@ impl Storage {
     }
 }
 
-/// Counts one thread's keys, and notes their [`Variety`].
-struct Counter<O: KeyOrder> {
+// What a `Counter` has to find out, beside its counts. Each step adds about a sixth to its time.
+/// Nothing: every pass must run.
+const NOTHING: u8 = 0;
+/// Which bits of whole keys vary.
+const BITS: u8 = 1;
+/// Also whether the bits that count ever descend.
+const ORDER: u8 = 2;
+
+/// Counts one thread's keys, and notes as much of their [`Variety`] as `NOTES` says.
+struct Counter<O: KeyOrder, const NOTES: u8> {
     keys: Global<O::Bits>,
     order: O,
     table: BinTable,
@@ -65,59 +73,93 @@ struct Counter<O: KeyOrder> {
     descends: bool,
 }
 
-impl<O: KeyOrder> Visitor<O::Bits> for Counter<O> {
+impl<O: KeyOrder, const NOTES: u8> Visitor<O::Bits> for Counter<O, NOTES> {
     #[inline(always)]
     fn visit<const N: usize>(&mut self, items: [O::Bits; N], first: usize) {
         let Self { order, shift, counted, .. } = *self;
-        let rank = |item| order.key(item) >> shift & counted;
+        let rank = |item| {
+            if NOTES == ORDER { order.key(item) >> shift & counted } else { order.key(item) }
+        };
         let mut before = O::Bits::ZERO;
-        if !self.descends {
+        if NOTES == ORDER && !self.descends {
             before = rank(self.keys.read(first.saturating_sub(1)));
         }
         for at in 0..N {
-            let difference = order.key(items[at]) ^ self.reference;
-            (self.descends, before) = (self.descends | (rank(items[at]) < before), rank(items[at]));
-            self.varying = self.varying | difference;
-            // A key of one digit has no other to skip.
-            let ties = if O::Bits::BITS > DIGIT_BITS { difference >> 1 } else { O::Bits::ZERO };
-            self.untied = self.untied | (difference ^ ties);
-            count_digits(self.table, rank(items[at]));
+            if NOTES == ORDER {
+                (self.descends, before) =
+                    (self.descends | (rank(items[at]) < before), rank(items[at]));
+            }
+            if NOTES != NOTHING {
+                let difference = order.key(items[at]) ^ self.reference;
+                self.varying = self.varying | difference;
+                // A key of one digit has no other to skip.
+                let ties = if O::Bits::BITS > DIGIT_BITS { difference >> 1 } else { O::Bits::ZERO };
+                self.untied = self.untied | (difference ^ ties);
+            }
+            for pass in 0..O::Bits::BITS / DIGIT_BITS {
+                let digit = (rank(items[at]) >> (pass * DIGIT_BITS)).into() as u8;
+                self.table.count(pass * DIGITS as u32 + u32::from(digit));
+            }
         }
     }
 }
 
-/// Counts whole keys, and notes nothing.
-struct PlainCounter<O>(O, BinTable);
+/// This block's part of the keys of one span.
+struct Share<B> {
+    /// The whole span.
+    keys: Global<B>,
+    /// What it sweeps, as number `block` of so many `blocks`.
+    part: Global<B>,
+    block: usize,
+    blocks: usize,
+    table: BinTable,
+}
 
-impl<O: KeyOrder> Visitor<O::Bits> for PlainCounter<O> {
+impl<B: Bits> Share<B> {
+    /// What is left to find out after this wave's glance at a few keys.
     #[inline(always)]
-    fn visit<const N: usize>(&mut self, items: [O::Bits; N], _: usize) {
-        for at in 0..N {
-            count_digits(self.1, self.0.key(items[at]));
+    fn glance(&self, job: Job, order: impl KeyOrder<Bits = B>) -> u8 {
+        if B::BITS == DIGIT_BITS || job.end_bit - job.begin_bit != B::BITS {
+            return ORDER;
+        }
+        let key = |at: usize| order.key(self.keys.read(at.min(self.keys.len() - 1)));
+        let (earlier, later) = (key(simt::thread_index()), key(simt::thread_index() + 1));
+        let (deciding, mut needs_all) = ((earlier ^ later) & !((earlier ^ later) >> 1), true);
+        for pass in 0..B::BITS / DIGIT_BITS {
+            needs_all &= wave::any((deciding >> (pass * DIGIT_BITS)).into() as u8 != 0);
+        }
+        match wave::any(later < earlier) {
+            true if needs_all => NOTHING,
+            // Other widths have no registers for a third sweep.
+            true if B::BITS == u32::BITS => BITS,
+            _ => ORDER,
         }
     }
-}
 
-#[inline(always)]
-fn count_digits<B: Bits>(table: BinTable, rank: B) {
-    for pass in 0..B::BITS / DIGIT_BITS {
-        let digit = (rank >> (pass * DIGIT_BITS)).into() as u8;
-        table.count(pass * DIGITS as u32 + u32::from(digit));
+    /// Counts the keys, and adds what it `NOTES` to their `variety` so far. Of the rest it assumes the worst.
+    #[inline(always)]
+    fn count<const NOTES: u8, const LANES: usize, const VECTORS: usize>(
+        &self,
+        job: Job,
+        order: impl KeyOrder<Bits = B>,
+        variety: Variety,
+    ) -> Variety {
+        let known = |bits| if NOTES == NOTHING { B::MAX } else { B::truncate(bits) };
+        let mut counter = Counter::<_, NOTES> {
+            keys: self.keys,
+            order,
+            table: self.table,
+            shift: job.begin_bit % B::BITS,
+            counted: B::truncate(job.counted_bits(u64::MAX)),
+            reference: order.key(self.keys.read(0)),
+            varying: known(variety.varying),
+            untied: known(variety.untied),
+            descends: variety.descends || NOTES != ORDER,
+        };
+        sweep_share::<_, _, LANES, VECTORS>(self.part, self.block, self.blocks, &mut counter);
+        let Counter { varying, untied, descends, .. } = counter;
+        Variety { varying: varying.into(), untied: untied.into(), descends }
     }
-}
-
-/// Whether a glance at a few `keys` shows this wave that every pass must run. Their variety then says
-/// nothing more, and noting it would take a sixth of the time.
-#[inline(always)]
-fn need_every_pass<O: KeyOrder>(keys: Global<O::Bits>, order: O) -> bool {
-    let key = |at: usize| order.key(keys.read(at.min(keys.len() - 1)));
-    let (earlier, later) = (key(simt::thread_index()), key(simt::thread_index() + 1));
-    let difference = earlier ^ later;
-    let (deciding, mut are_needed) = (difference & !(difference >> 1), wave::any(later < earlier));
-    for pass in 0..O::Bits::BITS / DIGIT_BITS {
-        are_needed &= wave::any((deciding >> (pass * DIGIT_BITS)).into() as u8 != 0);
-    }
-    are_needed
 }
 
 /// Counts this block's share of the whole input, or of the long spans' tiles, which it also lists.
@@ -158,32 +200,12 @@ pub fn run<O: KeyOrder, const LANES: usize, const VECTORS: usize>(
         // More copies of the bins are only worth clearing and adding up for more keys.
         let table = storage.table.with_bins(bins, part.len() >> team.1.ilog2() >> bins.ilog2());
         table.clear();
-        let is_plain = O::Bits::BITS > DIGIT_BITS && job.end_bit - job.begin_bit == O::Bits::BITS;
-        if is_plain && need_every_pass(whole, order) {
-            sweep_share::<_, _, LANES, VECTORS>(
-                part,
-                team.0,
-                team.1,
-                &mut PlainCounter(order, table),
-            );
-            let all = O::Bits::MAX.into();
-            variety = Variety { varying: all, untied: all, descends: true };
-        } else {
-            let mut counter = Counter {
-                keys,
-                order,
-                table,
-                shift: job.begin_bit % O::Bits::BITS,
-                counted: O::Bits::truncate(job.counted_bits(u64::MAX)),
-                reference: order.key(whole.read(0)),
-                varying: O::Bits::truncate(variety.varying),
-                untied: O::Bits::truncate(variety.untied),
-                descends: variety.descends,
-            };
-            sweep_share::<_, _, LANES, VECTORS>(part, team.0, team.1, &mut counter);
-            let Counter { varying, untied, descends, .. } = counter;
-            variety = Variety { varying: varying.into(), untied: untied.into(), descends };
-        }
+        let share = Share { keys: whole, part, block: team.0, blocks: team.1, table };
+        variety = match share.glance(job, order) {
+            NOTHING => share.count::<NOTHING, LANES, VECTORS>(job, order, variety),
+            BITS => share.count::<BITS, LANES, VECTORS>(job, order, variety),
+            _ => share.count::<ORDER, LANES, VECTORS>(job, order, variety),
+        };
 
         let histograms = scope.histograms(owner);
         table.for_each_count(|bin, count| {

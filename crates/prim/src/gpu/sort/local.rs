@@ -46,6 +46,11 @@ impl<'a, B: HasRows> Local<'a, B> {
         {
             return Self::with(call, len, size, Tiles::OfSeveral(short)).map(Some);
         }
+        Self::one_to_a_block(call, len, size)
+    }
+
+    /// [`new`](Self::new), for segments that are known to be long.
+    pub(super) fn one_to_a_block(call: &Call<'a>, len: usize, size: usize) -> Result<Option<Self>> {
         let kernel = span_kernel(call.queue.device(), size)?;
         kernel.map(|kernel| Self::with(call, len, size, Tiles::OfOne(kernel))).transpose()
     }

@@ -1,35 +1,31 @@
-//! Sorts some hundred tiles in one launch, and joins them in a second, by regular sampling.
+//! Joins some hundred sorted tiles in one launch, by regular sampling.
 //!
-//! To join them, every block sorts the same sample, of entries a fixed stride apart in each tile, and takes
-//! the entries between two of those. Whatever the keys are, a tile has less than one stride more between
-//! two samples than its own samples stand for, so they fit the block, which sorts them.
-//!
-//! Those three sorts come one after another, so they are merge sorts, which no keys can slow.
+//! Every block sorts the same sample, of entries a fixed stride apart in each tile, and takes the entries
+//! between two of those. Whatever the keys are, a tile has less than one stride more between two
+//! samples than its own samples stand for, so they fit the block, which sorts them.
 
 use super::Columns;
 use crate::bits::Bits;
+use crate::block::bucket_rank::{BucketRank, for_each_item};
 use crate::block::words::WordScan;
-use crate::block::{self, MergeSort, for_each_index};
+use crate::block::{self, for_each_index};
 use crate::config::SegmentedSortConfig;
 use crate::device::Length;
 use crate::device::segmented::partition_point;
-use core::array::from_fn;
 use simt::{Arena, Global, KernelInfo, Shared, wave};
 
 /// The parameters of [`run`].
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Params<B> {
-    /// From under 2^32 keys to sorted tiles, or from those to the result. The two are apart.
+    /// From the sorted tiles to the result, which is apart. The tiles have under 2^32 items.
     pub columns: Columns<B>,
-    /// If a join writes indices, those that the tiles' sort wrote. Otherwise empty.
-    pub positions: Global<u32>,
+    /// If there are indices, the position that each item had in its tile.
+    pub places: Global<u32>,
     /// How many items count.
     pub length: Length,
     /// How they are shared out.
     pub plan: Plan,
-    /// Whether this is the second launch.
-    pub joins: bool,
 }
 
 /// The sizes of the tiles, of the sample and of each block's share.
@@ -45,84 +41,89 @@ pub struct Plan {
 impl Plan {
     const LONGEST_STRIDE: usize = 256;
 
-    /// The plan with the shortest sorts for `len` items, if a kernel of this shape can take about `share`
-    /// of them for each block.
-    pub fn new(info: &KernelInfo, len: usize, share: usize) -> Option<Self> {
-        let room = crate::device::tile_items(info);
-        let share = share.min(room / 2);
-        let with_stride = |stride: usize| {
-            let block_samples = share.div_ceil(stride);
-            let most_tiles = (room / stride).checked_sub(block_samples).filter(|&it| it != 0)?;
-            let tiles = most_tiles.min(info.threads as usize / 2);
-            let tile_items = len.div_ceil(tiles).max(share).checked_next_multiple_of(stride)?;
-            (tile_items.max(len / stride) <= room).then_some(Self {
-                tile_items: tile_items as u32,
-                stride: stride as u32,
-                block_samples: block_samples as u32,
-            })
+    /// For `len` items in tiles of at most `tile_room`, if a loaded kernel can take about `share` of
+    /// them for each block.
+    pub fn new(info: &KernelInfo, len: usize, tile_room: usize, share: usize) -> Option<Self> {
+        let (room, tile_items) =
+            (crate::device::tile_items(info), tile_room - tile_room % Self::LONGEST_STRIDE);
+        let tiles = len.checked_next_multiple_of(tile_items)? / tile_items;
+        let block_samples = |stride: usize| share.min(room / 2).div_ceil(stride);
+        let mut strides =
+            (0..=Self::LONGEST_STRIDE.ilog2()).map(|shift| Self::LONGEST_STRIDE >> shift);
+        let stride = strides.find(|&stride| (block_samples(stride) + tiles) * stride <= room)?;
+        let plan = Self {
+            tile_items: tile_items as u32,
+            stride: stride as u32,
+            block_samples: block_samples(stride) as u32,
         };
-        let plans = (0..=Self::LONGEST_STRIDE.ilog2()).filter_map(|shift| with_stride(1 << shift));
-        plans.min_by_key(|plan| plan.tile_items as usize + len / plan.stride as usize)
+        (len / stride <= room && 2 * tiles <= info.threads as usize).then_some(plan)
     }
 
-    /// The grids of the two launches, for `len` items.
-    pub fn blocks(self, len: usize) -> [usize; 2] {
-        let share = self.stride * self.block_samples;
-        [len.div_ceil(self.tile_items as usize), len / share as usize + 1]
+    /// The size of the tiles that must be sorted first.
+    pub fn tile_items(self) -> usize {
+        self.tile_items as usize
+    }
+
+    /// The grid for `len` items.
+    pub fn blocks(self, len: usize) -> usize {
+        len / (self.stride * self.block_samples) as usize + 1
     }
 }
 
-/// This kernel's shape. Its grids are the [plan's](Plan::blocks).
+/// This kernel's shape. Its grid is the [plan's](Plan::blocks).
 pub const fn info<B: Bits>(config: SegmentedSortConfig) -> KernelInfo {
     let mut arena = Arena::new();
-    Storage::<B, 1>::new(&mut arena, config.threads * config.items, config.threads);
-    super::shape(config, arena)
+    Storage::<B>::new(&mut arena, config);
+    super::shape(SegmentedSortConfig { min_blocks: 1, ..config }, arena)
 }
 
 #[derive(Clone, Copy)]
-struct Storage<B, const ITEMS: usize> {
-    /// Its values are the origins of the entries at hand: where in the keys each is.
-    sort: MergeSort<B, ITEMS, u32>,
+struct Storage<B> {
+    /// Where in the tiles each entry at hand is: first the samples, and then the block's share.
+    origins: Shared<u32>,
     /// Where the share starts and ends in each tile.
     cuts: Shared<u32>,
     /// Where each tile's part starts in the share.
     starts: Shared<u32>,
     scans: [WordScan; 2],
+    rank: BucketRank<B, u16>,
 }
 
-impl<B: Bits, const ITEMS: usize> Storage<B, ITEMS> {
-    /// With room for so many `runs` of `ITEMS` entries.
+impl<B: Bits> Storage<B> {
     #[inline(always)]
-    const fn new(arena: &mut Arena, runs: usize, threads: usize) -> Self {
+    const fn new(
+        arena: &mut Arena,
+        SegmentedSortConfig { threads, items, .. }: SegmentedSortConfig,
+    ) -> Self {
         Self {
-            sort: MergeSort::new(arena, runs),
+            origins: arena.take(threads * items),
             cuts: arena.take(threads),
             starts: arena.take(threads / 2),
             scans: [WordScan::new(arena, threads), WordScan::new(arena, threads)],
+            rank: BucketRank::new(arena, threads, items),
         }
-    }
-
-    #[inline(always)]
-    fn origins(self) -> Shared<u32> {
-        self.sort.values
     }
 
     /// Puts the first `count` origins, which rise, in the order of their keys. Begins and ends with a barrier.
     #[inline(always)]
-    fn sort(self, columns: &Columns<B>, count: u32) {
+    fn sort<const ITEMS: usize>(self, columns: &Columns<B>, count: u32) {
         simt::barrier();
-        let first = simt::thread_index() * ITEMS;
-        let (mut keys, mut origins) = ([B::ZERO; ITEMS], [0; ITEMS]);
-        if (first as u32) < count {
-            origins = from_fn(|item| self.origins().read((first + item).min(count as usize - 1)));
-            let items: [B; ITEMS] = from_fn(|item| columns.keys.read(origins[item] as usize));
-            keys = from_fn(|item| columns.order.key(items[item]));
-        }
-        self.sort.sort_pairs(&mut keys, &mut origins, count as usize, |a, b| a < b);
-        simt::barrier();
+        let mut keys = [B::ZERO; ITEMS];
+        for_each_item!(item at place in count => {
+            keys[item] = columns.keys.read(self.origins.read(place as usize) as usize);
+        });
         for item in 0..ITEMS {
-            self.origins().write(first + item, origins[item]);
+            keys[item] = columns.order.key(keys[item]);
         }
+        let ranks = self.rank.rank_stably(&keys, count);
+        let mut own = [0; ITEMS];
+        for_each_item!(item at place in count => {
+            own[item] = self.origins.read(place as usize);
+        });
+        simt::barrier();
+        for_each_item!(item in count => {
+            self.origins.write(ranks[item] as usize, own[item]);
+        });
         simt::barrier();
     }
 
@@ -140,7 +141,7 @@ impl<B: Bits, const ITEMS: usize> Storage<B, ITEMS> {
                 0 => tile.start,
                 _ if samples > len / plan.stride => tile.end,
                 _ => {
-                    let last = entry(self.origins().read(samples as usize - 1) as usize);
+                    let last = entry(self.origins.read(samples as usize - 1) as usize);
                     partition_point(tile, |at| entry(at) <= last)
                 }
             };
@@ -160,7 +161,7 @@ impl<B: Bits, const ITEMS: usize> Storage<B, ITEMS> {
         while tile < tiles {
             let (part, mut at) = (part(tile), wave::lane() as u32);
             while at < part.end - part.start {
-                self.origins().write((self.starts.read(tile) + at) as usize, part.start + at);
+                self.origins.write((self.starts.read(tile) + at) as usize, part.start + at);
                 at = simt::rolled(at + wave::lanes() as u32);
             }
             tile += block::waves();
@@ -169,35 +170,34 @@ impl<B: Bits, const ITEMS: usize> Storage<B, ITEMS> {
     }
 }
 
-/// Sorts and writes this block's tile, or its share of the result.
+/// Sorts and writes this block's share.
 #[inline(always)]
 pub fn run<B: Bits, const ITEMS: usize>(params: &Params<B>, config: SegmentedSortConfig) {
-    let Params { columns, positions, plan, joins, .. } = params;
-    let storage = Storage::<B, ITEMS>::new(&mut Arena::new(), config.threads, config.threads);
+    let (Params { columns, places, plan, .. }, storage) =
+        (params, Storage::<B>::new(&mut Arena::new(), config));
     let len = params.length.resolve(columns.keys.len()) as u32;
-    let mut before = (simt::block_index() as u32 * plan.tile_items).min(len);
-    let (first, step, mut count) = match joins {
-        true => (plan.stride - 1, plan.stride, len / plan.stride),
-        false => (before, 1, plan.tile_items.min(len - before)),
-    };
-    for_each_index(count as usize, |at| storage.origins().write(at, first + at as u32 * step));
-    let mut has_sample = u32::from(*joins);
+    let (mut before, mut count) = (0, len / plan.stride);
+    for_each_index(count as usize, |at| {
+        storage.origins.write(at, (at as u32 + 1) * plan.stride - 1)
+    });
+    let mut turn = 0;
     loop {
-        storage.sort(columns, count);
-        if simt::rolled(has_sample) == 0 {
+        storage.sort::<ITEMS>(columns, count);
+        if simt::rolled(turn) == 1 {
             break;
         }
-        ((before, count), has_sample) = (storage.find_share(params, len), simt::opaque(0));
+        ((before, count), turn) = (storage.find_share(params, len), simt::opaque(1));
     }
 
-    let route = |rank: usize| (storage.origins().read(rank) as usize, before as usize + rank);
+    let route = |rank: usize| (storage.origins.read(rank) as usize, before as usize + rank);
     for_each_index(count as usize, |rank| {
         let (from, to) = route(rank);
         if !columns.sorted.is_empty() {
             columns.sorted.write(to, columns.keys.read(from));
         }
         if !columns.indices.is_empty() {
-            columns.indices.write(to, if *joins { positions.read(from) as usize } else { from });
+            let tile_start = from as u32 - from as u32 % plan.tile_items;
+            columns.indices.write(to, (tile_start + places.read(from)) as usize);
         }
     });
     columns.values.copy(count as usize, |rank| Some(route(rank)));
