@@ -50,6 +50,11 @@ pub(super) fn leaf<Op: Operator>(
     operator: Op,
 ) -> Option<Op::Total> {
     let (rows, rest) = items.as_chunks::<LANES>();
+    if Op::WRAPPING_SUM && !items.is_empty() {
+        // From zero, so that the vectors lie as the items do.
+        let add = |total, (at, &item)| operator.combine(total, operator.lift(item, start + at));
+        return Some(items.iter().enumerate().fold(Zeroable::zeroed(), add));
+    }
     if !Op::ROUNDS || rows.is_empty() {
         return operator.fold(items, start);
     }

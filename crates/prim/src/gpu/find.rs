@@ -5,7 +5,7 @@ use crate::{Call, Result};
 use prim_kernels::bits::Bits;
 use prim_kernels::device::bounds::{self, Bound};
 use prim_kernels::device::find::{self, Probe};
-use prim_kernels::device::{Indices, Length};
+use prim_kernels::device::{Indices, Length, tile_items};
 use prim_kernels::instance::{HasOrder, Instance};
 use simt::Global;
 
@@ -38,19 +38,18 @@ pub(crate) fn bounds<C: HasOrder, A: Bits>(
     comparator: C,
 ) -> Result<()> {
     let (device, length) = (call.queue.device(), super::length(&call)?);
-    let mut kernel = Kernel::load(device, C::BOUNDS)?;
-    let mut blocks = kernel.tiles(needles.len());
+    let tile_of = |instance| Kernel::shape(device, &instance).map(|info| tile_items(&info));
+    let (plain_tile, staged_tile) = (tile_of(C::BOUNDS)?, tile_of(C::STAGED_BOUNDS)?);
+    let plain_tiles = needles.len().div_ceil(plain_tile).max(1);
+    let staged_tiles = needles.len() / row_len * row_len.div_ceil(staged_tile);
     // A tree pays once the plain kernel would fill the device, if rows are long enough to fill tiles.
     let units = device.compute_units() as usize;
-    if blocks >= 4 * units && table_len <= bounds::SHORT_TABLE {
-        let staged = Kernel::load(device, C::STAGED_BOUNDS)?;
-        let tiles = needles.len() / row_len * staged.tiles(row_len);
-        // Below the tree, each step waits for memory: only many blocks hide that.
-        let hides_latency = table_len <= staged.tile_items() || tiles >= 2 * units;
-        if 2 * row_len >= staged.tile_items() && hides_latency {
-            (blocks, kernel) = (tiles.min(staged.resident_blocks()), staged);
-        }
-    }
+    let pays = plain_tiles >= 4 * units && 2 * row_len >= staged_tile;
+    // Below the tree, each step waits for memory: only many blocks hide that.
+    let hides_latency = table_len <= staged_tile || staged_tiles >= 2 * units;
+    let is_staged = pays && hides_latency && table_len <= bounds::SHORT_TABLE;
+    let kernel = Kernel::load(device, if is_staged { C::STAGED_BOUNDS } else { C::BOUNDS })?;
+    let blocks = if is_staged { staged_tiles.min(kernel.resident_blocks()) } else { plain_tiles };
     let Some(queue) = super::without_scratch(&call) else { return Ok(()) };
     let (positions, flags) = match bound {
         Bound::Presence => (Indices::EMPTY, answers.cast()),

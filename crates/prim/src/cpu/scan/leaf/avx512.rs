@@ -46,6 +46,15 @@ fn opaque(mut lanes: __m512i) -> __m512i {
     lanes
 }
 
+/// Shown the mask of an addition, the compiler makes it a shuffle after the addition.
+#[target_feature(enable = "avx512f")]
+#[inline]
+fn opaque_mask(mut mask: u16) -> u16 {
+    // SAFETY: there is no instruction.
+    unsafe { asm!("/* {0} */", inout(kreg) mask, options(pure, nomem, nostack, preserves_flags)) };
+    mask
+}
+
 #[target_feature(enable = "avx512f")]
 #[inline]
 fn scan_f32<const EXCLUSIVE: bool>(vectors: &mut [__m512; LEAF / 16], prefix: [f32; 4]) -> f32 {
@@ -55,7 +64,7 @@ fn scan_f32<const EXCLUSIVE: bool>(vectors: &mut [__m512; LEAF / 16], prefix: [f
             let ends: [u32; 16] = from_fn(|lane| end_of_front(lane, step) as u32);
             *sums = _mm512_mask_add_ps(
                 *sums,
-                backs,
+                opaque_mask(backs),
                 _mm512_permutexvar_ps(opaque(cast(ends)), *sums),
                 *sums,
             );
@@ -86,8 +95,8 @@ fn scan_f64<const EXCLUSIVE: bool>(
     for sums in &mut *vectors {
         for (step, &backs) in BACK_HALVES[..3].iter().enumerate() {
             let ends: [u64; 8] = from_fn(|lane| end_of_front(lane, step) as u64);
-            let fronts = _mm512_permutexvar_pd(cast(ends), *sums);
-            *sums = _mm512_mask_add_pd(*sums, backs as u8, fronts, *sums);
+            let fronts = _mm512_permutexvar_pd(opaque(cast(ends)), *sums);
+            *sums = _mm512_mask_add_pd(*sums, opaque_mask(backs) as u8, fronts, *sums);
         }
     }
     join_halves(vectors, |front, back| _mm512_add_pd(last(front), back));
