@@ -20,8 +20,18 @@ pub trait HasRows: super::HasNth + super::HasBuckets {
     const FEW: Instance<few::Params<Self>>;
     /// The copy of ranks out of sorted rows.
     const WINDOW: Instance<window::Params<Self>>;
-    /// Top-p with a small block and with a large one, if floats have this width.
-    const NUCLEUS: Option<[Instance<nucleus::Params<Self>>; 2]>;
+    /// Top-p, if floats have this width.
+    const NUCLEUS: Option<NucleusKernels<Self>>;
+}
+
+/// The kernels of top-p.
+pub struct NucleusKernels<B> {
+    /// For many short rows.
+    pub small: Instance<nucleus::Params<B>>,
+    /// For the others.
+    pub large: Instance<nucleus::Params<B>>,
+    /// What comes before that, where teams share rows.
+    pub count: Instance<nucleus::Params<B>>,
 }
 
 #[cfg(feature = "builtin")]
@@ -39,9 +49,9 @@ const _: () = {
     }
 
     macro_rules! rank {
-        ($name:expr, $module:ident, $key:ty, $config:ident) => {
+        ($name:expr, $($module:ident)::+, $key:ty, $config:ident) => {
             crate::__instance!(
-                None, $name, rank::$module<$key>,
+                None, $name, rank$(::$module)+<$key>,
                 const CONFIG: RankConfig = config::$config(size_of::<$key>()),
                 run<{ CONFIG.items }, { config::lanes::<$key>() }, { CONFIG.vectors }>
             )
@@ -50,10 +60,11 @@ const _: () = {
 
     macro_rules! nucleus {
         ($bits:literal, $key:ty) => {
-            Some([
-                rank!(concat!("top_p_", $bits, "_small"), nucleus, $key, small_rank),
-                rank!(concat!("top_p_", $bits, "_large"), nucleus, $key, large_rank),
-            ])
+            Some(NucleusKernels {
+                small: rank!(concat!("top_p_", $bits, "_small"), nucleus, $key, small_rank),
+                large: rank!(concat!("top_p_", $bits, "_large"), nucleus, $key, large_rank),
+                count: rank!(concat!("top_p_", $bits, "_count"), nucleus::count, $key, large_rank),
+            })
         };
     }
 
@@ -87,7 +98,7 @@ const _: () = {
                     const CONFIG: SearchConfig = config::SearchConfig::ELEMENTWISE,
                     run
                 );
-                const NUCLEUS: Option<[Instance<nucleus::Params<Self>>; 2]> = $nucleus;
+                const NUCLEUS: Option<NucleusKernels<Self>> = $nucleus;
                 const JOIN: Option<Instance<join::Params<Self>>> = $join;
             }
         )*};

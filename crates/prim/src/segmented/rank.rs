@@ -132,6 +132,7 @@ pub fn segmented_top_p<'a, K: Element, I: Index>(
                 length: gpu::length(&call)?,
                 rows: segments.global(&call, capacity)?,
                 first_block: 0,
+                team: nucleus::Team::ALONE,
                 share: p,
                 counts: Indices::new(queue.global_mut(counts)?),
                 cutoffs: queue.global_mut(cutoffs)?.cast(),

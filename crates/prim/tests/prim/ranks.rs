@@ -228,65 +228,93 @@ fn more_ranks_than_a_block_can_sample_or_hold() {
     }
 }
 
+/// Checks top-p of rows with these `lengths`, whose kinds of weight take turns from `first_kind` on.
+fn check_top_p<K: Element>(
+    queue: &Queue,
+    (first_kind, lengths): (usize, &[usize]),
+    narrow: fn(f64) -> K,
+) {
+    let mut rng = Rng::with_seed(size_of::<K>() as u64);
+    // Small integers times powers of two are exact in every type, and so are their sums here.
+    let weight = |rng: &mut Rng, kind: usize| match kind % 4 {
+        0 => f64::from(rng.u8(..)) / f64::from(1 << rng.u32(..12)),
+        1 => 0.25,
+        2 => [0.0, -1.0, f64::NAN, 3.0, 0.5][rng.usize(..5)],
+        _ => 0.0,
+    };
+    let rows = Vec::from_iter(
+        (first_kind..)
+            .zip(lengths)
+            .map(|(kind, &len)| Vec::from_iter((0..len).map(|_| weight(&mut rng, kind)))),
+    );
+    let items = Vec::from_iter(rows.concat().into_iter().map(narrow));
+    let (weights, bounds) =
+        (queue.upload(&items).unwrap(), queue.upload(&offsets(0, lengths)).unwrap());
+    for p in [0.0, rng.f64(), 0.9, 1.0] {
+        let mut expected = (Vec::new(), Vec::new(), Vec::new());
+        for row in &rows {
+            let masses = Vec::from_iter(row.iter().map(|weight| weight.max(0.0)));
+            let (ranking, needed) =
+                (ranking(&masses, Order::DESCENDING), p * masses.iter().sum::<f64>());
+            let mut sum = 0.0;
+            let cut = ranking.iter().position(|&at| {
+                sum += masses[at];
+                sum >= needed
+            });
+            expected.0.push(cut.map_or(0, |cut| cut as i64 + 1));
+            expected.1.push(narrow(cut.map_or(0.0, |cut| row[ranking[cut]])));
+            expected.2.push(cut.map_or(-1, |cut| ranking[cut] as i64));
+        }
+        let (mut counts, mut last) =
+            (queue.alloc::<i64>(rows.len()).unwrap(), queue.alloc(rows.len()).unwrap());
+        let (mut cutoffs, segments) =
+            (queue.alloc(rows.len()).unwrap(), Segments::offsets(&bounds));
+        prim::segmented_top_p(queue, &weights, segments, p, &mut counts, &mut cutoffs, &mut last)
+            .unwrap();
+        let case = format!("p = {p} on {}", queue.device().name());
+        assert_eq!(queue.download(&counts).unwrap(), expected.0, "{case}");
+        assert_eq!(queue.download(&last).unwrap(), expected.2, "{case}");
+        assert_same(&queue.download(&cutoffs).unwrap(), &expected.1, &case);
+    }
+}
+
 #[test]
 fn top_p_keeps_the_fewest_that_reach_the_share() {
-    fn with<K: Element>(queue: &Queue, seed: u64, narrow: fn(f64) -> K) {
-        let mut rng = Rng::with_seed(seed);
-        // Small integers times powers of two are exact in every type, and so are their sums here.
-        let weight = |rng: &mut Rng, row: usize| match row % 4 {
-            0 => f64::from(rng.u8(..)) / f64::from(1 << rng.u32(..12)),
-            1 => 0.25,
-            2 => [0.0, -1.0, f64::NAN, 3.0, 0.5][rng.usize(..5)],
-            _ => 0.0,
-        };
-        let lengths = [9_000, 5_000, 6_000, 5_000, 0, 1, 300, 7, 50];
-        let rows = Vec::from_iter(
-            (0..)
-                .zip(lengths)
-                .map(|(row, len)| Vec::from_iter((0..len).map(|_| weight(&mut rng, row)))),
-        );
-        let items = Vec::from_iter(rows.concat().into_iter().map(narrow));
-        let (weights, bounds) =
-            (queue.upload(&items).unwrap(), queue.upload(&offsets(0, &lengths)).unwrap());
-        for p in [0.0, rng.f64(), 0.9, 1.0] {
-            let mut expected = (Vec::new(), Vec::new(), Vec::new());
-            for row in &rows {
-                let masses = Vec::from_iter(row.iter().map(|weight| weight.max(0.0)));
-                let (ranking, needed) =
-                    (ranking(&masses, Order::DESCENDING), p * masses.iter().sum::<f64>());
-                let mut sum = 0.0;
-                let cut = ranking.iter().position(|&at| {
-                    sum += masses[at];
-                    sum >= needed
-                });
-                expected.0.push(cut.map_or(0, |cut| cut as i64 + 1));
-                expected.1.push(narrow(cut.map_or(0.0, |cut| row[ranking[cut]])));
-                expected.2.push(cut.map_or(-1, |cut| ranking[cut] as i64));
-            }
-            let (mut counts, mut last) = (queue.alloc::<i64>(9).unwrap(), queue.alloc(9).unwrap());
-            let (mut cutoffs, segments) = (queue.alloc(9).unwrap(), Segments::offsets(&bounds));
-            prim::segmented_top_p(
-                queue,
-                &weights,
-                segments,
-                p,
-                &mut counts,
-                &mut cutoffs,
-                &mut last,
-            )
-            .unwrap();
-            let case = format!("p = {p} on {}", queue.device().name());
-            assert_eq!(queue.download(&counts).unwrap(), expected.0, "{case}");
-            assert_eq!(queue.download(&last).unwrap(), expected.2, "{case}");
-            assert_same(&queue.download(&cutoffs).unwrap(), &expected.1, &case);
-        }
-    }
+    let rows = (0, &[9_000, 5_000, 6_000, 5_000, 0, 1, 300, 7, 50][..]);
     let [cpu, sim32, sim64] = queues();
     for (narrow_queue, wide_queue) in [(&cpu, &cpu), (&sim64, &sim32)] {
-        with(narrow_queue, 1, prim::bf16::from_f64);
-        with(wide_queue, 2, |weight| weight as f32);
-        with(narrow_queue, 3, |weight| weight);
+        check_top_p(narrow_queue, rows, prim::bf16::from_f64);
+        check_top_p(wide_queue, rows, |weight| weight as f32);
+        check_top_p(narrow_queue, rows, |weight| weight);
     }
+}
+
+/// Spread weights are found by the team. Where too many are equal, one of its blocks goes on.
+#[test]
+fn top_p_of_a_row_that_blocks_share() {
+    let [_, sim32, sim64] = queues();
+    for kind in 0..3 {
+        check_top_p(&sim32, (kind, &[25_001]), |weight| weight as f32);
+    }
+    check_top_p(&sim64, (0, &[25_001]), prim::bf16::from_f64);
+    check_top_p(&sim64, (0, &[25_001]), |weight| weight);
+
+    // A held length can leave the team a few items, or none.
+    let weights = sim32.upload(&[0.5f32; 25_001]).unwrap();
+    let (mut count, mut last) = (sim32.alloc::<u32>(1).unwrap(), sim32.alloc(1).unwrap());
+    let (mut cutoff, row) = (sim32.alloc(1).unwrap(), Segments::rows(25_001));
+    for (len, kept) in [(0u64, 0), (1, 1), (7, 4), (2_001, 1_001)] {
+        let held = sim32.upload(&[len]).unwrap();
+        let call = prim::Call::on(&sim32).len(&held);
+        prim::segmented_top_p(call, &weights, row, 0.5, &mut count, &mut cutoff, &mut last)
+            .unwrap();
+        assert_eq!(sim32.download(&count).unwrap(), [kept]);
+        assert_eq!(sim32.download(&last).unwrap(), [kept.wrapping_sub(1)]);
+    }
+    let bytes = prim::scratch_bytes(&sim32, |call| {
+        prim::segmented_top_p(call, &weights, row, 0.5, &mut count, &mut cutoff, &mut last)
+    });
+    assert_ne!(bytes.unwrap(), 0, "only a team needs scratch");
 }
 
 #[test]

@@ -39,6 +39,17 @@ impl<B: Bits> Candidates<B> {
         self.keys.len() as u32
     }
 
+    #[inline(always)]
+    pub(super) fn read(self, at: usize) -> Entry<B> {
+        Entry { key: self.keys.read(at), tie: self.ties.read(at) }
+    }
+
+    #[inline(always)]
+    pub(super) fn write(self, at: usize, Entry { key, tie }: Entry<B>) {
+        self.keys.write(at, key);
+        self.ties.write(at, tie);
+    }
+
     /// Collects the entries within `bounds`, in no order and as far as there is room, and returns how
     /// many the row has. Begins and ends with a barrier.
     #[inline(always)]
@@ -52,11 +63,10 @@ impl<B: Bits> Candidates<B> {
             self.count.write(0, 0);
         }
         simt::barrier();
-        row.for_each_within::<true>(bounds, |Entry { key, tie }| {
+        row.for_each_within::<true>(bounds, |entry| {
             let at = self.count.fetch_add(0, 1);
             if at < self.capacity() {
-                self.keys.write(at as usize, key);
-                self.ties.write(at as usize, tie);
+                self.write(at as usize, entry);
             }
         });
         simt::barrier();
@@ -68,7 +78,7 @@ impl<B: Bits> Candidates<B> {
     pub(super) fn rank<const ITEMS: usize>(self, count: u32, row_len: u32) -> Ranked<B, ITEMS> {
         let (mut keys, mut ties) = ([B::ZERO; ITEMS], [0; ITEMS]);
         for_each_item!(item at place in count => {
-            (keys[item], ties[item]) = (self.keys.read(place as usize), self.ties.read(place as usize));
+            Entry { key: keys[item], tie: ties[item] } = self.read(place as usize);
         });
         simt::barrier();
         let ranks = self.rank.rank(Entries {

@@ -25,6 +25,7 @@ use crate::bits::Bits;
 use crate::device::segmented::Segments;
 use crate::device::sweep::{Sweeper, sweep_range};
 use crate::device::{Length, Visitor, sweep_share};
+use core::ops::Range;
 use keying::{Interval, Keying};
 use simt::{Fault, Global};
 
@@ -74,6 +75,12 @@ impl<B: Bits, Key: Keying<B>, const LANES: usize, const VECTORS: usize>
     #[inline(always)]
     fn len(self) -> u32 {
         self.items.len() as u32
+    }
+
+    /// Some of the items, as a row of their own.
+    #[inline(always)]
+    fn part(self, Range { start, end }: Range<u32>) -> Self {
+        Self { items: self.items.slice(start as usize, (end - start) as usize), ..self }
     }
 
     /// Shares out the entries within `bounds` among the block's threads. If they are `FEW`, this is the

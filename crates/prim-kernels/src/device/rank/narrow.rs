@@ -6,7 +6,7 @@ use super::{Bounds, Entry, Row};
 use crate::bits::Bits;
 use crate::block::words::Extremes;
 use crate::block::{self, for_each_index};
-use simt::{Arena, Shared};
+use simt::{Arena, Global, Shared};
 
 const DIGIT_BITS: u32 = 11;
 const BINS: usize = 1 << DIGIT_BITS;
@@ -120,6 +120,17 @@ impl Digit {
     }
 }
 
+/// The sums of several blocks' bins: the counts, the offsets, and then the inverse of the least key and
+/// the greatest key. All start as zero.
+#[derive(Clone, Copy)]
+pub(super) struct PooledBins(pub(super) Global<u64>);
+
+impl PooledBins {
+    pub(super) const WORDS: usize = 2 * BINS + 2;
+    const LEAST: usize = 2 * BINS;
+    const GREATEST: usize = 2 * BINS + 1;
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Narrower<B> {
     counts: Shared<u32>,
@@ -135,7 +146,6 @@ pub(super) struct Narrower<B> {
 impl<B: Bits> Narrower<B> {
     #[inline(always)]
     pub(super) const fn new(arena: &mut Arena, threads: usize, weighs: bool) -> Self {
-        assert!(BINS.is_multiple_of(threads), "threads share the bins evenly");
         Self {
             counts: arena.take(BINS),
             offsets: arena.take(if weighs { 2 * BINS } else { 0 }),
@@ -147,23 +157,26 @@ impl<B: Bits> Narrower<B> {
     }
 
     /// The part of `cell` that has the first entry at which the row's running weight passes a limit,
-    /// or else its last entry. `limit` gets the cell's weight. Begins with a barrier.
+    /// or else its last entry. The bins are the cell's, with keys from `least` to `greatest`. `limit`
+    /// gets the cell's weight. Has barriers.
     #[inline(always)]
-    pub(super) fn narrow<S: Scale<B>, const LANES: usize, const VECTORS: usize>(
+    pub(super) fn choose(
         self,
-        row: Row<B, impl Keying<B>, LANES, VECTORS>,
-        scale: S,
+        scale: impl Scale<B>,
         cell: Cell<B>,
+        (least, greatest): (B, B),
         limit: impl FnOnce(f64) -> f64,
     ) -> Cell<B> {
+        // Threads share only the bins that can have entries: a few, for most floats.
         let digit = Digit::of(cell.bounds);
-        let (least, greatest) = self.count::<S, LANES, VECTORS>(row, cell.bounds, digit);
-
-        let share = BINS / simt::block_threads();
-        let tally =
-            |at: u32| self.tally(scale, digit, simt::thread_index() * share + at as usize, least);
+        let lowest = digit.bin(Entry { key: least, ..cell.bounds.first }) as u32;
+        let end = digit.bin(Entry { key: greatest, ..cell.bounds.last }) as u32 + 1;
+        let each = (end - lowest).div_ceil(simt::block_threads() as u32);
+        let first_bin = lowest + simt::thread_index() as u32 * each;
+        let share = end.saturating_sub(first_bin).min(each);
+        let tally = |at: u32| self.tally(scale, digit, (first_bin + at) as usize, least);
         let (mut own, mut at) = (Tally::NONE, 0);
-        while at < share as u32 {
+        while at < share {
             (own, at) = (own.plus(tally(at)), simt::rolled(at + 1));
         }
         let scanned = self.scan.scan(own, Tally::plus);
@@ -172,10 +185,10 @@ impl<B: Bits> Narrower<B> {
         // Each thread offers its first bin that passes the limit, or else its last that has entries.
         let mut running = cell.before.plus(scanned.before.unwrap_or(Tally::NONE));
         let (mut offer, mut bin, mut passes, mut at) = ((running, 0), 0, false, 0);
-        while at < share as u32 && !passes {
+        while at < share && !passes {
             let next = tally(at);
             if next.count != 0 {
-                (offer, bin) = ((running, next.count), (simt::thread_index() * share) as u32 + at);
+                (offer, bin) = ((running, next.count), first_bin + at);
                 running = running.plus(next);
                 passes = running.weight > limit;
             }
@@ -203,14 +216,15 @@ impl<B: Bits> Narrower<B> {
         Cell { bounds, before, count }
     }
 
-    /// Fills the bins, and returns the least and the greatest key. Begins and ends with a barrier.
+    /// Fills the bins of a cell with these `bounds`, and returns the least and the greatest key. Begins
+    /// and ends with a barrier.
     #[inline(always)]
-    fn count<S: Scale<B>, const LANES: usize, const VECTORS: usize>(
+    pub(super) fn count<S: Scale<B>, const LANES: usize, const VECTORS: usize>(
         self,
         row: Row<B, impl Keying<B>, LANES, VECTORS>,
         bounds: Bounds<B>,
-        digit: Digit,
     ) -> (B, B) {
+        let digit = Digit::of(bounds);
         simt::barrier();
         for_each_index(BINS / 4, |at| self.counts.write_array(4 * at, [0; 4]));
         for_each_index(self.offsets.len() / 4, |at| self.offsets.write_array(4 * at, [0; 4]));
@@ -227,6 +241,42 @@ impl<B: Bits> Narrower<B> {
         self.keys.of(least, greatest)
     }
 
+    /// Adds the bins, which weigh, to a `pool`, with what [`count`](Self::count) returned.
+    #[inline(always)]
+    pub(super) fn give_bins(self, (least, greatest): (B, B), PooledBins(pool): PooledBins) {
+        for_each_index(BINS, |bin| {
+            if let count @ 1.. = self.counts.read(bin) {
+                pool.fetch_add(bin, count.into());
+                pool.fetch_add(BINS + bin, self.offset_sum(bin));
+            }
+        });
+        for_each_index(1, |_| {
+            pool.fetch_max(PooledBins::LEAST, (!least).into());
+            pool.fetch_max(PooledBins::GREATEST, greatest.into());
+        });
+    }
+
+    /// Stands in for [`count`](Self::count), with a `pool` that an earlier launch filled. Ends with a
+    /// barrier.
+    #[inline(always)]
+    pub(super) fn take_bins(self, PooledBins(pool): PooledBins) -> (B, B) {
+        let key = |word| B::truncate(pool.read(word));
+        let keys = (!key(PooledBins::LEAST), key(PooledBins::GREATEST));
+        for_each_index(BINS, |bin| {
+            let (count, offsets) = (pool.read(bin), pool.read(BINS + bin));
+            self.counts.write(bin, count as u32);
+            self.offsets.write(bin, offsets as u32);
+            self.offsets.write(BINS + bin, (offsets >> 32) as u32);
+        });
+        simt::barrier();
+        keys
+    }
+
+    #[inline(always)]
+    fn offset_sum(self, bin: usize) -> u64 {
+        u64::from(self.offsets.read(BINS + bin)) << 32 | u64::from(self.offsets.read(bin))
+    }
+
     #[inline(always)]
     fn tally<S: Scale<B>>(self, scale: S, digit: Digit, bin: usize, least: B) -> Tally {
         let count = self.counts.read(bin);
@@ -236,8 +286,6 @@ impl<B: Bits> Narrower<B> {
         let key = if digit.is_of_ties { least } else { B::truncate(digit.start(bin)) };
         let base = scale.weight(key);
         let step = scale.weight(key | B::truncate(1 << digit.dropped_bits())) - base;
-        let offsets =
-            u64::from(self.offsets.read(BINS + bin)) << 32 | u64::from(self.offsets.read(bin));
-        Tally { count, weight: f64::from(count) * base + offsets as f64 * step }
+        Tally { count, weight: f64::from(count) * base + self.offset_sum(bin) as f64 * step }
     }
 }

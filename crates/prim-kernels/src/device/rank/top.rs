@@ -106,7 +106,8 @@ impl<B: Bits> Storage<B> {
     ) -> (Bounds<B>, u32) {
         let mut cell = Cell::whole(row.len(), B::MAX);
         loop {
-            cell = self.narrower.narrow(row, Count, cell, |_| (first + wanted - 1).into());
+            let keys = self.narrower.count::<Count, _, _>(row, cell.bounds);
+            cell = self.narrower.choose(Count, cell, keys, |_| (first + wanted - 1).into());
             let skipped = if first == 0 { 0 } else { cell.before.count };
             if cell.before.count + cell.count - skipped <= self.candidates.capacity() {
                 let least = if first == 0 { Entry::FIRST } else { cell.bounds.first };

@@ -1,10 +1,10 @@
 //! Launches with a block for each row, and the choice of its size.
 
-use crate::gpu::{self, Kernel, MAX_GRID};
-use crate::{Call, Result};
+use crate::Result;
+use crate::gpu::{Kernel, MAX_GRID};
 use offload::{Device, Queue};
-use prim_kernels::device::rank::{nucleus, top};
-use prim_kernels::instance::{HasRows, Instance};
+use prim_kernels::device::rank::top;
+use prim_kernels::instance::HasRows;
 
 /// Rows of up to this many bytes keep a small block busy no longer than its barriers do.
 const SMALL_BLOCK_BYTES: usize = 1 << 16;
@@ -59,20 +59,4 @@ pub(super) unsafe fn launch_rows<P: Copy>(
         // SAFETY: the caller's contract.
         unsafe { kernel.launch(queue, MAX_GRID.min(count - first), &params(first)) }
     })
-}
-
-/// Top-p of rows of under 2^32 items, whose outputs were checked.
-pub(crate) fn nucleus<B: HasRows>(
-    call: Call<'_>,
-    [small, large]: [Instance<nucleus::Params<B>>; 2],
-    params: nucleus::Params<B>,
-) -> Result<()> {
-    let Some(queue) = gpu::without_scratch(&call) else { return Ok(()) };
-    let rows = params.rows.count();
-    let size = block_size(queue.device(), rows, params.items.len() / rows.max(1) * size_of::<B>());
-    let kernel = Kernel::load(queue.device(), if size == 0 { small } else { large })?;
-    // SAFETY: the outputs have a place for each row.
-    unsafe {
-        launch_rows(queue, &kernel, rows, |first_block| nucleus::Params { first_block, ..params })
-    }
 }

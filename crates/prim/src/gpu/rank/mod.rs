@@ -1,10 +1,11 @@
 //! The launches that find ranks in rows: top-k, nth and top-p.
 
 mod blocks;
+mod nucleus;
 mod select;
 mod sieve;
 
-pub(crate) use blocks::nucleus;
+pub(crate) use nucleus::nucleus;
 pub(crate) use select::radix_select;
 
 use super::Kernel;

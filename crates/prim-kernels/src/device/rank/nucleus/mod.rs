@@ -2,74 +2,30 @@
 //!
 //! It works up from the least weights, and drops as many as the rest of the mass allows. That way a
 //! share of 1 drops only zeros, however small the other weights are.
+//!
+//! Where rows are few and long, a [`Team`] of blocks shares each read of a row.
+
+pub mod count;
+mod team;
+mod weights;
+
+pub use team::Team;
+pub use weights::Weights;
 
 use super::candidates::Candidates;
-use super::keying::{Interval, Keying};
-use super::narrow::{Cell, Narrower, Scale, Tally};
+use super::narrow::{Cell, Narrower, Tally};
 use super::{Row, checked_rows, extent, prefetch_start};
 use crate::bits::Bits;
-use crate::block;
 use crate::block::bucket_rank::for_each_item;
 use crate::block::words::Extremes;
+use crate::block::{self, Broadcast};
 use crate::config::RankConfig;
 use crate::device::segmented::Segments;
 use crate::device::{Indices, Length};
 use simt::{Arena, Global, KernelInfo, Shared};
 
-/// The floats of one format, as weights.
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub struct Weights<B> {
-    infinity: B,
-}
-
-impl<B: Bits> Weights<B> {
-    /// For the format in which these are the bits of infinity.
-    pub fn new(infinity: B) -> Self {
-        Self { infinity }
-    }
-
-    /// A number that orders items by weight. Negative items and NaN weigh nothing.
-    #[inline(always)]
-    pub fn key(self, item: B) -> B {
-        if item > self.infinity { B::ZERO } else { item }
-    }
-
-    /// The weight of a key, times a power of two that depends on the format alone.
-    #[inline(always)]
-    pub fn weight(self, key: B) -> f64 {
-        let (key, infinity): (u64, u64) = (key.into(), self.infinity.into());
-        let bits = key.min(infinity - 1) << (f64::MANTISSA_DIGITS - 1 - infinity.trailing_zeros());
-        // Exact, and lifts the narrow formats clear of the subnormal numbers.
-        f64::from_bits(bits) * if B::BITS < 64 { f64::from_bits(1923 << 52) } else { 1.0 }
-    }
-}
-
-impl<B: Bits> Keying<B> for Weights<B> {
-    const IS_REVERSED: bool = true;
-
-    #[inline(always)]
-    fn key(self, item: B) -> B {
-        Self::key(self, item)
-    }
-
-    #[inline(always)]
-    fn preimage(self, first: B, last: B) -> [Interval<B>; 2] {
-        let weightless = self.infinity.wrapping_add(B::truncate(1));
-        let (first, last) =
-            if first == B::ZERO { (weightless, last.min(self.infinity)) } else { (first, last) };
-        [Interval::new(first, last); 2]
-    }
-}
-
-impl<B: Bits> Scale<B> for Weights<B> {
-    const COUNTS: bool = false;
-
-    #[inline(always)]
-    fn weight(self, key: B) -> f64 {
-        Self::weight(self, key)
-    }
-}
+/// A row of more items than this for each thread is quicker narrowed than ranked whole.
+const RANKED_EACH: u32 = 4;
 
 /// The mass that may be dropped from a `total`, if a `share` of it is to stay.
 #[inline(always)]
@@ -78,7 +34,7 @@ pub fn allowance(total: f64, share: f64) -> f64 {
     total - share * total
 }
 
-/// The parameters of [`run`].
+/// The parameters of both kernels.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Params<B> {
@@ -88,8 +44,10 @@ pub struct Params<B> {
     pub length: Length,
     /// Each of under 2^32 items.
     pub rows: Segments,
-    /// The row of the grid's first block.
+    /// The row of the grid's first block. Teams are few enough for one grid.
     pub first_block: usize,
+    /// The blocks of each row. If there are several, [`count`] must have run.
+    pub team: Team<B>,
     /// The share of each row's mass to keep, from 0 to 1.
     pub share: f64,
     /// Gets how many items of each row are kept.
@@ -102,7 +60,19 @@ pub struct Params<B> {
     pub weights: Weights<B>,
 }
 
-/// This kernel's shape. The grid needs a block for each row.
+impl<B: Bits> Params<B> {
+    /// This block's row, and its number in that row's team.
+    #[inline(always)]
+    fn place(&self) -> (usize, u32) {
+        let block = simt::opaque(simt::block_index() as u32);
+        match self.team.size {
+            1 => (self.first_block + block as usize, 0),
+            size => ((block / size) as usize, block % size),
+        }
+    }
+}
+
+/// This kernel's shape. The grid needs a team for each row.
 pub const fn info<B: Bits>(config: RankConfig) -> KernelInfo {
     let mut arena = Arena::new();
     Storage::<B>::new(&mut arena, config);
@@ -122,6 +92,7 @@ struct Storage<B> {
     progress: Shared<Progress<B>>,
     scan: block::Scan<f64>,
     choice: Extremes<u32>,
+    word: Broadcast<u32>,
     // These three take turns in one memory.
     narrower: Narrower<B>,
     candidates: Candidates<B>,
@@ -131,7 +102,7 @@ struct Storage<B> {
 impl<B: Bits> Storage<B> {
     #[inline(always)]
     const fn new(arena: &mut Arena, config: RankConfig) -> Self {
-        let progress = arena.take(1);
+        let (progress, word) = (arena.take(1), Broadcast::new(arena));
         let (scan, choice) =
             (block::Scan::new(arena, config.threads), Extremes::new(arena, config.threads));
         let (mut first, mut third) = (*arena, *arena);
@@ -139,7 +110,7 @@ impl<B: Bits> Storage<B> {
         let (candidates, sorted) =
             (Candidates::new(arena, config), third.take(config.threads * config.items));
         arena.overlay(first);
-        Self { progress, scan, choice, narrower, candidates, sorted }
+        Self { progress, scan, choice, word, narrower, candidates, sorted }
     }
 
     /// The rank of the first of `count` sorted keys at which the running weight, from `before` on,
@@ -167,39 +138,64 @@ impl<B: Bits> Storage<B> {
     }
 }
 
-/// Finds and writes the cut of this block's row.
+/// Finds and writes the cut of this block's row, or does its part in that.
 #[inline(always)]
 pub fn run<B: Bits, const ITEMS: usize, const LANES: usize, const VECTORS: usize>(
     params: &Params<B>,
     config: RankConfig,
 ) {
-    let (weights, block) = (params.weights, params.first_block + simt::block_index());
+    let Params { weights, team, .. } = *params;
     let storage = Storage::<B>::new(&mut Arena::new(), config);
-    let (start, len) = extent(checked_rows(params.rows, params.length, params.items.len()), block);
+    let rows = checked_rows(params.rows, params.length, params.items.len());
+    let (start, len) = extent(rows, params.place().0);
     let write = |count: u32, cutoff: B, position: usize| {
-        params.counts.write(block, count as usize);
-        params.cutoffs.write(block, cutoff);
-        params.positions.write(block, position);
+        let (row, _) = params.place();
+        params.counts.write(row, count as usize);
+        params.cutoffs.write(row, cutoff);
+        params.positions.write(row, position);
     };
     if len == 0 {
-        return block::for_each_index(1, |_| write(0, B::ZERO, usize::MAX));
+        let writers = usize::from(params.place().1 == 0);
+        return block::for_each_index(writers, |_| write(0, B::ZERO, usize::MAX));
     }
-    let items = params.items.slice(start, len);
-    block::for_each_index(1, |_| prefetch_start(items));
+    let (items, mut is_shared) = (params.items.slice(start, len), team.size > 1);
+    block::for_each_index(usize::from(!is_shared), |_| prefetch_start(items));
     let row = Row::<_, _, LANES, VECTORS> { items, keying: weights };
 
     // The first weight to be seen is the whole row's.
     let mut allowed = None;
     let mut limit = |weight: f64| *allowed.get_or_insert(allowance(weight, params.share));
-    let mut cell = Cell::whole(row.len(), !B::SIGN);
-    while cell.count > storage.candidates.capacity() {
-        cell = storage.narrower.narrow(row, weights, cell, &mut limit);
+    let (mut cell, capacity) = (Cell::whole(row.len(), !B::SIGN), storage.candidates.capacity());
+    let mut most = capacity.min(RANKED_EACH * config.threads as u32);
+    while cell.count > most {
+        let keys = match is_shared {
+            true => storage.narrower.take_bins(team.bins(params.place().0)),
+            false => storage.narrower.count::<Weights<B>, _, _>(row, cell.bounds),
+        };
+        (cell, most) = (storage.narrower.choose(weights, cell, keys, &mut limit), capacity);
+        // A team has counted only the first digit. One block does any others.
+        is_shared &= cell.count <= capacity;
+        if !is_shared && params.place().1 != 0 {
+            return;
+        }
     }
     block::for_each_index(1, |_| {
         storage.progress.write(0, Progress { items, before: cell.before, allowed })
     });
-    let count = storage.candidates.collect(row, cell.bounds);
-    let ranked = storage.candidates.rank::<ITEMS>(count, row.len());
+
+    let own = if is_shared { team.part(params.place().1, row.len()) } else { 0..row.len() };
+    let mut count = storage.candidates.collect(row.part(own), cell.bounds);
+    let len = storage.progress.read(0).items.len() as u32;
+    if is_shared {
+        let (row, member) = params.place();
+        // Tie-breakers count from the end.
+        let later_items = len - team.part(member, len).end;
+        match team.gather(row, storage.candidates, count, later_items, storage.word) {
+            Some(gathered) => count = gathered,
+            None => return,
+        }
+    }
+    let ranked = storage.candidates.rank::<ITEMS>(count, len);
 
     simt::barrier();
     for_each_item!(item in count => {
