@@ -204,13 +204,8 @@ fn reduce_stretches<Op: Operator, const LANES: usize, const VECTORS: usize>(
     let (mut segment, mut ends_here) = (open, false);
     let mut next_start = offset(open.saturating_sub(1));
     loop {
-        // Short segments would otherwise wait for memory one after another. A closure's gathers may
-        // need all the cache's bandwidth.
+        // Offsets are read ahead. Items are not: they would leave the cache before their turn.
         let after_next = offset(segment.saturating_sub(2));
-        if !items.stored().is_empty() && segment > first && next_start < start && wave::lane() == 0
-        {
-            items.slice(next_start, (start - next_start).min(2 * segment_cost)).prefetch();
-        }
         let part = if segment == first { start.max(low) } else { start }..end;
         let (has_items, mut total) = (!part.is_empty(), None);
         if has_items {

@@ -59,7 +59,7 @@ impl<Op: Operator> Extra<Op> {
         let tile_items = storage.results.items.len();
         Self {
             samples: Samples::new(arena, tile_items),
-            room: HeadIndex::room(arena, config.threads, tile_items),
+            room: HeadIndex::room::<Op::Item>(arena, config.threads, tile_items),
             scan: block::Scan::new(arena, config.threads),
             prefix: Broadcast::new(arena),
         }

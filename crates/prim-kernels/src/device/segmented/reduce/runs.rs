@@ -58,10 +58,15 @@ pub(super) struct Route<T> {
 }
 
 impl HeadIndex {
+    /// A list is the quicker way. Beside a tile of wide `T`s, room for all its heads costs little.
     #[inline(always)]
-    pub(super) const fn room(arena: &mut Arena, threads: usize, tile_items: usize) -> Shared<u16> {
+    pub(super) const fn room<T>(
+        arena: &mut Arena,
+        threads: usize,
+        tile_items: usize,
+    ) -> Shared<u16> {
         assert!(tile_items < 1 << u16::BITS, "a place in a tile must fit 16 bits");
-        arena.take(8 * threads)
+        arena.take(if size_of::<T>() >= 8 { tile_items } else { 8 * threads })
     }
 
     /// For a tile with `count` heads.
@@ -136,7 +141,7 @@ impl HeadIndex {
 
     #[inline(always)]
     fn write_by_item<B: Bits, T: Copy>(self, route: Route<T>, keys: Global<B>, room: u32) {
-        const BATCH: usize = 8;
+        const BATCH: usize = 12;
         let (mut first, threads) = (late_thread_index(), simt::block_threads() as u32);
         let (len, bit) = (keys.len() as u32, first % u32::BITS);
         while first < len {
