@@ -25,6 +25,15 @@ pub trait Comparator: Copy + Send + Sync + 'static {
         item
     }
 
+    /// [Encodes](Self::encode) several items in place.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn encode_all<const N: usize>(self, items: &mut [Self::Item; N]) {
+        for at in 0..N {
+            items[at] = self.encode(items[at]);
+        }
+    }
+
     /// [`less`](Self::less) of [encoded](Self::encode) items.
     #[doc(hidden)]
     #[inline(always)]
@@ -69,14 +78,16 @@ impl<B> From<NumberOrder<B>> for NumberOrder<B, false> {
 impl<B: Bits, const FLOATS: bool> NumberOrder<B, FLOATS> {
     /// An unsigned number whose ascending order is this order.
     #[inline(always)]
-    pub fn key(self, mut item: B) -> B {
-        if FLOATS {
-            // A float becomes the signed integer of its magnitude, and NaN the greatest.
-            let (negative, magnitude) = ((item & self.sign).spread_sign(), item & !self.sign);
-            let signed = (magnitude ^ negative).wrapping_sub(negative);
-            item = if magnitude > self.infinity { !B::SIGN } else { signed };
-        }
-        (item ^ self.flip) & self.counted
+    pub fn key(self, item: B) -> B {
+        (if FLOATS { self.signed(item) } else { item } ^ self.flip) & self.counted
+    }
+
+    /// A float as the signed integer of its magnitude, and NaN as the greatest. An integer stays.
+    #[inline(always)]
+    fn signed(self, item: B) -> B {
+        let (negative, magnitude) = ((item & self.sign).spread_sign(), item & !self.sign);
+        let signed = (magnitude ^ negative).wrapping_sub(negative);
+        if magnitude > self.infinity { !B::SIGN } else { signed }
     }
 
     /// The item with this key, unless several have it.
@@ -150,6 +161,19 @@ impl<B: Bits, const FLOATS: bool> Comparator for NumberOrder<B, FLOATS> {
     #[inline(always)]
     fn encode(self, item: B) -> B {
         self.key(item)
+    }
+
+    /// One branch spares integers the instructions of floats.
+    #[inline(always)]
+    fn encode_all<const N: usize>(self, items: &mut [B; N]) {
+        if FLOATS && self.sign != B::ZERO {
+            for at in 0..N {
+                items[at] = self.signed(items[at]);
+            }
+        }
+        for at in 0..N {
+            items[at] = (items[at] ^ self.flip) & self.counted;
+        }
     }
 
     #[inline(always)]

@@ -6,11 +6,11 @@
 
 use super::Bound;
 pub use super::Params;
-use crate::Comparator;
 use crate::block::{self, max_waves};
 use crate::config::StagedSearchConfig;
 use crate::source::each;
 use crate::wave::partition_point;
+use crate::{Comparator, Plain};
 use core::ops::Range;
 use simt::{Arena, Global, KernelInfo, Shared, wave};
 
@@ -58,10 +58,6 @@ pub fn run<C: Comparator, const ITEMS: usize>(params: &Params<C>, config: Staged
     for tile in first_tile..tiles.min(first_tile + share) {
         let start = row * row_len + column;
         let own = needles.slice(start, tile_items.min(row_len - column).min(needles.len() - start));
-        if simt::thread_index() == 0 {
-            let later = needles.skip(start + own.len());
-            later.slice(0, later.len().min(tile_items)).prefetch();
-        }
         // Past the end, threads repeat the last needle.
         let count = (own.len() as u32).saturating_sub(simt::thread_index() as u32);
         let needle = |place: usize| own.read((place as u32).min(own.len() as u32 - 1) as usize);
@@ -70,9 +66,7 @@ pub fn run<C: Comparator, const ITEMS: usize>(params: &Params<C>, config: Staged
         let ends = [needle(0), needle(tile_items)];
         // Otherwise ptxas moves each load down to its use, and they wait for each other.
         wave::sync();
-        for item in 0..ITEMS {
-            keys[item] = comparator.encode(keys[item]);
-        }
+        comparator.encode_all(&mut keys);
 
         let (table, mut skipped, mut end) = (params.table(row), 0, params.table_len as u32);
         if table.len() >= config.nodes {
@@ -94,6 +88,11 @@ pub fn run<C: Comparator, const ITEMS: usize>(params: &Params<C>, config: Staged
             room = room.min(1 << config.threads.ilog2());
         }
         tree = tree.restaged(comparator, part, room as u32);
+        // Asked for any sooner, the next tile's needles would leave the cache before their turn.
+        if simt::thread_index() == 0 {
+            let later = needles.skip(start + own.len());
+            later.slice(0, later.len().min(tile_items)).prefetch();
+        }
         let found = tree.search(bound, comparator, keys);
         let first = start + simt::thread_index();
         params.write((first, count), &keys, |item| (table, (skipped + found[item]) as usize));
@@ -164,7 +163,7 @@ struct Tree<T> {
     levels: u32,
 }
 
-impl<T: Copy> Tree<T> {
+impl<T: Plain> Tree<T> {
     #[inline(always)]
     fn none(nodes: Shared<T>) -> Self {
         Self { nodes, part: Global::EMPTY, stride: 1, levels: 0 }
@@ -247,15 +246,18 @@ impl<T: Copy> Tree<T> {
         comparator: impl Comparator<Item = T>,
         needles: [T; N],
     ) -> [u32; N] {
-        let (mut nodes, mut first) = ([1u32; N], [0; N]);
+        // Counting nodes in bytes spares each step an instruction.
+        let size = size_of::<T>() as u32;
+        let (mut nodes, mut first) = ([size; N], [0; N]);
         for _ in 0..self.levels {
             for at in 0..N {
-                let item = self.nodes.read(nodes[at] as usize);
-                nodes[at] = 2 * nodes[at] + u32::from(bound.passes(comparator, item, needles[at]));
+                let node = self.nodes.cast::<u8>().slice(nodes[at] as usize, size as usize);
+                let is_passed = bound.passes(comparator, node.cast().read(0), needles[at]);
+                nodes[at] = 2 * nodes[at] + if is_passed { size } else { 0 };
             }
         }
         for at in 0..N {
-            first[at] = (nodes[at] - (1 << self.levels)) * self.stride;
+            first[at] = (nodes[at] / size - (1 << self.levels)) * self.stride;
         }
         first
     }

@@ -12,7 +12,7 @@ use super::Span;
 use crate::bits::Bits;
 use crate::block::bucket_rank::{BucketRank, Entries, Run, first_place, for_each_item, step};
 use crate::block::for_each_index;
-use crate::comparator::NumberOrder;
+use crate::comparator::{Comparator, NumberOrder};
 use crate::config::SegmentedSortConfig;
 use crate::device::{Indices, Rows};
 use simt::{Arena, Global, KernelInfo, Shared};
@@ -109,9 +109,7 @@ impl<B: Bits> Sorter<B> {
     ) {
         let Columns { sorted, indices, order, .. } = *columns;
         let tile = || self.tiles.read(0);
-        for item in 0..ITEMS {
-            keys[item] = order.key(keys[item]);
-        }
+        order.encode_all(&mut keys);
         let tie = |_, place: u32| place - segment(place).start();
         let entries = Entries { keys: &keys, len, tie, ties: longest, segment: &segment, longest };
         let ranks = self.rank.rank(entries);
@@ -119,10 +117,18 @@ impl<B: Bits> Sorter<B> {
         // Keys and positions pass through workgroup memory, so that they leave in order.
         simt::barrier();
         if !sorted.is_empty() {
-            let source = own::<_, ITEMS>(tile().of(columns.keys));
+            // An integer is a mask away from its key, in either direction.
+            let mut flip = order.key(B::ZERO);
+            if !order.is_one_to_one() {
+                let source = own::<_, ITEMS>(tile().of(columns.keys));
+                for_each_item!(item in len => {
+                    let given = || source.read(step::<ITEMS>(item));
+                    keys[item] = order.item(keys[item]).unwrap_or_else(given);
+                });
+                flip = B::ZERO;
+            }
             for_each_item!(item in len => {
-                let bits = order.item(keys[item]).unwrap_or_else(|| source.read(step::<ITEMS>(item)));
-                self.keys.write(ranks[item] as usize, bits);
+                self.keys.write(ranks[item] as usize, keys[item] ^ flip);
             });
         }
         let indices = if columns.values.is_none() { indices } else { Indices::EMPTY };
