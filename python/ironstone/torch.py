@@ -115,9 +115,7 @@ def _kthvalue(x: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any:
         return None
     array = _borrow(x)
     rows, axis = to_last(array, dim)
-    values, indices = _native.nth(
-        rows, rows.ndim - 1, k - 1, reduced_shape(array, [axis], keepdim)
-    )
+    values, indices = _native.nth(rows, rows.ndim - 1, k - 1, reduced_shape(array, [axis], keepdim))
     return values.result(), indices.result()
 
 

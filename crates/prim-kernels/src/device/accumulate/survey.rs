@@ -15,7 +15,7 @@ use simt::{Arena, Global, KernelInfo};
 const BATCH: usize = 8;
 
 /// What the survey has found: two words that start as zero, or none if there is no survey. They are the
-/// greatest exponent, and how far the least is below [`SPECIAL`], zeros aside.
+/// greatest exponent, and how far the least is below that of infinity, zeros aside.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Exponents(pub Global<u64>);
