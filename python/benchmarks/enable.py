@@ -14,7 +14,7 @@ from timing import Call, microseconds
 
 import ironstone.torch
 
-TURNS = 4
+TURNS = 5
 
 
 def calls(x: torch.Tensor) -> Iterator[tuple[str, Call]]:
@@ -47,18 +47,19 @@ def sample(logits: torch.Tensor) -> torch.Tensor:
 def compare(
     cases: list[tuple[str, Call]], enable: Callable[[], None]
 ) -> list[tuple[str, float, float]]:
-    rows = []
-    for name, call in cases:
-        # The host's speed wanders, so the two take turns, and each keeps its least time.
-        without = with_us = math.inf
-        for _ in range(TURNS):
-            if without < 2 * with_us or without == math.inf:
+    # The host is slow for seconds at a time, so each turn goes through all the cases, and each
+    # contestant keeps its least time.
+    without, with_us = [math.inf] * len(cases), [math.inf] * len(cases)
+    for _ in range(TURNS):
+        for at, (_, call) in enumerate(cases):
+            if without[at] < 2 * with_us[at] or without[at] == math.inf:
                 ironstone.torch.disable()
-                without = min(without, microseconds(call, round_seconds=0.0005, rounds=3))
+                without[at] = min(without[at], microseconds(call, round_seconds=0.0005, rounds=3))
             enable()
-            with_us = min(with_us, microseconds(call, round_seconds=0.0005, rounds=3))
-        rows.append((name, without, with_us))
-        print(f"{name:44}{without:10.1f}{with_us:10.1f}{without / with_us:7.2f}")
+            with_us[at] = min(with_us[at], microseconds(call, round_seconds=0.0005, rounds=3))
+    rows = list(zip((name for name, _ in cases), without, with_us, strict=True))
+    for name, theirs, ours in rows:
+        print(f"{name:44}{theirs:10.1f}{ours:10.1f}{theirs / ours:7.2f}")
     return rows
 
 
@@ -72,7 +73,7 @@ def main() -> None:
     torch.manual_seed(0)
 
     print(f"{'µs':44}{'without':>10}{'with':>10}{'ratio':>7}")
-    rows, items = [], options.most_items
+    cases, items = [], options.most_items
     while items > 1000:
         shapes = [
             (items,),
@@ -80,8 +81,9 @@ def main() -> None:
         ]
         for shape in shapes:
             x = torch.randn(shape, device=options.device)
-            rows += compare([(f"{name} {shape}", call) for name, call in calls(x)], enable)
+            cases += [(f"{name} {shape}", call) for name, call in calls(x)]
         items //= 4
+    rows = compare(cases, enable)
     losses = [
         name for name, without, with_us in rows if with_us > max(1.05 * without, without + 10)
     ]

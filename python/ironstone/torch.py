@@ -252,40 +252,52 @@ _KERNELS: dict[str, Callable[..., Any]] = {
 }
 
 
-def _row_size(x: Tensor, dim: int = -1) -> int:
+def _first_size(x: Tensor, *_: object) -> int:
+    return x.numel()
+
+
+def _row_size(x: Tensor, dim: int = -1, _keepdim: bool = False) -> int:
     """PyTorch gives a row one block, so a long row counts for more than its items."""
     items = x.numel()
     try:
-        return items and max(items, 64 * x.size(dim))
+        return items and max(items, 64 * x.shape[dim])
     except IndexError:
         return 0
 
 
+def _rank_size(x: Tensor, _k: int, dim: int = -1, *_: object) -> int:
+    return _row_size(x, dim)
+
+
+def _unique_size(x: Tensor, _sorted: bool = True, inverse: bool = False, *_: object) -> int:
+    """An inverse is a scatter, which costs both the same."""
+    return -(-x.numel() // 16) if inverse else x.numel()
+
+
 def _scan_size(x: Tensor, dim: int) -> int:
     """PyTorch is nearly as quick on a single row, but slow on many rows and on long columns."""
-    items = x.numel()
-    if items < 1 << 8 or not -x.ndim <= dim < x.ndim:
+    items, shape = x.numel(), x.shape
+    if items < 1 << 8 or not -len(shape) <= dim < len(shape):
         return items
-    length = x.size(dim)
+    length = shape[dim]
     if length == items:
         return items // 8
-    is_last = dim in (-1, x.ndim - 1)
+    is_last = dim in (-1, len(shape) - 1)
     return max(items, 128 * max(length, items // length) if is_last else 8192 * length)
 
 
-# How many items a call on a GPU counts as, where that is not the size of its first argument.
-_GPU_SIZES: dict[str, Callable[[tuple[Any, ...]], int]] = {
-    "topk": lambda args: _row_size(args[0], *args[2:3]),
-    "topk.values": lambda args: _row_size(args[0], *args[2:3]),
-    "cumsum": lambda args: _scan_size(*args),
-    # An inverse is a scatter, which costs both the same.
-    "_unique2": lambda args: -(-args[0].numel() // (16 if any(args[2:3]) else 1)),
+# How many items a call counts as, by its positional arguments, if not as many as the first has.
+_SIZES: dict[str, Callable[..., int]] = {
+    "kthvalue": _rank_size,
+    "median.dim": _row_size,
+    "searchsorted.Tensor": lambda _table, x: x.numel(),
 }
-# The same on any device.
-_SIZES: dict[str, Callable[[tuple[Any, ...]], int]] = {
-    "kthvalue": lambda args: _row_size(args[0], *args[2:3]),
-    "median.dim": lambda args: _row_size(*args[:2]),
-    "searchsorted.Tensor": lambda args: args[1].numel(),
+_GPU_SIZES: dict[str, Callable[..., int]] = {
+    **_SIZES,
+    "topk": _rank_size,
+    "topk.values": _rank_size,
+    "cumsum": _scan_size,
+    "_unique2": _unique_size,
 }
 
 _lock = threading.Lock()
@@ -293,15 +305,14 @@ _registrations: Any = None
 
 
 def _kernel(name: str, device: str, fewest_items: int) -> Callable[..., Any]:
-    ours, theirs = (
-        _KERNELS[name],
-        torch.library.get_kernel(f"aten::{name}", device.upper()).call_boxed,
-    )
-    sizes = _SIZES | _GPU_SIZES if device == "cuda" else _SIZES
-    size: Callable[[tuple[Any, ...]], int] = sizes.get(name, lambda args: args[0].numel())
+    """Every small call pays for this on its way to PyTorch's kernel, so it does little."""
+    ours, size = _KERNELS[name], (_GPU_SIZES if device == "cuda" else _SIZES).get(name, _first_size)
+    theirs = torch.library.get_kernel(f"aten::{name}", device.upper()).call_boxed
+    # No key is left below a device's own.
+    keyset = torch.DispatchKeySet(getattr(torch.DispatchKey, device.upper()))
 
-    def kernel(keyset: object, *args: Any, **kwargs: Any) -> Any:
-        result = ours(*args, **kwargs) if size(args) >= fewest_items else None
+    def kernel(*args: Any, **kwargs: Any) -> Any:
+        result = ours(*args, **kwargs) if size(*args) >= fewest_items else None
         return theirs(keyset, *args, **kwargs) if result is None else result
 
     return kernel
@@ -329,7 +340,7 @@ def enable(*, devices: Iterable[str] = ("cuda", "cpu"), always: bool = False) ->
         for device in devices:
             for name, fewest_items in _FEWEST_ITEMS[device].items():
                 kernel = _kernel(name, device, 1 if always else fewest_items)
-                _registrations.impl(name, kernel, device.upper(), with_keyset=True)
+                _registrations.impl(name, kernel, device.upper())
 
 
 def _unregister() -> None:
