@@ -6,7 +6,7 @@ use crate::config::StagedSearchConfig;
 use crate::config::measured::Entry;
 
 pub(in crate::config) const TABLE: &[Entry<StagedSearchConfig>] = &[
-    // Based on i32 on nvidia_h200 (sm_90): 212.551 G items/s ± 0.09%, 1.071 times the default
+    // Based on i32 on nvidia_h200 (sm_90): 227.023 G items/s ± 0.10%, 1.047 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h200"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -21,7 +21,7 @@ pub(in crate::config) const TABLE: &[Entry<StagedSearchConfig>] = &[
             nodes: 4096,
         }),
     },
-    // Based on i64 on nvidia_h200 (sm_90): 139.407 G items/s ± 0.04%, 1.000 times the default
+    // Based on i64 on nvidia_h200 (sm_90): 154.016 G items/s ± 0.06%, 1.000 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h200"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],

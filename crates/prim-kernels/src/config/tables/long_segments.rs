@@ -20,7 +20,7 @@ pub(in crate::config) const TABLE: &[Entry<SweepConfig>] = &[
             min_blocks: 3,
         }),
     },
-    // Based on f32 on nvidia_h200 (sm_90): 869.947 G items/s ± 0.04%, 1.034 times the default
+    // Based on f32 on nvidia_h200 (sm_90): 919.031 G items/s ± 0.03%, 1.005 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h200"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -34,7 +34,7 @@ pub(in crate::config) const TABLE: &[Entry<SweepConfig>] = &[
             min_blocks: 3,
         }),
     },
-    // Based on f64 on nvidia_h200 (sm_90): 474.791 G items/s ± 0.04%, 1.012 times the default
+    // Based on f64 on nvidia_h200 (sm_90): 493.835 G items/s ± 0.07%, 1.039 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h200"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],

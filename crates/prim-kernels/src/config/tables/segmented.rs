@@ -22,7 +22,7 @@ pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
             prefetch_tiles: 0,
         }),
     },
-    // Based on u32 on nvidia_h200 (sm_90): 392.007 G items/s ± 0.11%, 1.188 times the default
+    // Based on u32 on nvidia_h200 (sm_90): 390.398 G items/s ± 0.07%, 1.195 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h200"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -38,7 +38,7 @@ pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
             prefetch_tiles: 0,
         }),
     },
-    // Based on u64 on nvidia_h200 (sm_90): 131.435 G items/s ± 0.09%, 1.014 times the default
+    // Based on u64 on nvidia_h200 (sm_90): 141.151 G items/s ± 0.11%, 1.023 times the default
     Entry {
         gpu: ["sm_90", "nvidia_h200"],
         targets: &["sm_90", "sm_100", "sm_103", "sm_110"],
@@ -50,7 +50,7 @@ pub(in crate::config) const TABLE: &[Entry<ScanConfig>] = &[
             threads: 128,
             vectors: 11,
             min_blocks: 5,
-            pause: 200,
+            pause: 500,
             prefetch_tiles: 0,
         }),
     },
