@@ -306,7 +306,8 @@ _registrations: Any = None
 
 def _kernel(name: str, device: str, fewest_items: int) -> Callable[..., Any]:
     """Every small call pays for this on its way to PyTorch's kernel, so it does little."""
-    ours, size = _KERNELS[name], (_GPU_SIZES if device == "cuda" else _SIZES).get(name, _first_size)
+    ours, sizes = _KERNELS[name], _GPU_SIZES if device == "cuda" else _SIZES
+    size: Callable[..., int] = sizes.get(name, _first_size)
     theirs = torch.library.get_kernel(f"aten::{name}", device.upper()).call_boxed
     # No key is left below a device's own.
     keyset = torch.DispatchKeySet(getattr(torch.DispatchKey, device.upper()))
