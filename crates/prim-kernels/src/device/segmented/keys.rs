@@ -125,10 +125,9 @@ fn mark_changes<B: Bits, const LANES: usize, const ROWS: usize>(
     let in_batches = if tile.is_vector_aligned() { tile.len() as u32 / batch * batch } else { 0 };
     let mut first = wave::index() as u32 * batch;
     while first < in_batches {
-        let own = first + lane * LANES as u32;
+        let (own, mut before_row) = (first + lane * LANES as u32, previous(first));
         let mut rows: [[_; LANES]; ROWS] =
             core::array::from_fn(|at| tile.skip(own as usize).read_array(at * row as usize));
-        let mut before_row = previous(first);
         let lasts: [_; ROWS] = core::array::from_fn(|at| rows[at][LANES - 1]);
         samples.offer(own + LANES as u32 - 1, row, lasts);
         if let Some(floats) = floats {

@@ -55,11 +55,10 @@ impl Words {
         self.bytes.cast()
     }
 
-    /// Asks the cache for the tile that starts `ahead` words after `tile`. With none ahead, it still
-    /// spares the later batches of a tile their wait for memory.
+    /// Asks the cache for the tile that starts `ahead` words after `tile`, unless that is 0.
     #[inline(always)]
     pub(super) fn prefetch(self, tile: Range<usize>, ahead: usize) {
-        if simt::thread_index() == 0 && tile.end + ahead <= self.len() {
+        if ahead != 0 && simt::thread_index() == 0 && tile.end + ahead <= self.len() {
             self.bytes
                 .slice((tile.start + ahead) << self.shift, tile.len() << self.shift)
                 .prefetch();
