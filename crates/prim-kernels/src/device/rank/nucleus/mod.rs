@@ -65,7 +65,7 @@ impl<B: Bits> Params<B> {
     #[inline(always)]
     fn place(&self) -> (usize, u32) {
         let block = simt::opaque(simt::block_index() as u32);
-        match self.team.size {
+        match simt::opaque(self.team.size) {
             1 => (self.first_block + block as usize, 0),
             size => ((block / size) as usize, block % size),
         }
