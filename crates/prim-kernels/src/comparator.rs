@@ -163,10 +163,10 @@ impl<B: Bits, const FLOATS: bool> Comparator for NumberOrder<B, FLOATS> {
         self.key(item)
     }
 
-    /// One branch spares integers the instructions of floats.
+    /// One branch spares integers the instructions of floats. It would put narrow keys on AMD's stack.
     #[inline(always)]
     fn encode_all<const N: usize>(self, items: &mut [B; N]) {
-        if FLOATS && self.sign != B::ZERO {
+        if FLOATS && (B::BITS < 32 || self.sign != B::ZERO) {
             for at in 0..N {
                 items[at] = self.signed(items[at]);
             }
