@@ -131,9 +131,9 @@ pub use error::{Error, Result};
 pub use expand::{expand, repeat};
 pub use find::{adjacent_find, find_end, find_first_of, find_if, search, search_n};
 pub use gather::{gather, scatter};
-pub use gpu::best_device;
 #[doc(hidden)]
 pub use gpu::kernels_loaded;
+pub use gpu::{best_device, load_kernels};
 pub use half::{bf16, f16};
 pub use histogram::{
     Channel, Edges, Levels, Pixels, Totals, histogram_channels, histogram_even, histogram_range,

@@ -115,6 +115,16 @@ impl Program {
         self.kernel(device, name).map(|kernel| kernel.info())
     }
 
+    /// The names of the kernels in the pack for `device`. The CPU and the simulators have none to load.
+    pub fn packed_kernels(&self, device: &Device) -> Result<Vec<String>> {
+        match device.backend() {
+            Backend::Cuda | Backend::Hip => {
+                Ok(self.on(device)?.found.pack.kernels().iter().map(|it| it.name.clone()).collect())
+            }
+            Backend::Cpu | Backend::Sim => Ok(Vec::new()),
+        }
+    }
+
     /// Checks that `device`, if it is a GPU, has a pack. It loads no kernel.
     pub fn check(&self, device: &Device) -> Result<()> {
         match device.backend() {

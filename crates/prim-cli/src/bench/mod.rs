@@ -12,6 +12,9 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::Instant;
 
+/// So many cases would take longer to compile their own kernels in turn than all kernels take at once.
+const MANY_CASES: usize = 100;
+
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     #[command(flatten)]
@@ -61,6 +64,9 @@ pub(crate) fn run(device: &Device, arguments: &Arguments) -> Result<()> {
     let mut peers = load(device, peer)?;
     if let Some(folder) = save {
         fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+    }
+    if cases.len() >= MANY_CASES {
+        prim::load_kernels(device)?;
     }
     let start = match (cold, queued) {
         (true, _) => Start::Cold,

@@ -5,7 +5,7 @@ use crate::marks::marks;
 use crate::pattern::{Pattern, Source};
 use anyhow::{Context, Result, bail, ensure};
 use fastrand::Rng;
-use offload::{Buffer, Queue, SliceMut};
+use offload::{Buffer, Graph, Queue, SliceMut};
 use prim::Call;
 use prim_jobs::job::grouping::Form;
 use prim_jobs::job::{Job, Operands, Operator, Shape};
@@ -34,7 +34,8 @@ pub(super) enum Len {
 }
 
 impl Case {
-    pub(super) fn run(&self, queue: &Queue) -> Result<()> {
+    /// Puts the case on the device, and captures its graph if it has one.
+    pub(super) fn set_up<'a>(&'a self, queue: &'a Queue) -> Result<Trial<'a>> {
         let mut rng = Rng::with_seed(self.source.seed);
         let shapes = self.job.inputs(self.source.scalar, self.capacity);
         let mut inputs = vec![vec![0; shapes[0].bytes()]];
@@ -58,33 +59,10 @@ impl Case {
         }
 
         let mut stage = Stage::new(self, queue, &inputs, &mut rng)?;
-        let len = match &self.len {
-            Len::Capacity => self.capacity,
-            Len::Held(len) => *len,
-            Len::Excessive => {
-                stage.prepare(self.capacity + 1)?;
-                let outcome = stage.enqueue().and_then(|()| Ok(queue.synchronize()?));
-                ensure!(outcome.is_err(), "a length past the capacity was accepted");
-                self.capacity
-            }
-            Len::Replayed(lens) => {
-                // SAFETY: only this thread has the queue, and the stage outlives the graph.
-                let graph = unsafe { queue.capture(|| stage.enqueue()) }?;
-                return lens.iter().try_for_each(|&len| {
-                    stage.prepare(len)?;
-                    graph.replay()?;
-                    let outcome = stage.results(&inputs, len);
-                    outcome.map(drop).with_context(|| format!("the replay of {len} items"))
-                });
-            }
-        };
-
-        let first = stage.run(&inputs, len)?;
-        for _ in 0..if self.rounds() { 2 } else { 0 } {
-            let again = Stage::new(self, queue, &inputs, &mut rng)?.run(&inputs, len)?;
-            ensure!(again == first, "another run, at other addresses, gave other bits");
-        }
-        Ok(())
+        // SAFETY: only this thread has the queue, and the trial drops the graph before the stage.
+        let capture = || unsafe { queue.capture(|| stage.enqueue()) };
+        let graph = matches!(self.len, Len::Replayed(_)).then(capture).transpose()?;
+        Ok(Trial { graph, stage, inputs, rng })
     }
 
     fn rounds(&self) -> bool {
@@ -118,6 +96,47 @@ impl Case {
         // Totals of random signs are near the root of `len`, and as many rounding errors add up so too.
         let (found, expected) = (f64::from(found), f64::from(expected));
         (found - expected).abs() <= 4.0 * working * (len + 8) as f64 + stored * expected.abs()
+    }
+}
+
+/// A case that is ready to run.
+pub(super) struct Trial<'a> {
+    graph: Option<Graph>,
+    stage: Stage<'a>,
+    inputs: Vec<Vec<u8>>,
+    rng: Rng,
+}
+
+impl Trial<'_> {
+    pub(super) fn run(mut self) -> Result<()> {
+        let Self { graph, stage, inputs, rng } = &mut self;
+        let (case, queue) = (stage.case, stage.queue);
+        let len = match &case.len {
+            Len::Capacity => case.capacity,
+            Len::Held(len) => *len,
+            Len::Excessive => {
+                stage.prepare(case.capacity + 1)?;
+                let outcome = stage.enqueue().and_then(|()| Ok(queue.synchronize()?));
+                ensure!(outcome.is_err(), "a length past the capacity was accepted");
+                case.capacity
+            }
+            Len::Replayed(lens) => {
+                let graph = graph.as_ref().context("no graph was captured")?;
+                return lens.iter().try_for_each(|&len| {
+                    stage.prepare(len)?;
+                    graph.replay()?;
+                    let outcome = stage.results(inputs, len);
+                    outcome.map(drop).with_context(|| format!("the replay of {len} items"))
+                });
+            }
+        };
+
+        let first = stage.run(inputs, len)?;
+        for _ in 0..if case.rounds() { 2 } else { 0 } {
+            let again = Stage::new(case, queue, inputs, rng)?.run(inputs, len)?;
+            ensure!(again == first, "another run, at other addresses, gave other bits");
+        }
+        Ok(())
     }
 }
 

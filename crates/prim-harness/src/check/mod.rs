@@ -1,7 +1,7 @@
 //! Compares every algorithm with a plain reference.
 //!
-//! Tests come in named groups: `sort u8` around the first tiles, `sort u8 long` over many, and
-//! `sort u32 graph` and `sort u8 huge`, which run alone.
+//! Tests come in named groups: `sort u8` around the first tiles, `sort u8 long` over many,
+//! `sort u32 graph` as a captured graph, and `sort u8 huge` past 2^32 items.
 
 mod algorithms;
 mod case;
@@ -21,7 +21,7 @@ use crate::pattern::{Pattern, Source};
 use crate::workload::{Author, Workload};
 use algorithms::{ALGORITHMS, Algorithm};
 use anyhow::{Context, Result, anyhow};
-use case::{Case, Len};
+use case::{Case, Len, Trial};
 use offload::{Backend, Device, Queue};
 use plan::Plan;
 use prim_jobs::job::Job;
@@ -83,41 +83,56 @@ pub fn run(device: &Device, request: &Request<'_>) -> Result<Vec<Summary>> {
     tests.sort_by_key(|test| Reverse(test.case.capacity));
 
     let summaries = Mutex::new(Vec::from_iter(ALGORITHMS.iter().map(Summary::new)));
-    let record = |algorithm: usize, items: usize, test: &dyn Fn() -> Result<()>| {
-        let (began, outcome) = (Instant::now(), test());
+    let record = |algorithm: usize, items: usize, began: Instant, outcome: Result<()>| {
         let summary = &mut summaries.lock().unwrap_or_else(PoisonError::into_inner)[algorithm];
         summary.cases += 1;
         summary.items += items;
         summary.seconds += began.elapsed().as_secs_f64();
         summary.failures.extend(outcome.err().map(|error| format!("{error:#}")));
     };
-    let perform = |queue: &Queue, Test { algorithm, group, case }: &Test| {
+    let finish = |Test { algorithm, group, case }: &Test, began, trial: Result<Trial<'_>>| {
         let failure = |error| anyhow!("{group}: {error:#}, in {case:?}");
-        record(*algorithm, case.capacity, &|| case.run(queue).map_err(failure));
+        record(*algorithm, case.capacity, began, trial.and_then(Trial::run).map_err(failure));
         (request.progress)(tests.len());
     };
+    let perform =
+        |queue: &Queue, test: &Test| finish(test, Instant::now(), test.case.set_up(queue));
 
-    // A capture can be broken by what other threads ask of the driver meanwhile.
-    let (alone, together): (Vec<_>, Vec<_>) = tests.iter().partition(|test| {
-        request.effort == Effort::Quick || matches!(test.case.len, Len::Replayed(_))
-    });
-    // Each queue serves many cases, which so meet the scratch that others have left.
-    let (next, threads) = (AtomicUsize::new(0), rayon::current_num_threads().min(together.len()));
-    let queues = (0..threads).map(|_| device.queue()).collect::<Result<Vec<_>, _>>()?;
-    thread::scope(|scope| {
-        for queue in queues {
-            let tests = iter::from_fn(|| together.get(next.fetch_add(1, Ordering::Relaxed)));
-            scope.spawn(move || tests.for_each(|test| perform(&queue, test)));
-        }
-    });
     let queue = device.queue()?;
-    alone.into_iter().for_each(|test| perform(&queue, test));
+    if request.effort == Effort::Quick {
+        tests.iter().for_each(|test| perform(&queue, test));
+    } else {
+        let (graphs, others): (Vec<_>, Vec<_>) =
+            tests.iter().partition(|test| matches!(test.case.len, Len::Replayed(_)));
+        let queues = |count| (0..count).map(|_| device.queue()).collect::<Result<Vec<_>, _>>();
+        let own_queues = queues(graphs.len())?;
+        // Each queue serves many cases, which so meet the scratch that others have left.
+        let shared_queues = queues(rayon::current_num_threads().min(others.len()))?;
+        // A capture can be broken by what other threads ask of the driver meanwhile, so those go first.
+        let trials =
+            graphs.iter().zip(&own_queues).map(|(test, own)| (test, test.case.set_up(own)));
+        let (trials, next) = (Vec::from_iter(trials), AtomicUsize::new(0));
+        thread::scope(|scope| {
+            for queue in shared_queues {
+                let tests = iter::from_fn(|| others.get(next.fetch_add(1, Ordering::Relaxed)));
+                scope.spawn(move || tests.for_each(|test| perform(&queue, test)));
+            }
+            for (test, trial) in trials {
+                scope.spawn(move || finish(test, Instant::now(), trial));
+            }
+        });
+    }
 
     for (at, algorithm) in ALGORITHMS.iter().enumerate() {
         let group = format!("{} u8 huge", algorithm.name);
         if request.effort == Effort::Huge && (request.selects)(&group) {
             for huge in algorithm.huge {
-                record(at, HUGE_LEN, &|| check_huge(&queue, huge).context(group.clone()));
+                record(
+                    at,
+                    HUGE_LEN,
+                    Instant::now(),
+                    check_huge(&queue, huge).context(group.clone()),
+                );
             }
         }
     }

@@ -3,6 +3,7 @@
 use crate::{Error, Result};
 use offload::{Backend, Device, Program, Queue};
 use prim_kernels::instance::{ABI, Instance, Packs, is_this_version};
+use rayon::prelude::*;
 use simt::Library;
 use std::cell::RefCell;
 use std::marker::PhantomData;
@@ -22,6 +23,13 @@ pub fn best_device() -> Result<Device> {
         Err(missing @ offload::Error::NoPack { .. }) => Err(missing),
         _ => Ok(()),
     })?)
+}
+
+/// Loads every built-in kernel now, on all cores, so that no later call waits for the driver to
+/// compile one. A server might do this as it starts.
+pub fn load_kernels(device: &Device) -> Result<()> {
+    let names = BUILT_IN.packed_kernels(device)?.into_par_iter().with_max_len(1);
+    Ok(names.try_for_each(|name| BUILT_IN.kernel(device, &name).map(drop))?)
 }
 
 /// The program of a user's crate. Like the crate, it lasts as long as the process.

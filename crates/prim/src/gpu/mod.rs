@@ -29,7 +29,7 @@ pub(crate) use batched_copy::batched_copy;
 pub(crate) use expand::expand;
 pub(crate) use find::{bounds, find};
 pub(crate) use histogram::{computed_histogram, histogram};
-pub use kernel::{best_device, kernels_loaded};
+pub use kernel::{best_device, kernels_loaded, load_kernels};
 pub(crate) use merge::{Cargo, merge, merge_sort};
 pub(crate) use rank::{Ranking, nucleus, radix_select};
 pub(crate) use reduce::reduce;

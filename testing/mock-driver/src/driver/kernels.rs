@@ -40,6 +40,16 @@ unsafe fn bytes_of<'a>(image: *const u8) -> &'a [u8] {
 }
 
 impl Driver {
+    unsafe fn load(&mut self, image: *const u8) -> Result<usize> {
+        let (bytes, handle) = (bytes_of(image), self.device().map(|_| self.handle())?);
+        // HIP has crashed on a binary with no code for the GPU.
+        let names_target = |target: &str| String::from_utf8_lossy(bytes).contains(target);
+        assert!(!self.is_hip || names_target(self.target().split(':').next().unwrap()));
+        let module = Module { bytes: bytes.into(), image: image as usize, variable: None };
+        self.modules.insert(handle, module);
+        Ok(handle)
+    }
+
     unsafe fn symbol(
         &mut self,
         module: usize,
@@ -126,14 +136,15 @@ struct LaunchConfig {
 }
 
 export! {
-    cuModuleLoadData | hipModuleLoadData (out: *mut usize, image: *const u8) => |d| {
-        let (bytes, handle) = (bytes_of(image), d.device().map(|_| d.handle())?);
-        // HIP has crashed on a binary with no code for the GPU.
-        assert!(!d.is_hip || String::from_utf8_lossy(bytes).contains(d.target().split(':').next().unwrap()));
-        d.modules.insert(handle, Module { bytes: bytes.into(), image: image as usize, variable: None });
-        put(out, handle)
-    };
-    cuModuleUnload | hipModuleUnload (module: usize) => |d| {
+    hipModuleLoadData (out: *mut usize, image: *const u8) => |d| put(out, d.load(image)?);
+    // A library's handle is its module's.
+    cuLibraryLoadData (
+        out: *mut usize, image: *const u8, _compiler_options: usize, _compiler_values: usize, compiler_count: u32,
+        _options: usize, _values: usize, count: u32
+    ) => |d| require(compiler_count == 0 && count == 0, INVALID_VALUE).and_then(|()| put(out, d.load(image)?));
+    cuLibraryGetModule (out: *mut usize, library: usize) =>
+        |d| require(d.modules.contains_key(&library), INVALID_HANDLE).and_then(|()| put(out, library));
+    cuLibraryUnload | hipModuleUnload (module: usize) => |d| {
         d.functions.retain(|_, function| function.module != module);
         d.modules.remove(&module).ok_or(INVALID_HANDLE)?.variable.map_or(Ok(()), |address| d.free(Kind::Device, address))
     };

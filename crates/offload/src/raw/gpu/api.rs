@@ -14,6 +14,8 @@ handles! {
     pub(crate) Recording;
     /// A `CUcontext`.
     pub(crate) Context;
+    /// A `CUlibrary`: code that has a module in each context.
+    pub(crate) CodeLibrary;
 }
 
 /// A `CUresult` or `hipError_t`. The codes named here are the same in both.
@@ -207,8 +209,6 @@ functions!(Api for [cuda, hip] {
     replay = [cuGraphLaunch, hipGraphLaunch] (graph: Graph, stream: Stream);
     destroy_graph = [cuGraphExecDestroy, hipGraphExecDestroy] (graph: Graph);
 
-    load_module = [cuModuleLoadData, hipModuleLoadData] (module: *mut Module, image: Address);
-    unload_module = [cuModuleUnload, hipModuleUnload] (module: Module);
     function = [cuModuleGetFunction, hipModuleGetFunction] (function: *mut Function, module: Module, name: *const c_char);
     variable = [cuModuleGetGlobal_v2, hipModuleGetGlobal]
         (address: *mut Address, bytes: *mut usize, module: Module, name: *const c_char);

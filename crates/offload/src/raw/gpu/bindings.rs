@@ -2,7 +2,7 @@
 //!
 //! Nothing here is called, so nothing links to a driver.
 
-use super::api::{self, Callback, Context, Pool, PoolProperties, Recording, Status};
+use super::api::{self, Callback, CodeLibrary, Context, Pool, PoolProperties, Recording, Status};
 use super::cuda::{
     COMPUTE_CAPABILITY, LaunchAttribute, LaunchConfig, MAX_DYNAMIC_SHARED_BYTES, STARTS_EARLY,
     SharedForThreads,
@@ -43,6 +43,7 @@ mirrors! {
     u32 = u32, i32,
         cuda::CUdevice_attribute, cuda::CUfunction_attribute, cuda::CUmemPool_attribute,
         cuda::CUstreamCaptureMode, cuda::CUstreamCaptureStatus,
+        cuda::CUjit_option, cuda::CUlibraryOption,
         hip::hipDeviceAttribute_t, hip::hipMemPoolAttr,
         hip::hipStreamCaptureMode, hip::hipStreamCaptureStatus;
     [u8; 16] = cuda::CUuuid, hip::hipUUID;
@@ -56,6 +57,7 @@ mirrors! {
     Recording = cuda::CUgraph, hip::hipGraph_t;
     Pool = cuda::CUmemoryPool, hip::hipMemPool_t;
     Context = cuda::CUcontext;
+    CodeLibrary = cuda::CUlibrary;
     PoolProperties = cuda::CUmemPoolProps, hip::hipMemPoolProps;
     LaunchConfig = cuda::CUlaunchConfig;
     LaunchAttribute = cuda::CUlaunchAttribute;

@@ -1,8 +1,8 @@
 //! What is particular to NVIDIA's driver.
 
-use super::api::{Api, Context, Entry, Failure, Status, functions, output};
+use super::api::{Api, CodeLibrary, Context, Entry, Failure, Status, functions, output};
 use super::{Attributes, Vendor, loader_message};
-use crate::raw::{Address, Function, Launch, Stream};
+use crate::raw::{Address, Function, Launch, Module, Stream};
 use crate::{Backend, Unavailable};
 use libloading::Library;
 use std::ffi::{CStr, c_char};
@@ -44,6 +44,13 @@ functions!(Extras for [cuda] {
     retain_context = [cuDevicePrimaryCtxRetain] (context: *mut Context, device: i32);
     current_context = [cuCtxGetCurrent] (context: *mut Context);
     select_context = [cuCtxSetCurrent] (context: Context);
+    load_library = [cuLibraryLoadData] (
+        library: *mut CodeLibrary, image: Address,
+        compiler_options: *mut u32, compiler_values: *mut Address, compiler_count: u32,
+        options: *mut u32, values: *mut Address, count: u32
+    );
+    library_module = [cuLibraryGetModule] (module: *mut Module, library: CodeLibrary);
+    unload_library = [cuLibraryUnload] (library: CodeLibrary);
     set_attribute = [cuFuncSetAttribute] (function: Function, which: u32, value: i32);
     launch = [cuLaunchKernelEx]
         (config: *const LaunchConfig, function: Function, arguments: *mut Address, extra: *mut Address);
@@ -98,6 +105,8 @@ impl Vendor for Cuda {
 
     /// The device's primary context, which the CUDA runtime and its users share.
     type Context = Context;
+    /// Threads can compile libraries at the same time, where plain modules would take turns.
+    type Code = CodeLibrary;
 
     fn load() -> Result<Self, Unavailable> {
         let library = open_library()?;
@@ -164,6 +173,23 @@ impl Vendor for Cuda {
     fn select(&self, context: Context) -> Result<(), Failure> {
         // SAFETY: contexts come only from the two methods above.
         unsafe { self.extras.select_context(context) }
+    }
+
+    unsafe fn load_module(&self, image: Address) -> Result<(Module, CodeLibrary), Failure> {
+        let (extras, options, values) = (&self.extras, std::ptr::null_mut(), std::ptr::null_mut());
+        // SAFETY: the caller's contract. Each call gets a place for its result, and no options.
+        unsafe {
+            let library = output(|library| {
+                extras.load_library(library, image, options, values, 0, options, values, 0)
+            })?;
+            let module = output(|module| extras.library_module(module, library));
+            Ok((module.inspect_err(|_| _ = extras.unload_library(library))?, library))
+        }
+    }
+
+    unsafe fn unload(&self, library: CodeLibrary) -> Result<(), Failure> {
+        // SAFETY: the caller's contract.
+        unsafe { self.extras.unload_library(library) }
     }
 
     unsafe fn arguments_end(&self, function: Function) -> Option<usize> {

@@ -225,15 +225,15 @@ impl<V: Vendor> Driver for Gpu<V> {
         let mut padded = vec![0u64; image.len() / 8 + 1];
         bytemuck::cast_slice_mut(&mut padded)[..image.len()].copy_from_slice(image);
         let start = Address::of(padded.as_ptr());
-        let module = self.with(|api| output(|module| api.load_module(module, start)))?;
-        lock(&self.images).insert(module.0.addr(), padded);
+        let (module, code) = self.with(|_| self.vendor.load_module(start))?;
+        lock(&self.images).insert(module.0.addr(), super::Image { code, _words: padded });
         Ok(module)
     }
 
     unsafe fn unload(&self, module: Module) -> Result<()> {
         // Taken first, since the handle may be another module's as soon as it is free.
-        let image = lock(&self.images).remove(&module.0.addr());
-        self.with(|api| api.unload_module(module)).inspect_err(|_| std::mem::forget(image))
+        let Some(image) = lock(&self.images).remove(&module.0.addr()) else { return Ok(()) };
+        self.with(|_| self.vendor.unload(image.code)).inspect_err(|_| std::mem::forget(image))
     }
 
     unsafe fn function(&self, module: Module, name: &CStr) -> Result<Option<Function>> {

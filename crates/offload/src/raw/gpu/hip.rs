@@ -2,7 +2,7 @@
 
 use super::api::{Api, Entry, Failure, Status, functions, output};
 use super::{Attributes, Vendor, loader_message, text};
-use crate::raw::Function;
+use crate::raw::{Address, Function, Module};
 use crate::{Backend, Unavailable};
 use libloading::Library;
 use std::ffi::{CStr, c_char};
@@ -23,6 +23,8 @@ const _: () = assert!(size_of::<DeviceProperties>() == 1472);
 functions!(Extras for [hip] {
     current_device = [hipGetDevice] (device: *mut i32);
     select_device = [hipSetDevice] (device: i32);
+    load_module = [hipModuleLoadData] (module: *mut Module, image: Address);
+    unload_module = [hipModuleUnload] (module: Module);
     best_block_size = [hipModuleOccupancyMaxPotentialBlockSize]
         (blocks: *mut i32, threads: *mut i32, function: Function, shared: usize, limit: i32);
 });
@@ -84,6 +86,7 @@ impl Vendor for Hip {
 
     /// The device's index.
     type Context = i32;
+    type Code = Module;
 
     fn load() -> Result<Self, Unavailable> {
         let library = open_library()?;
@@ -150,6 +153,16 @@ impl Vendor for Hip {
     fn select(&self, device: i32) -> Result<(), Failure> {
         // SAFETY: the runtime checks the index.
         unsafe { self.extras.select_device(device) }
+    }
+
+    unsafe fn load_module(&self, image: Address) -> Result<(Module, Module), Failure> {
+        // SAFETY: the caller's contract, and the call gets a place for its result.
+        output(|module| unsafe { self.extras.load_module(module, image) }).map(|it| (it, it))
+    }
+
+    unsafe fn unload(&self, module: Module) -> Result<(), Failure> {
+        // SAFETY: the caller's contract.
+        unsafe { self.extras.unload_module(module) }
     }
 
     /// HIP takes what the kernel needs, and ignores the rest.

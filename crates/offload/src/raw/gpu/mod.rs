@@ -13,7 +13,7 @@ pub(crate) use cuda::Cuda;
 pub(crate) use discover::discover;
 pub(crate) use hip::Hip;
 
-use crate::raw::{Address, Function, Launch, Stream};
+use crate::raw::{Address, Function, Launch, Module, Stream};
 use crate::{Backend, DriverError, Error, Properties, Result, Unavailable};
 use api::{Api, Failure, Pool, Status};
 use std::collections::BTreeMap;
@@ -34,6 +34,8 @@ pub(crate) trait Vendor: Sized + Send + Sync + 'static {
 
     /// What a thread selects to reach one device.
     type Context: Copy + PartialEq + Send + Sync;
+    /// What owns a loaded module.
+    type Code: Copy + Send;
 
     /// Opens the library, and refuses a version that is too old.
     fn load() -> Result<Self, Unavailable>;
@@ -50,6 +52,13 @@ pub(crate) trait Vendor: Sized + Send + Sync + 'static {
     fn context(&self, device: i32) -> Result<Self::Context, Failure>;
     fn current(&self) -> Result<Option<Self::Context>, Failure>;
     fn select(&self, context: Self::Context) -> Result<(), Failure>;
+
+    /// # Safety
+    /// `image` must be sound code that stays until it is unloaded, and a context selected.
+    unsafe fn load_module(&self, image: Address) -> Result<(Module, Self::Code), Failure>;
+    /// # Safety
+    /// `code` must be loaded and not running, and its context selected.
+    unsafe fn unload(&self, code: Self::Code) -> Result<(), Failure>;
 
     /// # Safety
     /// `function` must be alive, and its context selected.
@@ -138,8 +147,14 @@ struct Gpu<V: Vendor> {
     /// Made on first use: a context costs time and memory that listing devices should not.
     context: OnceLock<V::Context>,
     pool: Mutex<Option<Pool>>,
-    /// Each loaded module's image, by its handle: HIP keeps the address, and makes no copy.
-    images: Mutex<BTreeMap<usize, Vec<u64>>>,
+    /// Each loaded module's image, by its handle.
+    images: Mutex<BTreeMap<usize, Image<V>>>,
+}
+
+struct Image<V: Vendor> {
+    code: V::Code,
+    /// HIP keeps their address, and makes no copy.
+    _words: Vec<u64>,
 }
 
 impl<V: Vendor> Gpu<V> {
