@@ -22,6 +22,8 @@ const MIN_RUNS: usize = 5;
 const MAX_RUNS: usize = 41;
 /// A contender other than the first has no more turns once it has taken this long.
 const ENOUGH_SECONDS: f64 = 0.04;
+/// A run this short is swayed by what the contender before it left in the host's caches.
+const SHORT_SECONDS: f64 = 1e-3;
 
 /// The state of the device when timed work is enqueued.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -108,7 +110,8 @@ impl Stopwatch {
     }
 
     /// The median seconds of each contender, after a run of each that does not count. They take
-    /// turns, so that all meet the same clocks and heat.
+    /// turns, so that all meet the same clocks and heat; but a short run follows an untimed one of its
+    /// own, so that it does not matter whose turn came before.
     pub fn median_times(
         &mut self,
         contenders: usize,
@@ -123,6 +126,9 @@ impl Stopwatch {
         while rounds < MIN_RUNS || rounds < MAX_RUNS && began.elapsed() < SAMPLING {
             for (turn, times) in times.iter_mut().enumerate() {
                 if times.iter().sum::<f64>() < ENOUGH_SECONDS || turn == 0 {
+                    if contenders > 1 && times.last().is_none_or(|&last| last < SHORT_SECONDS) {
+                        between_events(&self.queue, || enqueue(turn))?;
+                    }
                     times.push(self.time(paces[turn], &mut || enqueue(turn))?);
                 }
             }
