@@ -5,10 +5,13 @@ For a cold driver cache, run it with CUDA_CACHE_DISABLE=1.
 
 import functools
 import importlib
+import statistics
 import time
 
 import torch
 from timing import microseconds
+
+TURNS = 25
 
 
 def main() -> None:
@@ -23,11 +26,16 @@ def main() -> None:
 
     # An empty array goes through the whole binding, but takes no scratch and launches nothing.
     arrays = {"PyTorch": x, "CuPy": importlib.import_module("cupy").from_dlpack(x)}
-    for library, array in arrays.items():
-        for name in ("sort", "argsort", "cumulative_sum"):
-            calls = (functools.partial(getattr(ironstone, name), array[:n]) for n in (0, 100))
-            empty, small = (microseconds(call, round_seconds=0.01) for call in calls)
-            print(f"{library} {name}: {empty:.1f} µs for no items, {small:.1f} µs for 100")
+    calls = {
+        f"{library} {name} of {items}": functools.partial(getattr(ironstone, name), array[:items])
+        for library, array in arrays.items()
+        for name in ("sort", "argsort", "cumulative_sum")
+        for items in (0, 100)
+    }
+    # The host is slow for seconds at a time, so each turn goes through all the calls.
+    turns = [[microseconds(call) for call in calls.values()] for _ in range(TURNS)]
+    for name, times in zip(calls, zip(*turns, strict=True), strict=True):
+        print(f"{name}: {statistics.median(times):.1f} µs, from {min(times):.1f} to {max(times):.1f}")
 
 
 if __name__ == "__main__":

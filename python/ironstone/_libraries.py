@@ -3,6 +3,7 @@
 import contextlib
 import importlib
 import importlib.util
+import operator
 import sys
 import threading
 from collections.abc import Callable
@@ -25,10 +26,12 @@ class Library:
     allocates = False
     # Whether a result is ready as it was allocated, with no call of `give`.
     is_direct = False
+    # Gives the address of a result of `empty`, if that needs no checking.
+    address_of: Callable[[Any], int] | None = None
 
     def __init__(self, module: Any, exchange_api: object = None) -> None:
         self.module = module
-        self.borrow = _native.Importer(self, self.allocates, exchange_api).borrow
+        self.borrow = _native.Importer(self, self.allocates, exchange_api, self.address_of).borrow
 
     def capsule(self, x: Any) -> object:
         return _capsule(x, stream=_native.own_stream(*x.__dlpack_device__()))
@@ -82,6 +85,7 @@ class _NumPy(Library):
 class _CuPy(_NumPy):
     is_direct = True
     wait = _NO_WAIT
+    address_of = operator.attrgetter("data.ptr")
 
     def take(self, x: Any) -> Array:
         # CuPy's DLPack export divides a negative stride as if it had no sign.
@@ -92,9 +96,9 @@ class _CuPy(_NumPy):
 
     def empty(self, shape: tuple[int, ...], dtype: str, device: int | None) -> Any:
         if device == self.module.cuda.runtime.getDevice():
-            return self.module.empty(shape, dtype)
+            return self.module.ndarray(shape, dtype)
         with self.module.cuda.Device(device):
-            return self.module.empty(shape, dtype)
+            return self.module.ndarray(shape, dtype)
 
     def stream(self, device: int) -> int:
         pointer: int = self.module.cuda.get_current_stream(device).ptr

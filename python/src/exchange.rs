@@ -21,6 +21,8 @@ pub(crate) struct Library {
     pub(crate) allocates: bool,
     /// The fast way to do what the adapter's `capsule` and `stream` do.
     api: Option<&'static ExchangeApi>,
+    /// Gives the address of what `empty` returns, where that is sure to be as asked, sooner than DLPack.
+    address_of: Option<Py<PyAny>>,
 }
 
 /// Borrows one library's arrays.
@@ -34,6 +36,7 @@ impl Importer {
         adapter: Py<PyAny>,
         allocates: bool,
         api: Option<Bound<'_, PyCapsule>>,
+        address_of: Option<Py<PyAny>>,
     ) -> PyResult<Self> {
         let api = api.map(|api| api.pointer_checked(Some(dlpack::EXCHANGE_CAPSULE))).transpose()?;
         // SAFETY: a capsule of this name holds a table that lasts as long as the process, and that
@@ -41,7 +44,7 @@ impl Importer {
         let api = api
             .filter(|api| unsafe { api.cast::<dlpack::Version>().read() }.major == dlpack::VERSION.major)
             .map(|api| unsafe { api.cast::<ExchangeApi>().as_ref() });
-        Ok(Self(Arc::new(Library { adapter, allocates, api })))
+        Ok(Self(Arc::new(Library { adapter, allocates, api, address_of })))
     }
 
     fn borrow(&self, object: &Bound<'_, PyAny>) -> PyResult<Array> {
@@ -167,6 +170,11 @@ impl Library {
         let index = (!place.device.is_cpu()).then_some(place.device.index);
         let arguments = (PyTuple::new(py, shape)?, dtype.name(py), index);
         let object = self.adapter.bind(py).call_method1(intern!(py, "empty"), arguments)?;
+        if let Some(address_of) = &self.address_of {
+            let address = address_of.bind(py).call1((&object,))?.extract()?;
+            let memory = Memory::Allocated { object: object.unbind(), shape: shape.into(), dtype };
+            return Ok((memory, address));
+        }
         let (tensor, _keeper) = self.describe(&object)?;
         // SAFETY: the tensor was just described, and its keeper is alive.
         let view = unsafe { View::of(&tensor) }?;
