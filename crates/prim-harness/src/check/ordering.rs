@@ -50,8 +50,9 @@ pub(super) const BOUNDS: Algorithm = Algorithm {
     forms: |scalar, rng| {
         // The largest tables do not fit workgroup memory.
         let mut len = || {
-            let most = [3, 70, 70, 3000, 3000, 3000, 60_000][rng.usize(..7)];
-            rng.usize(..most)
+            let ranges = [0..3, 0..70, 0..70, 0..3000, 0..3000, 4096..8192, 4096..8192, 0..60_000];
+            let choice = rng.usize(..ranges.len());
+            rng.usize(ranges[choice].clone())
         };
         let positions =
             [U32, U64].map(|index| [LowerBound(len(), index), UpperBound(len(), index)]);
@@ -62,7 +63,10 @@ pub(super) const BOUNDS: Algorithm = Algorithm {
         let in_order = [Pattern::Sorted, Pattern::Reversed, Pattern::NearlySorted];
         [&keys(job, scalar, len)[..], &in_order].concat()
     },
-    long_lengths: |tile, compute_units| vec![3 * tile + 1, 5 * compute_units * tile + 1],
+    long_lengths: |tile, compute_units| {
+        // The last repays a deep tree.
+        vec![3 * tile + 1, 5 * compute_units * tile + 1, (compute_units << 14) + 1]
+    },
     huge: &[],
 };
 

@@ -156,6 +156,11 @@ pub const fn accumulate(bytes: usize) -> AccumulateConfig {
         .with_overrides(option_env!("PRIM_ACCUMULATE"))
 }
 
+/// The same for a lone tile, whose one kernel needs more registers.
+pub const fn single_accumulate() -> AccumulateConfig {
+    AccumulateConfig { threads: 512, items: 4, entries: 2048 }
+}
+
 const fn for_samples(samples: Items) -> HistogramConfig {
     if target::is("sm_90") && samples.bytes <= 8 { SM_90 } else { DEFAULT }
         .or_measured(tables::histogram::TABLE, samples)

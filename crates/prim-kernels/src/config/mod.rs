@@ -26,7 +26,7 @@ mod transform;
 pub use fused::*;
 pub use histogram::{
     AccumulateConfig, DigitCountConfig, HistogramConfig, WindowsConfig, accumulate, digit_count,
-    histogram, large_histogram, one_channel_histogram, sort_count, windows,
+    histogram, large_histogram, one_channel_histogram, single_accumulate, sort_count, windows,
 };
 pub use local_sort::{
     SegmentedSortConfig, large_span_sort, medium_span_sort, segmented_sort, span_sort,
@@ -37,11 +37,11 @@ pub use reduce::{SweepConfig, reduce};
 pub use rows::{AxisConfig, axis_reduce, axis_scan, long_segments, row_reduce, row_scan};
 pub use scan::{ScanConfig, scan};
 pub use search::{
-    SearchConfig, StagedSearchConfig, bounds, expand, find, nth, sets, staged_bounds,
+    SearchConfig, StagedSearchConfig, bounds, deep_bounds, expand, find, nth, sets, staged_bounds,
 };
 pub use segmented::{batched_copy, segmented};
 pub use select::{LARGE_RUNS, LARGE_SELECTION, runs, select, small_select};
-pub use sort::{SortConfig, bucket_pass, fit, medium_sort, small_sort, sort};
+pub use sort::{SortConfig, bucket_pass, distinct, fit, medium_sort, small_sort, sort};
 pub use strided::{strided_direct, strided_transposing};
 pub use transform::{gather, transform};
 

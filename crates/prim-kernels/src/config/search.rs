@@ -65,6 +65,24 @@ pub const fn staged_bounds(bytes: usize) -> StagedSearchConfig {
         .with_overrides(option_env!("PRIM_STAGED_BOUNDS"))
 }
 
+/// The same with the largest tree that a block can have, for needles that are likely to be all over a
+/// table. Its variable is `PRIM_DEEP_BOUNDS`.
+pub const fn deep_bounds(bytes: usize) -> StagedSearchConfig {
+    let usual = staged_bounds(bytes);
+    match simt::target::is("sm_90") && bytes <= 8 {
+        true => StagedSearchConfig {
+            threads: 1024,
+            items: 8,
+            min_blocks: 1,
+            nodes: 1 << ((128usize << 10) / bytes).ilog2(),
+        },
+        // The simulator's differs, so that tests reach it.
+        false if simt::target::is("sim") => StagedSearchConfig { nodes: 2 * usual.nodes, ..usual },
+        false => usual,
+    }
+    .with_overrides(option_env!("PRIM_DEEP_BOUNDS"))
+}
+
 /// The shape of set operations on items of `bytes`. Its variable is `PRIM_SETS`.
 pub const fn sets(bytes: usize) -> SearchConfig {
     // An odd number of items for each thread avoids bank conflicts.

@@ -1,6 +1,6 @@
 //! Shapes of the sort's passes.
 
-use super::{Items, SearchConfig, config, tables};
+use super::{Items, SearchConfig, SweepConfig, config, tables};
 use simt::target;
 
 config! {
@@ -74,6 +74,11 @@ pub const fn sort(key_bytes: usize, float: bool, value_bytes: usize) -> SortConf
     match (target::is("sm_90"), key_bytes, value_bytes) {
         // One block with tiles twice as long is no quicker at 10^8 pairs, and a fifth slower at 10^7.
         (true, 4, 4) => SortConfig { items: 24, window: 2, prefetch_tiles: 32, ..SM_90 },
+        // Narrow integers would spill in such tiles.
+        (true, 2, 0 | 4) if float => {
+            let items = if value_bytes == 0 { 34 } else { 24 };
+            SortConfig { items, window: 2, prefetch_tiles: 32, ..SM_90 }
+        }
         _ => unmeasured(key_bytes, value_bytes),
     }
     .or_measured(tables::sort::TABLE, Items { float, value_bytes, ..Items::of(key_bytes) })
@@ -138,4 +143,9 @@ pub const fn bucket_pass(value_bytes: usize) -> SortConfig {
 /// for which odd items are quickest.
 pub const fn fit() -> SearchConfig {
     SearchConfig { threads: if target::is("sm_90") { 512 } else { 256 }, items: 9 }
+}
+
+/// The shape of the launch that gathers distinct keys. Its sample has a key for each thread.
+pub const fn distinct() -> SweepConfig {
+    SweepConfig { threads: 512, vectors: 4, min_blocks: 0 }
 }

@@ -81,14 +81,16 @@ pub fn run<F: Zip, const GROUP: usize, const GROUPS: usize>(
     if are_aligned && all_have_partners {
         let at = |step| start + (step * threads + thread) * GROUP;
         let lefts: [[_; GROUP]; GROUPS] = from_fn(|step| read(left, at(step)));
-        let rights: [[_; GROUP]; GROUPS] =
-            if shift != 0 && size_of::<F::Left>() == size_of::<F::Right>() {
-                from_fn(|step| {
-                    neighbours(each(|item| recast(lefts[step][item])), right, at(step), partner)
-                })
-            } else {
-                from_fn(|step| only.map_or_else(|| read(right, at(step)), |only| [only; GROUP]))
-            };
+        let rights: [[_; GROUP]; GROUPS] = if shift != 0
+            && size_of::<F::Left>() == size_of::<F::Right>()
+        {
+            // All the loads go before the first shuffle, which waits for one.
+            let outer: [_; GROUPS] =
+                from_fn(|step| beside_wave::<_, GROUP>(right, at(step), partner));
+            from_fn(|step| neighbours(each(|item| recast(lefts[step][item])), outer[step], partner))
+        } else {
+            from_fn(|step| only.map_or_else(|| read(right, at(step)), |only| [only; GROUP]))
+        };
         return function.specialized(
             #[inline(always)]
             |function| {
@@ -130,19 +132,19 @@ pub fn run<F: Zip, const GROUP: usize, const GROUPS: usize>(
 
 const BATCH: usize = 4;
 
-/// The neighbours of the `own` items, which are those of `items` from `first` on. Lanes have
-/// consecutive groups, and the whole wave must call it.
+/// The item beside the wave's, where this lane has `N` of `items` from `first` on. Every lane reads it,
+/// since a load under a condition would be waited for.
 #[inline(always)]
-fn neighbours<T: Plain, const N: usize>(
-    own: [T; N],
-    items: Global<T>,
-    first: usize,
-    partner: Partner,
-) -> [T; N] {
-    // Every lane reads the item beside the wave's, since a load under a condition would be waited for.
+fn beside_wave<T: Plain, const N: usize>(items: Global<T>, first: usize, partner: Partner) -> T {
+    let start = first - wave::lane() * N;
+    read_one(items, if partner == Partner::Before { start - 1 } else { start + wave::lanes() * N })
+}
+
+/// The neighbours of the `own` items, given the `outer` one. Lanes have consecutive groups, and the
+/// whole wave must call it.
+#[inline(always)]
+fn neighbours<T: Plain, const N: usize>(own: [T; N], outer: T, partner: Partner) -> [T; N] {
     let (lane, lanes, is_before) = (wave::lane(), wave::lanes(), partner == Partner::Before);
-    let start = first - lane * N;
-    let outer = read_one(items, if is_before { start - 1 } else { start + lanes * N });
     let (given, source) =
         if is_before { (own[N - 1], lane + lanes - 1) } else { (own[0], lane + 1) };
     let inner = wave::shuffle(given, source % lanes);

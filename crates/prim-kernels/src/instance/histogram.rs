@@ -18,6 +18,8 @@ pub trait HasChannels: Bits {
     const CHANNELS: Instance<channels::Params<Self>>;
     /// The one for weights.
     const ACCUMULATE: Instance<accumulate::Params<Self>>;
+    /// The one for a tile of them.
+    const ACCUMULATE_SINGLE: Instance<accumulate::single::Params<Self>>;
     /// Those for contiguous samples, which bytes never need: they are counted by value.
     const CONTIGUOUS: Option<ContiguousKernels<Self>>;
 }
@@ -85,6 +87,13 @@ const _: () = {
     }
 
     macro_rules! accumulate {
+        ($bits:ty, $width:literal, single) => {
+            crate::__instance!(
+                None, concat!("accumulate_single_", $width), accumulate::single<$bits>,
+                const CONFIG: AccumulateConfig = crate::config::single_accumulate(),
+                run<{ CONFIG.items }>
+            )
+        };
         ($bits:ty, $width:literal) => {
             crate::__instance!(
                 None, concat!("accumulate_", $width), accumulate<$bits>,
@@ -101,6 +110,8 @@ const _: () = {
             run_bytes<{ CONFIG.vectors }>
         );
         const ACCUMULATE: Instance<accumulate::Params<Self>> = accumulate!(u8, 8);
+        const ACCUMULATE_SINGLE: Instance<accumulate::single::Params<Self>> =
+            accumulate!(u8, 8, single);
         const CONTIGUOUS: Option<ContiguousKernels<Self>> = None;
     }
 
@@ -115,6 +126,8 @@ const _: () = {
                     run<{ (2 * CONFIG.vectors).div_ceil(usize::div_ceil($width, 32)) }>
                 );
                 const ACCUMULATE: Instance<accumulate::Params<Self>> = accumulate!($bits, $width);
+                const ACCUMULATE_SINGLE: Instance<accumulate::single::Params<Self>> =
+                    accumulate!($bits, $width, single);
                 const CONTIGUOUS: Option<ContiguousKernels<Self>> = Some(ContiguousKernels {
                     any: crate::__instance!(
                         None, concat!("histogram_any_", $width), histogram::any<$bits>,

@@ -30,6 +30,8 @@ pub trait HasOrder: Comparator {
     const BOUNDS: Instance<bounds::Params<Self>>;
     /// Those for many needles to a table.
     const STAGED_BOUNDS: Instance<bounds::Params<Self>>;
+    /// The same with a deeper tree, where that is worth another kernel.
+    const DEEP_BOUNDS: Option<Instance<bounds::Params<Self>>> = None;
     /// The set operations.
     const SETS: Instance<sets::Params<Self>>;
 }
@@ -65,13 +67,14 @@ macro_rules! __order {
             ),
         }
     };
-    ($library:expr, $name:expr, $comparator:ty) => {
+    ($library:expr, $name:expr, $comparator:ty $(, deep = $deep:expr)?) => {
         $crate::__order!(
             $library, $name, $comparator,
             keys = $crate::__order!(@kernels $library, concat!($name, "_keys"), $comparator, false)
+            $(, deep = $deep)?
         );
     };
-    ($library:expr, $name:expr, $comparator:ty, keys = $keys:expr) => {
+    ($library:expr, $name:expr, $comparator:ty, keys = $keys:expr $(, deep = $deep:expr)?) => {
         const _: () = {
             const __BYTES: usize = size_of::<<$comparator as $crate::Comparator>::Item>();
 
@@ -97,6 +100,7 @@ macro_rules! __order {
                         const CONFIG: StagedSearchConfig = $crate::config::staged_bounds(__BYTES),
                         run<{ CONFIG.items }>
                     );
+                $(const DEEP_BOUNDS: Option<Instance<bounds::Params<Self>>> = $deep;)?
                 const SETS: $crate::instance::Instance<$crate::device::sets::Params<Self>> =
                     $crate::__instance!(
                         $library, concat!($name, "_sets"), sets<$comparator>,
@@ -115,12 +119,34 @@ const _: () = {
     use crate::config;
     use crate::order::{FloatOrder, IntegerOrder};
 
+    macro_rules! deep {
+        ($name:literal, $comparator:ty) => {
+            Some(crate::__instance!(
+                None, concat!($name, "_bounds_deep"), bounds::staged<$comparator>,
+                const CONFIG: StagedSearchConfig = config::deep_bounds(size_of::<<$comparator as Comparator>::Item>()),
+                run<{ CONFIG.items }>
+            ))
+        };
+    }
+
     // Numbers are sorted faster by radix, so most share the kernels of floats with values.
-    order!(None, "merge_int_32", NumberOrder<u32, false>);
+    order!(None, "merge_int_32", NumberOrder<u32, false>, deep = deep!("merge_int_32", NumberOrder<u32, false>));
     order!(None, "merge_8", NumberOrder<u8, false>, keys = Self::PAIRS);
     order!(None, "merge_16", NumberOrder<u16>, keys = Self::PAIRS);
-    order!(None, "merge_32", NumberOrder<u32>, keys = Self::PAIRS);
-    order!(None, "merge_64", NumberOrder<u64>, keys = Self::PAIRS);
+    order!(
+        None,
+        "merge_32",
+        NumberOrder<u32>,
+        keys = Self::PAIRS,
+        deep = deep!("merge_32", NumberOrder<u32>)
+    );
+    order!(
+        None,
+        "merge_64",
+        NumberOrder<u64>,
+        keys = Self::PAIRS,
+        deep = deep!("merge_64", NumberOrder<u64>)
+    );
 
     macro_rules! comparators {
         ($($order:ident<$key:ty>: $floats:literal;)*) => {$(

@@ -2,7 +2,7 @@
 
 use super::Instance;
 use crate::device::sort::scatter::{NoValue, Value};
-use crate::device::sort::{count, scatter};
+use crate::device::sort::{count, distinct, scatter};
 use crate::order::KeyOrder;
 
 /// An order that can move values of type `V` along with its keys on a GPU.
@@ -21,6 +21,8 @@ pub trait HasSort:
 {
     /// The launch before the passes.
     const COUNT: Instance<count::Params<Self>>;
+    /// The launch before that, for keys that have enough digits to spare some.
+    const DISTINCT: Option<Instance<distinct::Params<Self>>>;
 }
 
 /// The first launch of a sort of segments.
@@ -107,14 +109,29 @@ const _: () = {
         };
     }
 
+    macro_rules! distinct {
+        (narrow, $name:expr, $order:ty, $key:ty) => {
+            None
+        };
+        (wide, $name:expr, $order:ty, $key:ty) => {
+            Some(crate::__instance!(
+                None, $name, sort::distinct<$order>,
+                const CONFIG: SweepConfig = config::distinct(),
+                run<{ config::lanes::<$key>() }, { CONFIG.vectors }>
+            ))
+        };
+    }
+
     macro_rules! sorts {
-        ($($name:ident: $order:ident<$key:ty>;)*) => {$(
+        ($($name:ident: $width:ident $order:ident<$key:ty>;)*) => {$(
             impl HasSort for $order<$key> {
                 const COUNT: Instance<count::Params<Self>> = crate::__instance!(
                     None, concat!(stringify!($name), "_count"), sort::count<$order<$key>>,
                     const CONFIG: DigitCountConfig = config::sort_count(size_of::<$key>(), <$order<$key>>::ONE_TO_ONE),
                     run<{ config::lanes::<$key>() }, { CONFIG.vectors }>
                 );
+                const DISTINCT: Option<Instance<distinct::Params<Self>>> =
+                    distinct!($width, concat!(stringify!($name), "_distinct"), $order<$key>, $key);
             }
             with_value!(concat!(stringify!($name), "_keys"), $order<$key>, $key, NoValue);
             with_value!(concat!(stringify!($name), "_with_32"), $order<$key>, $key, u32);
@@ -122,12 +139,12 @@ const _: () = {
         )*};
     }
     sorts! {
-        sort_int_8: IntegerOrder<u8>;
-        sort_int_16: IntegerOrder<u16>;
-        sort_int_32: IntegerOrder<u32>;
-        sort_int_64: IntegerOrder<u64>;
-        sort_float_16: FloatOrder<u16>;
-        sort_float_32: FloatOrder<u32>;
-        sort_float_64: FloatOrder<u64>;
+        sort_int_8: narrow IntegerOrder<u8>;
+        sort_int_16: narrow IntegerOrder<u16>;
+        sort_int_32: wide IntegerOrder<u32>;
+        sort_int_64: wide IntegerOrder<u64>;
+        sort_float_16: narrow FloatOrder<u16>;
+        sort_float_32: wide FloatOrder<u32>;
+        sort_float_64: wide FloatOrder<u64>;
     }
 };

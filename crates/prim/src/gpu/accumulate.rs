@@ -5,7 +5,7 @@ use crate::scratch::Layout;
 use crate::{Call, Result};
 use prim_kernels::binning::AnyBins;
 use prim_kernels::device::accumulate::survey::{self, Exponents};
-use prim_kernels::device::accumulate::{Fold, Params, Slots, Target, finish};
+use prim_kernels::device::accumulate::{Fold, Params, Slots, Target, finish, single};
 use prim_kernels::instance::{FINISH_ACCUMULATING, HasChannels, SURVEY_EXPONENTS};
 use prim_kernels::number::Numbers;
 use simt::Global;
@@ -21,6 +21,11 @@ pub(crate) struct Accumulation<B> {
     pub(crate) target: Target,
 }
 
+enum Kernels<B> {
+    Single(Kernel<single::Params<B>>),
+    Steps(Kernel<Params<B>>, Kernel<finish::Params>),
+}
+
 impl<B: HasChannels> Accumulation<B> {
     /// `prepare` enqueues whatever the target needs first, once nothing can refuse the call.
     pub(crate) fn launch(
@@ -30,8 +35,13 @@ impl<B: HasChannels> Accumulation<B> {
     ) -> Result<()> {
         let Self { samples, bins, bin_count, are_indices, values, fold, target } = self;
         let (queue, length) = (call.queue, super::length(&call)?);
-        let kernel = Kernel::load(queue.device(), B::ACCUMULATE)?;
-        let finish = Kernel::load(queue.device(), FINISH_ACCUMULATING)?;
+        let kernels = match Kernel::holding(queue.device(), B::ACCUMULATE_SINGLE, samples.len())? {
+            Some(kernel) => Kernels::Single(kernel),
+            None => Kernels::Steps(
+                Kernel::load(queue.device(), B::ACCUMULATE)?,
+                Kernel::load(queue.device(), FINISH_ACCUMULATING)?,
+            ),
+        };
 
         // Few values in many bins get a hash table, so that time and scratch follow the values.
         let count = (bin_count as usize).min(2 * samples.len()).max(1);
@@ -40,13 +50,13 @@ impl<B: HasChannels> Accumulation<B> {
         let maxima = if is_sum && !is_float { 0 } else { count };
         let sums = if is_sum { 2 * count } else { 0 };
         // A survey repays its launch once every block has a tile.
-        let is_long = kernel.tiles(samples.len()) >= kernel.resident_blocks();
+        let is_long = matches!(&kernels, Kernels::Steps(kernel, _)
+            if kernel.tiles(samples.len()) >= kernel.resident_blocks());
         let surveys = is_sum && is_float && values.item_bytes() <= size_of::<f32>() && is_long;
         let survey = surveys.then(|| Kernel::load(queue.device(), SURVEY_EXPONENTS)).transpose()?;
         let (range, mut layout) = (if surveys { Exponents::WORDS } else { 0 }, Layout::default());
         let part = layout.add::<u64>(sums + maxima + range + owners / 2);
         let Some(mut lease) = layout.lease(queue, call.scratch)? else { return Ok(()) };
-        lease.zero(part)?;
         prepare()?;
 
         let words = lease.global(part);
@@ -57,9 +67,17 @@ impl<B: HasChannels> Accumulation<B> {
             owners: words.skip(sums + maxima + range).cast(),
             count,
         };
+        let input = Params { samples, length, bins, bin_count, are_indices, values, fold, slots };
+        let (kernel, finish) = match kernels {
+            Kernels::Steps(kernel, finish) => (kernel, finish),
+            // SAFETY: there is a value for each sample, all fit a tile, and the slots are the words.
+            Kernels::Single(kernel) => unsafe {
+                return kernel.launch(queue, 1, &single::Params { input, words, target });
+            },
+        };
+        lease.zero(part)?;
         let pass = |fold| {
-            let params =
-                Params { samples, length, bins, bin_count, are_indices, values, fold, slots };
+            let params = Params { fold, ..input };
             // SAFETY: there is a value for each sample, and the slots are zeroed and as `fold` needs.
             unsafe { kernel.launch(queue, kernel.sweep_blocks(samples.len()), &params) }
         };

@@ -2,8 +2,9 @@
 
 use super::Kernel;
 use crate::{Call, Result};
+use offload::Device;
 use prim_kernels::bits::Bits;
-use prim_kernels::device::bounds::{self, Bound};
+use prim_kernels::device::bounds::{self, Bound, staged};
 use prim_kernels::device::find::{self, Probe};
 use prim_kernels::device::{Indices, Length, tile_items};
 use prim_kernels::instance::{HasOrder, Instance};
@@ -27,6 +28,25 @@ pub(crate) fn find<P: Probe>(
     })
 }
 
+/// The kernel whose tree suits tables of `table_len`, and `needles` in rows of `row_len`.
+fn staged_kernel<C: HasOrder>(
+    device: &Device,
+    table_len: usize,
+    (needles, row_len): (usize, usize),
+) -> Result<Instance<bounds::Params<C>>> {
+    /// With more items to a node, the levels that a deeper tree spares are a small part of the time.
+    const MOST_STRIDE: usize = 32;
+    /// Each block builds the tree, and needs this many needles to a node to repay that.
+    const NODE_NEEDLES: usize = 2;
+    let Some(deep) = C::DEEP_BOUNDS else { return Ok(C::STAGED_BOUNDS) };
+    let nodes_of = |instance| Kernel::shape(device, instance).map(|info| staged::nodes(&info));
+    let (usual, nodes) = (nodes_of(&C::STAGED_BOUNDS)?, nodes_of(&deep)?);
+    let block_needles = row_len.min(needles / device.compute_units() as usize);
+    let repays = block_needles >= NODE_NEEDLES * nodes.min(table_len);
+    let suits = nodes > usual && (usual..=MOST_STRIDE * nodes).contains(&table_len);
+    Ok(if suits && repays { deep } else { C::STAGED_BOUNDS })
+}
+
 /// Each `row_len` needles are searched for in the next `table_len` items. The answers are bytes for
 /// [`Bound::Presence`], and otherwise indices.
 pub(crate) fn bounds<C: HasOrder, A: Bits>(
@@ -48,8 +68,15 @@ pub(crate) fn bounds<C: HasOrder, A: Bits>(
     // Below the tree, each step waits for memory: only many blocks hide that.
     let hides_latency = table_len <= staged_tile || staged_tiles >= 2 * units;
     let is_staged = pays && hides_latency && table_len <= bounds::SHORT_TABLE;
-    let kernel = Kernel::load(device, if is_staged { C::STAGED_BOUNDS } else { C::BOUNDS })?;
-    let blocks = if is_staged { staged_tiles.min(kernel.resident_blocks()) } else { plain_tiles };
+    let instance = match is_staged {
+        true => staged_kernel::<C>(device, table_len, (needles.len(), row_len))?,
+        false => C::BOUNDS,
+    };
+    let kernel = Kernel::load(device, instance)?;
+    let blocks = match is_staged {
+        true => (needles.len() / row_len * kernel.tiles(row_len)).min(kernel.resident_blocks()),
+        false => plain_tiles,
+    };
     let Some(queue) = super::without_scratch(&call) else { return Ok(()) };
     let (positions, flags) = match bound {
         Bound::Presence => (Indices::EMPTY, answers.cast()),

@@ -1,4 +1,5 @@
-//! The sort in three passes with each of its ways back, and the join of sorted tiles, against a stable sort.
+//! The sort in three passes with each of its ways back, the join of sorted tiles, and the passes that
+//! few values spare, against a stable sort.
 
 use crate::keys::{DISTRIBUTIONS, assert_same, keys, ranking};
 use crate::queues;
@@ -7,6 +8,7 @@ use fastrand::Rng;
 use offload::Queue;
 use prim::{Call, Element, Order};
 use prim_kernels::device::sort::State;
+use prim_kernels::device::sort::distinct::MOST_KEYS;
 use prim_kernels::device::sort::flags::*;
 
 /// Just enough for the simulators to fit buckets.
@@ -190,5 +192,55 @@ fn every_way_back() {
             check(&queue, &items, 100, turn, Order::ASCENDING, "a short held length"),
             WHOLE
         );
+    }
+}
+
+/// Draws of `count` random values, enough of them for the sort to look for few.
+fn few_values<K: Element>(queue: &Queue, count: usize, rng: &mut Rng) -> Vec<K> {
+    let values = keys::<K>(0, count, rng);
+    Vec::from_iter((0..32 / size_of::<K>() * len(queue)).map(|_| values[rng.usize(..count)]))
+}
+
+#[test]
+fn few_values_spare_passes() {
+    let mut rng = Rng::with_seed(6);
+    for (turn, queue) in hostile_queues().take(2).enumerate() {
+        let order = [Order::ASCENDING, Order::DESCENDING][turn];
+        for form in (0..5).filter(|form| form % 2 == turn) {
+            let items = few_values::<i64>(&queue, 2 + 5 * form, &mut rng);
+            let flags = check(&queue, &items, items.len() - turn, form, order, "integers");
+            assert_eq!(flags, WHOLE | FEW_VALUES);
+        }
+        let items = few_values::<u32>(&queue, 30, &mut rng);
+        assert_eq!(check(&queue, &items, items.len(), 1 + turn, order, "words"), FEW_VALUES);
+
+        let values = [-0.0, 0.0, 0.1, 0.3, -7.7, f64::NAN, -f64::NAN, f64::INFINITY];
+        let items = Vec::from_iter((0..4 * len(&queue)).map(|_| values[rng.usize(..8)]));
+        assert_eq!(check(&queue, &items, items.len(), turn, order, "floats"), WHOLE | FEW_VALUES);
+    }
+}
+
+#[test]
+fn values_that_the_sample_misses_get_their_passes() {
+    let (mut rng, queues) = (Rng::with_seed(7), queues());
+    let queue = &queues[1];
+    let common = few_values::<u64>(queue, 3, &mut rng);
+    // Each is alone in telling a common key apart by some low digit.
+    let mut items = common.clone();
+    for (at, bit) in [(0, 9), (items.len() / 2, 0), (items.len() - 1, 35)] {
+        items[at] ^= 1 << bit;
+    }
+    let flags = check(queue, &items, items.len(), 1, Order::ASCENDING, "strays");
+    assert_eq!(flags, WHOLE | FEW_VALUES);
+    let mut sorted = queue.upload(&items).unwrap();
+    prim::sort_with(queue, &mut sorted, Order::ASCENDING.bits(5..61)).unwrap();
+    items.sort_by_key(|key| key << 3 >> 8);
+    assert_same(&queue.download(&sorted).unwrap(), &items, "strays, by some bits");
+
+    // Too many for all blocks together, and then for each.
+    for count in [MOST_KEYS + 99, 8 * MOST_KEYS] {
+        let (mut items, gap) = (common.clone(), common.len() / count);
+        (0..count).for_each(|number| items[number * gap] ^= 1 + number as u64);
+        assert_eq!(check(queue, &items, items.len(), 0, Order::ASCENDING, "many strays"), WHOLE);
     }
 }

@@ -53,6 +53,18 @@ fn needles_in_any_order_and_tables_of_any_size() -> prim::Result<()> {
 }
 
 #[test]
+fn needles_enough_for_a_deep_tree() -> prim::Result<()> {
+    let mut random = fastrand::Rng::with_seed(6);
+    for (queue, len) in queues().iter().zip([5000, 8191, 30_000]) {
+        let (table, count) =
+            (sorted(&mut random, len, 20_000), queue.device().compute_units() << 14);
+        let needles = Vec::from_iter((0..count + 1).map(|_| random.i32(-21_000..21_000)));
+        check_bounds(queue, &table, &needles, 1)?;
+    }
+    Ok(())
+}
+
+#[test]
 fn each_row_has_its_own_table() -> prim::Result<()> {
     let mut random = fastrand::Rng::with_seed(5);
     for queue in &queues() {

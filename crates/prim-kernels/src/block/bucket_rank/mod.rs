@@ -5,10 +5,12 @@
 //! ones as it has items. Each item then counts the lesser items of its own bucket. Uniform keys
 //! take one round, floats and other smooth distributions two, and clusters and ties a few more.
 
+mod digits;
 mod interpolation;
 mod members;
 mod places;
 
+pub(crate) use digits::DigitRank;
 pub(crate) use places::{first_place, for_each_item, for_each_padded, group, padded, step};
 
 use super::words::{Extremes, WordScan};
@@ -21,6 +23,8 @@ use simt::{Arena, Shared};
 const CROWDED: u32 = 12;
 /// Segments of up to this many items are ranked by counting alone.
 const SHORT: u32 = 16;
+/// The same where no thread has more than a group of items, so that barriers would take most of the time.
+const SHORT_IF_FEW: u32 = 40;
 /// The starts of two crowded buckets differ in more than their lowest so many bits.
 const CROWD_SHIFT: u32 = CROWDED.ilog2();
 
@@ -109,7 +113,8 @@ impl<K: Bits, T: Bits> BucketRank<K, T> {
     ) -> [u32; ITEMS] {
         // Each word is a `Run` of under 256 ranks, and in its top byte the item's slot in that.
         let mut slots = [0; ITEMS];
-        if entries.longest <= SHORT {
+        let are_few = entries.len as usize <= group(ITEMS) * simt::block_threads();
+        if entries.longest <= if are_few { SHORT_IF_FEW } else { SHORT } {
             for_each_padded!(item at place in entries.len => {
                 let segment = entries.segment_at(place);
                 slots[item] = simt::rolled(segment.0 | (place - segment.start()) << 24);

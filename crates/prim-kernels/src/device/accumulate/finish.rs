@@ -22,13 +22,18 @@ pub const fn info(config: SweepConfig) -> KernelInfo {
     KernelInfo::new(config.threads).with_config([config.threads * config.vectors])
 }
 
-/// Updates the items of one tile of slots. Those that got no value stay as they are.
+/// Updates the items of one tile of slots.
 #[inline(always)]
 pub fn run(params: &Params, config: SweepConfig) {
-    let Params { fold, slots, target: Target { numbers, rows } } = *params;
     let tile_items = config.threads * config.vectors;
     let start = simt::block_index() * tile_items;
-    let count = (slots.count - start).min(tile_items);
+    update(params, start, (params.slots.count - start).min(tile_items));
+}
+
+/// Updates the items of `count` slots from `start` on. Those that got no value stay as they are.
+#[inline(always)]
+pub(super) fn update(params: &Params, start: usize, count: usize) {
+    let Params { fold, slots, target: Target { numbers, rows } } = *params;
     let bin = |slot: usize| match slots.owners.is_empty() {
         true => slot,
         false => slots.owners.read(slot) as usize - 1,

@@ -3,10 +3,11 @@
 //! Everything is done by two atomics on integers, maximum and sum, whose results do not depend on
 //! their order. A float sum takes two passes: the first finds each bin's greatest exponent, and the
 //! second adds in fixed point below it. A [`survey`] may spare it the first. [`finish`] then updates
-//! the target.
+//! the target. For few values, [`single`] does all that in one launch.
 
 pub mod finish;
 mod fixed_point;
+pub mod single;
 mod staging;
 pub mod survey;
 
@@ -170,7 +171,17 @@ pub const fn info<B>(config: AccumulateConfig) -> KernelInfo {
 /// Folds every value into its slot.
 #[inline(always)]
 pub fn run<B: Bits, const ITEMS: usize>(params: &Params<B>, config: AccumulateConfig) {
-    let Params { values, fold, slots, length, .. } = *params;
+    fold_values::<B, ITEMS>(params, params.fold, config);
+}
+
+/// [`run`], by any `fold`.
+#[inline(always)]
+fn fold_values<B: Bits, const ITEMS: usize>(
+    params: &Params<B>,
+    fold: Fold,
+    config: AccumulateConfig,
+) {
+    let Params { values, slots, length, .. } = *params;
     let (samples, common) = (length.of(params.samples), slots.exponents.common());
     if fold == Fold::Exponent && common.is_some() {
         return;

@@ -23,7 +23,12 @@ pub const fn info<C: Comparator>(config: StagedSearchConfig) -> KernelInfo {
     KernelInfo::new(config.threads)
         .with_min_blocks(config.min_blocks)
         .with_shared(arena)
-        .with_config([config.threads * config.items])
+        .with_config([config.threads * config.items, config.nodes])
+}
+
+/// The room in a loaded kernel's tree.
+pub const fn nodes(info: &KernelInfo) -> usize {
+    info.config[1] as usize
 }
 
 #[derive(Clone, Copy)]

@@ -120,7 +120,10 @@ impl<P: Predicate> Probe for Passing<P> {
         _: impl Fn(usize) -> P::Item,
         _: impl Sequence<P::Item>,
     ) -> u32 {
-        bits::<N>(|at| self.0.test(own[at]))
+        self.0.specialized(
+            #[inline(always)]
+            |predicate| bits::<N>(|at| predicate.test(own[at])),
+        )
     }
 }
 

@@ -25,7 +25,7 @@ pub const fn info<C>(_: MergeConfig) -> KernelInfo {
     KernelInfo::new(THREADS).with_config([THREADS])
 }
 
-/// The kernel.
+/// Finds this block's share of the cuts.
 #[inline(always)]
 pub fn run<C: Comparator>(pass: &Params<C>, _: MergeConfig) {
     if has_teams::<C>() && simt::grid_blocks() * TEAMS >= pass.cuts.len() {
@@ -40,7 +40,11 @@ pub fn run<C: Comparator>(pass: &Params<C>, _: MergeConfig) {
     }
     let tile = simt::block_index() * THREADS + simt::thread_index();
     if let Some(Share { runs, ranks }) = pass.share(tile) {
-        pass.cuts.write(tile, search::by_thread(pass, runs, ranks.end()));
+        let cut = match pass.run_tiles {
+            0 => search::by_thread::<C, 2>(pass, runs, ranks.end()),
+            _ => search::by_thread::<C, WAYS>(pass, runs, ranks.end()),
+        };
+        pass.cuts.write(tile, cut);
     }
 }
 

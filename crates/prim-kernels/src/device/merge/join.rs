@@ -46,7 +46,7 @@ pub const fn info<C: Comparator>(config: MergeConfig) -> KernelInfo {
         .with_config([config.tile_items()])
 }
 
-/// The kernel.
+/// Merges one tile of the output.
 #[inline(always)]
 pub fn run<C: Comparator, const ITEMS: usize>(params: &Params<C>, config: MergeConfig) {
     let Params { pass, target, values } = params;

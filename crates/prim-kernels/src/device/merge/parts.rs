@@ -86,9 +86,18 @@ impl Parts {
     /// Copies the parts to `keys`, each by its share of the threads. Ends with a barrier.
     #[inline(always)]
     pub(super) fn stage<T: Plain>(self, sources: [Global<T>; 2], keys: Shared<T>) {
-        let team = (simt::block_threads() / WAYS) as u32;
-        let (run, member) =
-            (simt::thread_index() / team as usize, simt::thread_index() as u32 % team);
+        let (thread, quarter) =
+            (simt::thread_index() as u32, (simt::block_threads() / WAYS) as u32);
+        let (mut run, mut member, mut team) =
+            ((thread / quarter) as usize, thread % quarter, quarter);
+        // Of just two parts, the longer gets the threads that would be idle.
+        if self.lens[2] + self.lens[3] == 0 {
+            let longer = usize::from(self.lens[1] > self.lens[0]);
+            (run, member, team) = match run {
+                0 => (1 - longer, member, team),
+                _ => (longer, thread - quarter, (WAYS as u32 - 1) * quarter),
+            };
+        }
         let (mut place, mut len) = (self.places[0], self.lens[0]);
         for other in 1..WAYS {
             (place, len) =

@@ -9,14 +9,18 @@ use simt::wave::{self, Fold};
 pub(super) const TEAM_LANES: usize = 32;
 pub(super) const TEAM: Group = Group::of(TEAM_LANES);
 
-/// The cut before `rank`, by a binary search in every run at once.
+/// The cut before `rank`, by a binary search in the first `RUNS` runs at once. The rest are empty.
 ///
 /// If fewer than `rank` items lie before the runs' middles, the least middle item is before the cut;
 /// otherwise the greatest is not. Either way one run's range halves, for one read. The lower ends
 /// never add up to more than `rank`, nor the upper ends to less, so the cut has exactly that many.
 /// Neighbouring tiles start with the same reads, which the cache then serves.
 #[inline(always)]
-pub(super) fn by_thread<C: Comparator>(pass: &Pass<C>, runs: [Span; WAYS], rank: usize) -> Cut {
+pub(super) fn by_thread<C: Comparator, const RUNS: usize>(
+    pass: &Pass<C>,
+    runs: [Span; WAYS],
+    rank: usize,
+) -> Cut {
     let mut low = [0; WAYS];
     let mut high: Cut = core::array::from_fn(|run| runs[run].len);
     let mut items = [zeroed::<C::Item>(); WAYS];
@@ -24,7 +28,7 @@ pub(super) fn by_thread<C: Comparator>(pass: &Pass<C>, runs: [Span; WAYS], rank:
     loop {
         let middle: Cut = core::array::from_fn(|run| (low[run] + high[run]) / 2);
         let mut before = 0;
-        for run in 0..WAYS {
+        for run in 0..RUNS {
             before += middle[run];
             if low[run] < high[run] && halved.is_none_or(|halved| halved == run as u32) {
                 items[run] = source_of(pass.sources, run).read(runs[run].start + middle[run]);
@@ -34,7 +38,7 @@ pub(super) fn by_thread<C: Comparator>(pass: &Pass<C>, runs: [Span; WAYS], rank:
         // Of equal items, that of the earlier run is the lesser.
         let (wants_least, mut best) = (before < rank, items[0]);
         halved = None;
-        for run in 0..WAYS {
+        for run in 0..RUNS {
             if low[run] < high[run]
                 && (halved.is_none() || pass.comparator.less(items[run], best) == wants_least)
             {
@@ -42,7 +46,7 @@ pub(super) fn by_thread<C: Comparator>(pass: &Pass<C>, runs: [Span; WAYS], rank:
             }
         }
         let Some(chosen) = halved else { return low };
-        for run in 0..WAYS {
+        for run in 0..RUNS {
             let is_chosen = chosen == run as u32;
             low[run] = if is_chosen && wants_least { middle[run] + 1 } else { low[run] };
             high[run] = if is_chosen && !wants_least { middle[run] } else { high[run] };

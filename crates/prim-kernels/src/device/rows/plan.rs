@@ -65,7 +65,11 @@ impl Plan {
         let team = row_len.div_ceil(longest).min(threads).next_power_of_two();
         // The pieces of a long row are about equal, so that none holds a tile for a few items.
         let chunks = row_len.div_ceil(longest * team) * team;
-        let chunk = longest.min((row_len.div_ceil(chunks * unit) | 1) * unit);
+        let chunk = match longest.min((row_len.div_ceil(chunks * unit) | 1) * unit) {
+            // A gap after each pair of vectors would take a third of the tile, to spare a mild conflict.
+            _ if team == 1 && row_len == 2 * lanes => row_len,
+            chunk => chunk,
+        };
         // A thread that takes whole rows takes no more than leave a tile for each compute unit.
         let rows_each = (segments.count() / (compute_units * threads)).max(1);
         let rows_per_tile =

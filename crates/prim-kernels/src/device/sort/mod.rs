@@ -2,7 +2,8 @@
 //!
 //! What fits workgroup memory is sorted there, by the [`local`] kernels. The rest takes a radix sort,
 //! lowest digit first: [`count`] reads the keys once, for every digit's histogram and for the bits in
-//! which keys differ, and one [`scatter`] per digit then reads and writes each item once.
+//! which keys differ, and one [`scatter`] per digit then reads and writes each item once. Where
+//! keys have few values, [`distinct`] first finds digits that need no pass.
 //!
 //! Long arrays of wide keys first try the way of [`buckets`], which takes three passes in all.
 //! For segments, [`classify`] first lists which take which way. The host launches enough for any
@@ -13,6 +14,7 @@ pub mod classify;
 mod copy;
 pub mod count;
 mod digit_look_back;
+pub mod distinct;
 pub mod local;
 mod origins;
 pub mod pack;

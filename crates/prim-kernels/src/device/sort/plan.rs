@@ -119,10 +119,9 @@ impl Job {
         job.step(pass, variety).map(|step| Step { is_first: false, ..step })
     }
 
-    /// What `pass` does, given how the keys differ; `None` if nothing.
+    /// The passes that run, given how the keys differ: bit 0 of each byte stands for one.
     #[inline(always)]
-    pub(super) fn step(self, pass: u32, Variety { varying, untied, .. }: Variety) -> Option<Step> {
-        // Bit 0 of each byte says whether that pass runs.
+    pub(super) fn running(self, Variety { varying, untied, .. }: Variety) -> u64 {
         const PASSES: u64 = u64::from_le_bytes([1; 8]);
         let highest = 1 << self.end_bit.saturating_sub(1);
         let mut running = self.counted_bits(varying & (untied | highest));
@@ -137,6 +136,13 @@ impl Job {
             let idle = PASSES & !running;
             running |= idle & idle.wrapping_neg();
         }
+        running
+    }
+
+    /// What `pass` does; `None` if nothing.
+    #[inline(always)]
+    pub(super) fn step(self, pass: u32, variety: Variety) -> Option<Step> {
+        let running = self.running(variety);
         let from_here = running >> (pass * DIGIT_BITS);
         (from_here & 1 == 1).then_some(Step {
             is_first: from_here.count_ones() == running.count_ones(),

@@ -201,6 +201,7 @@ pub fn run<O: KeyOrder, V: Value, const ITEMS: usize, const WINDOW: usize>(
         _ => job.step_in_target(pass, variety, !params.widened.is_empty()),
     };
     let Some(step) = step.filter(|_| simt::block_index() < scope.tiles as usize) else { return };
+    let covers = job.covers(variety.varying) && state.flags() & flags::FEW_VALUES == 0;
 
     let mut ticket = 0;
     if simt::thread_index() == 0 {
@@ -230,7 +231,6 @@ pub fn run<O: KeyOrder, V: Value, const ITEMS: usize, const WINDOW: usize>(
                 ticket = state.draw_ticket(pass) as u32;
             }
         };
-        let covers = job.covers(variety.varying);
         move_tile::<O, V, ITEMS, WINDOW>(params, config, storage, step, covers, draw_next);
         if !storage.claim.read(0).wants_next {
             return;
@@ -239,7 +239,7 @@ pub fn run<O: KeyOrder, V: Value, const ITEMS: usize, const WINDOW: usize>(
     }
 }
 
-/// Moves the claimed tile. `covers` is whether the bits that count tell all different keys apart.
+/// Moves the claimed tile. `covers` is whether every digit in which keys differ has a pass.
 /// `on_placed` is called once the tile waits for no other.
 #[inline(always)]
 fn move_tile<O: KeyOrder, V: Value, const ITEMS: usize, const WINDOW: usize>(

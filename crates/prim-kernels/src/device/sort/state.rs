@@ -110,6 +110,8 @@ pub mod flags {
     pub const OUT_OF_ORDER: u64 = 1 << 7;
     /// Some bucket was left to the passes over bytes.
     pub const LONG_BUCKET: u64 = 1 << 8;
+    /// The keys have few values, and some digits that vary may get no pass.
+    pub const FEW_VALUES: u64 = 1 << 9;
 
     /// Once the keys have been counted.
     #[inline(always)]
@@ -126,6 +128,7 @@ const LONG_SPANS: usize = 18;
 const UNTIED: usize = 19;
 const DESCENDS: usize = 20;
 const SPAN_LISTS: usize = 21;
+const SPARED: usize = 23;
 const HEADER_WORDS: usize = 32;
 
 /// The scratch of one sort.
@@ -202,8 +205,15 @@ impl State {
     #[inline(always)]
     pub(super) fn add_variety(self, Variety { varying, untied, descends }: Variety) {
         self.summary.fetch_or(VARYING, varying);
-        self.summary.fetch_or(UNTIED, untied);
+        self.summary.fetch_or(UNTIED, untied & !self.summary.read(SPARED));
         self.summary.fetch_or(DESCENDS, descends.into());
+    }
+
+    /// Before the keys are counted, says that only the `deciding` bits need a pass.
+    #[inline(always)]
+    pub(super) fn spare_all_but(self, deciding: u64) {
+        self.summary.write(SPARED, !deciding);
+        self.raise(flags::FEW_VALUES);
     }
 
     /// The next tile of `pass`. A block that waits for earlier tiles thus waits for running blocks.

@@ -119,9 +119,12 @@ impl<O: HasSort> Ranking<O> {
     /// Whether a sort of a lone row beats a search, by a block if the ranks `fit` one.
     fn is_quicker_sorted(&self, units: usize, fit: bool) -> bool {
         let unit_items = self.keys.len() / units;
+        // Narrow keys take half the passes, each of half the bytes.
+        let most_items =
+            if size_of::<O::Bits>() <= 2 { 4 * SORTED_UNIT_ITEMS } else { SORTED_UNIT_ITEMS };
         match self.outputs {
             _ if !fit => unit_items * size_of::<O::Bits>() <= SORTED_UNIT_BYTES,
-            Outputs { first: 0, len, .. } => len > MANY_RANKS && unit_items <= SORTED_UNIT_ITEMS,
+            Outputs { first: 0, len, .. } => len > MANY_RANKS && unit_items <= most_items,
             _ => self.keys.len() > NARROWED_ITEMS && unit_items <= SORTED_UNIT_ITEMS,
         }
     }

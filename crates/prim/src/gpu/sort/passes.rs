@@ -11,11 +11,14 @@ use prim_kernels::config::SortConfig;
 use prim_kernels::device::sort::local::Columns;
 use prim_kernels::device::sort::scatter::{NoValue, Value};
 use prim_kernels::device::sort::{
-    Buffers, Job, LongSpan, State, TileSpan, count, permute, scatter,
+    Buffers, Job, LongSpan, State, TileSpan, count, distinct, permute, scatter,
 };
 use prim_kernels::device::{Indices, Length, Rows};
 use prim_kernels::instance::{HasScatter, HasSort, PERMUTE};
 use simt::Global;
+
+/// With so many bytes of keys for each compute unit, a look for few values adds about a hundredth.
+const DISTINCT_UNIT_BYTES: usize = 1 << 17;
 
 /// A pass's kernel, by what it moves with each key.
 enum Scatter<O: HasSort> {
@@ -84,6 +87,7 @@ pub(super) struct Room {
 pub(in crate::gpu) struct Passes<'a, O: HasSort> {
     queue: &'a Queue,
     length: Length,
+    distinct: Option<Kernel<distinct::Params<O>>>,
     count: Kernel<count::Params<O>>,
     scatter: Scatter<O>,
     permute: Option<Kernel<permute::Params>>,
@@ -141,9 +145,15 @@ impl<'a, O: HasSort> Passes<'a, O> {
         let tiles = len.div_ceil(tile_items) + long_spans;
         let if_needed = |is_needed: bool| if is_needed { len } else { 0 };
         let spare = if_needed(job.passes() > 1);
+        let may_be_whole = long_spans == 0 || job.follows_buckets;
+        let unit_bytes = len / device.compute_units() as usize * size_of::<O::Bits>();
+        let distinct = O::DISTINCT
+            .filter(|_| may_be_whole && job.passes() > 2 && unit_bytes >= DISTINCT_UNIT_BYTES);
+        let set_words = if distinct.is_some() { distinct::WORDS } else { 0 };
         Ok(Self {
             queue: call.queue,
             length: gpu::length(call)?,
+            distinct: distinct.map(|instance| Kernel::load(device, instance)).transpose()?,
             count: Kernel::load(device, O::COUNT)?,
             scatter,
             permute: is_permuted.then(|| Kernel::load(device, PERMUTE)).transpose()?,
@@ -152,7 +162,7 @@ impl<'a, O: HasSort> Passes<'a, O> {
             order: shape.order,
             tile_items,
             tiles,
-            summary: layout.add(State::summary_words(job.passes()) + zeros),
+            summary: layout.add(State::summary_words(job.passes()) + zeros + set_words),
             look_back: layout.add(tiles.max(partition_tiles) * DIGITS),
             long_spans: layout.add(long_spans),
             histograms: layout.add(long_spans * job.passes() as usize * DIGITS),
@@ -166,7 +176,7 @@ impl<'a, O: HasSort> Passes<'a, O> {
     }
 
     /// The cleared state, in which other kernels may list long spans before [`launch`](Self::launch),
-    /// and the other words that were cleared.
+    /// and the words after it, which begin with the room's `zeros`.
     pub(super) fn start(&self, lease: &mut Lease<'_>) -> Result<(State, Global<u64>)> {
         lease.zero(self.summary)?;
         let (words, len) = (lease.global(self.summary), State::summary_words(self.job.passes()));
@@ -189,6 +199,13 @@ impl<'a, O: HasSort> Passes<'a, O> {
         columns: Columns<O::Bits>,
     ) -> Result<()> {
         let Self { queue, length, job, order, .. } = *self;
+        if let Some(kernel) = &self.distinct {
+            let (keys, words) = (columns.keys, lease.global(self.summary));
+            let set = words.skip(words.len() - distinct::WORDS);
+            let params = distinct::Params { keys, length, state, set, job, order };
+            // SAFETY: the set was cleared with the state, and no earlier launch uses its words.
+            unsafe { kernel.launch(queue, kernel.sweep_blocks(keys.len()), &params) }?;
+        }
         let partitioned = self.buffers::<NoValue>(lease, columns).0.target;
         let params = count::Params { keys: columns.keys, partitioned, length, state, job, order };
         let blocks = counting_blocks(&self.count, columns.keys.len(), usize::MAX);

@@ -40,7 +40,7 @@ pub struct Context<B> {
     pub length: Length,
     /// With room for long spans, and for the look-back of this sort's tiles too.
     pub state: State,
-    /// [`WORDS`] words, zero at the start.
+    /// At least [`WORDS`] words, zero at the start.
     pub words: Global<u64>,
     /// The keys' order.
     pub order: NumberOrder<B>,
@@ -50,7 +50,7 @@ pub struct Context<B> {
 const HISTOGRAMS: usize = 32;
 const CELL_COUNTS: usize = HISTOGRAMS + 2 * DIGITS;
 const TABLE: usize = CELL_COUNTS + CELLS / 2;
-/// The length of [`Context::words`].
+/// How many of [`Context::words`] are used.
 pub const WORDS: usize = TABLE + CELLS / 2;
 
 // Ticket counters, after those of the passes over bytes.
@@ -82,7 +82,7 @@ impl<B: Bits> Context<B> {
 
     #[inline(always)]
     fn table(&self) -> Global<u32> {
-        self.words.skip(TABLE).cast()
+        self.words.slice(TABLE, CELLS / 2).cast()
     }
 
     /// The map that [`fit`] left.

@@ -10,7 +10,9 @@ pub(super) mod tiny;
 
 use super::Span;
 use crate::bits::Bits;
-use crate::block::bucket_rank::{BucketRank, Entries, Run, first_place, for_each_item, step};
+use crate::block::bucket_rank::{
+    BucketRank, DigitRank, Entries, Run, first_place, for_each_item, step,
+};
 use crate::block::for_each_index;
 use crate::comparator::{Comparator, NumberOrder};
 use crate::config::SegmentedSortConfig;
@@ -68,6 +70,8 @@ struct Sorter<B> {
     /// The tile at hand, and room for the next. Here they take no registers.
     tiles: Shared<Span>,
     rank: BucketRank<B, u16>,
+    /// In its place, for narrow keys where a tile is one segment.
+    digits: Option<DigitRank>,
     // Each of these two pairs takes the ranking's memory in turn.
     keys: Shared<B>,
     places: Shared<u16>,
@@ -76,14 +80,19 @@ struct Sorter<B> {
 
 impl<B: Bits> Sorter<B> {
     #[inline(always)]
-    const fn new(arena: &mut Arena, config: SegmentedSortConfig) -> Self {
+    const fn new(arena: &mut Arena, config: SegmentedSortConfig, has_segments: bool) -> Self {
         let (len, tiles) = (config.threads * config.items, arena.take(2));
-        let (mut second, mut third) = (*arena, *arena);
+        let (mut first, mut second, mut third) = (*arena, *arena, *arena);
+        let digits = match has_segments {
+            true => None,
+            false => DigitRank::new::<B>(&mut first, config.threads, config.items),
+        };
         let rank = BucketRank::new(arena, config.threads, config.items);
         let (keys, places, values) = (second.take(len), second.take(len), third.take(len));
+        arena.overlay(first);
         arena.overlay(second);
         arena.overlay(third);
-        Self { tiles, rank, keys, places, values }
+        Self { tiles, rank, digits, keys, places, values }
     }
 
     /// This thread's share of a tile's keys. Nothing waits for them until they are used.
@@ -112,7 +121,10 @@ impl<B: Bits> Sorter<B> {
         order.encode_all(&mut keys);
         let tie = |_, place: u32| place - segment(place).start();
         let entries = Entries { keys: &keys, len, tie, ties: longest, segment: &segment, longest };
-        let ranks = self.rank.rank(entries);
+        let ranks = match self.digits {
+            Some(digits) => digits.rank_stably(&keys, len),
+            None => self.rank.rank(entries),
+        };
 
         // Keys and positions pass through workgroup memory, so that they leave in order.
         simt::barrier();

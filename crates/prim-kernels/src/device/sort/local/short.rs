@@ -78,7 +78,7 @@ impl<B: Bits> Storage<B> {
             runs: arena.take(config.threads * config.items),
             scan: block::Scan::new(arena, config.threads),
             longest: Extremes::new(arena, config.threads),
-            sorter: Sorter::new(arena, config),
+            sorter: Sorter::new(arena, config, true),
         }
     }
 

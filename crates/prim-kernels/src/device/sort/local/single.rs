@@ -25,7 +25,7 @@ pub struct Params<B> {
 /// This kernel's shape. Any grid works.
 pub const fn info<B: Bits>(config: SegmentedSortConfig) -> KernelInfo {
     let mut arena = Arena::new();
-    Sorter::<B>::new(&mut arena, config);
+    Sorter::<B>::new(&mut arena, config, false);
     super::shape(config, arena)
 }
 
@@ -33,7 +33,7 @@ pub const fn info<B: Bits>(config: SegmentedSortConfig) -> KernelInfo {
 #[inline(always)]
 pub fn run<B: Bits, const ITEMS: usize>(params: &Params<B>, config: SegmentedSortConfig) {
     let Params { columns, list, size, .. } = params;
-    let sorter = Sorter::<B>::new(&mut Arena::new(), config);
+    let sorter = Sorter::<B>::new(&mut Arena::new(), config, false);
     // Past the last span comes an empty one.
     let span = |index: u32| {
         let index = index as usize;
