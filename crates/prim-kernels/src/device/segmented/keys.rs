@@ -47,8 +47,7 @@ impl Keys {
 
 #[inline(always)]
 pub(super) fn mark_flags(heads: HeadBits, flags: Global<u8>, items: Range<usize>) {
-    let no_samples = Samples::new(&mut Arena::new(), 0);
-    mark_changes::<_, { lanes::<u8>() }, 2>(heads, no_samples, flags, items, None, |_, flag| {
+    mark_changes::<_, { lanes::<u8>() }, 2>(heads, Samples::NONE, flags, items, None, |_, flag| {
         flag != 0
     });
 }
@@ -59,9 +58,18 @@ pub(super) fn mark_flags(heads: HeadBits, flags: Global<u8>, items: Range<usize>
 pub(super) struct Samples(Shared<u8>);
 
 impl Samples {
+    /// None are kept.
+    pub(super) const NONE: Self = Self(Arena::new().take(0));
+
+    /// Their memory, for a tile of so many items.
     #[inline(always)]
-    pub(super) const fn new(arena: &mut Arena, tile_items: usize) -> Self {
-        Self(arena.take(tile_items / 2))
+    pub(super) const fn bytes(tile_items: usize) -> usize {
+        (tile_items / 2).next_multiple_of(simt::VECTOR_BYTES)
+    }
+
+    #[inline(always)]
+    pub(super) fn new(room: Shared<u8>) -> Self {
+        Self(room)
     }
 
     #[inline(always)]
@@ -82,24 +90,24 @@ impl Samples {
         }
     }
 
-    /// The key of the head at `place` among a tile's `keys`.
+    /// The key of the head at `place` in a tile of `len` items, if a sample has it.
     #[inline(always)]
     pub(super) fn key_of_head<B: Bits>(
         self,
         heads: HeadBits,
-        keys: Global<B>,
+        len: usize,
         equality: SameNumber<B>,
         place: u32,
-    ) -> B {
+    ) -> Option<B> {
         let span = Self::span::<B>();
         let last = place | (span - 1);
-        if last < keys.len() as u32 && heads.onward(place) & ((2 << (last - place)) - 1) <= 1 {
+        if last < len as u32 && heads.onward(place) & ((2 << (last - place)) - 1) <= 1 {
             let sample = self.0.cast().read((place / span) as usize);
             if !equality.has_twins(sample) {
-                return sample;
+                return Some(sample);
             }
         }
-        keys.read(place as usize)
+        None
     }
 }
 

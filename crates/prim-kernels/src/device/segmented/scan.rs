@@ -49,7 +49,7 @@ pub fn run<Op: Operator, const LANES: usize>(
         return;
     }
     let (storage, operator) = (&launch.storage, params.input.operator);
-    let tile = launch.load::<LANES>(Samples::new(&mut Arena::new(), 0));
+    let tile = launch.load::<LANES>(Samples::NONE);
     let (heads, tile_start) = (tile.heads, tile.chunk.tile_start);
 
     // Total it, and learn what came before it.

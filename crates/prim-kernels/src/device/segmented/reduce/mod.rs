@@ -9,15 +9,14 @@ mod walk;
 pub use runs::Runs;
 
 use super::carry::{Carry, Stretch};
-use super::keys::Samples;
 use super::launch::{Launch, Storage};
 use super::{Heads, Input};
 use crate::block::{self, Broadcast};
 use crate::config::ScanConfig;
 use crate::operator::Operator;
 use crate::source::Source;
-use runs::{HeadIndex, Route};
-use simt::{Arena, Global, KernelInfo, Shared, wave};
+use runs::{HeadIndex, Room, Route};
+use simt::{Arena, Global, KernelInfo, wave};
 use walk::Walk;
 
 /// The parameters of [`run`].
@@ -47,8 +46,7 @@ pub const fn info<Op: Operator>(config: ScanConfig) -> KernelInfo {
 
 /// The workgroup memory that a reduction needs beyond its [`Storage`].
 struct Extra<Op: Operator> {
-    samples: Samples,
-    room: Shared<u16>,
+    room: Room,
     scan: block::Scan<Stretch<Op::Total>>,
     prefix: Broadcast<Carry<Op::Total>>,
 }
@@ -58,8 +56,7 @@ impl<Op: Operator> Extra<Op> {
     const fn new(arena: &mut Arena, config: ScanConfig, storage: &Storage<Op>) -> Self {
         let tile_items = storage.results.items.len();
         Self {
-            samples: Samples::new(arena, tile_items),
-            room: HeadIndex::room::<Op::Item>(arena, config.threads, tile_items),
+            room: Room::new::<Op::Item>(arena, config.threads, tile_items),
             scan: block::Scan::new(arena, config.threads),
             prefix: Broadcast::new(arena),
         }
@@ -75,7 +72,7 @@ pub fn run<Op: Operator, const LANES: usize>(
     let Params { input, output, runs, .. } = params;
     let mut arena = Arena::new();
     let storage = Storage::<Op>::new(&mut arena, config);
-    let Extra { samples, room, scan, prefix } = Extra::new(&mut arena, config, &storage);
+    let Extra { room, scan, prefix } = Extra::new(&mut arena, config, &storage);
     let (operator, results, bits) = (input.operator, storage.results.items, storage.heads);
     let launch = Launch::new(input, storage, config, |segment| {
         if params.has_empty {
@@ -90,7 +87,7 @@ pub fn run<Op: Operator, const LANES: usize>(
     }
 
     // Total the items, thread by thread and then across the block.
-    let tile = launch.load::<LANES>(samples);
+    let tile = launch.load::<LANES>(room.samples());
     let (chunk, tile_start) = (tile.chunk, tile.chunk.tile_start);
     let mut walk = Walk::new(operator, tile, results);
     launch.visit(tile, &mut walk);
@@ -165,7 +162,6 @@ pub fn run<Op: Operator, const LANES: usize>(
                 tile_start,
                 tile_len: chunk.tile_len,
                 heads: bits,
-                samples,
                 results,
                 earlier_runs: earlier,
                 runs: *runs,

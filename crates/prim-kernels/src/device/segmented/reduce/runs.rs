@@ -33,13 +33,37 @@ impl Runs {
     }
 }
 
+/// The memory of a [`HeadIndex`], and after it that of the [`Samples`]. A long list runs on over those,
+/// since few of its heads would have the last key of a span.
+#[derive(Clone, Copy)]
+pub(super) struct Room {
+    words: Shared<u16>,
+    before_samples: usize,
+}
+
+impl Room {
+    /// A list is the quicker way. Beside a tile of wide `T`s, room for all its heads costs little.
+    #[inline(always)]
+    pub(super) const fn new<T>(arena: &mut Arena, threads: usize, tile_items: usize) -> Self {
+        assert!(tile_items < 1 << u16::BITS, "a place in a tile must fit 16 bits");
+        let before_samples = if size_of::<T>() >= 8 { tile_items } else { 8 * threads };
+        Self { words: arena.take(before_samples + Samples::bytes(tile_items) / 2), before_samples }
+    }
+
+    #[inline(always)]
+    pub(super) fn samples(self) -> Samples {
+        let start = self.before_samples;
+        Samples::new(self.words.slice(start, self.words.len() - start).cast())
+    }
+}
+
 /// Where a tile's heads are, so that neighbouring threads can write neighbouring runs.
 ///
 /// If there is room, it lists their places, and threads take a head each. Otherwise it has the number
 /// of heads before every 32 items, and threads take an item each.
 #[derive(Clone, Copy)]
 pub(super) struct HeadIndex {
-    room: Shared<u16>,
+    room: Room,
     count: u32,
 }
 
@@ -50,7 +74,6 @@ pub(super) struct Route<T> {
     pub(super) tile_start: usize,
     pub(super) tile_len: usize,
     pub(super) heads: HeadBits,
-    pub(super) samples: Samples,
     pub(super) results: Shared<T>,
     pub(super) earlier_runs: usize,
     pub(super) runs: Runs,
@@ -58,26 +81,15 @@ pub(super) struct Route<T> {
 }
 
 impl HeadIndex {
-    /// A list is the quicker way. Beside a tile of wide `T`s, room for all its heads costs little.
-    #[inline(always)]
-    pub(super) const fn room<T>(
-        arena: &mut Arena,
-        threads: usize,
-        tile_items: usize,
-    ) -> Shared<u16> {
-        assert!(tile_items < 1 << u16::BITS, "a place in a tile must fit 16 bits");
-        arena.take(if size_of::<T>() >= 8 { tile_items } else { 8 * threads })
-    }
-
     /// For a tile with `count` heads.
     #[inline(always)]
-    pub(super) fn new(room: Shared<u16>, count: u32) -> Self {
+    pub(super) fn new(room: Room, count: u32) -> Self {
         Self { room, count }
     }
 
     #[inline(always)]
     fn is_list(self) -> bool {
-        self.count <= self.room.len() as u32
+        self.count <= self.room.words.len() as u32
     }
 
     /// Notes this thread's heads, before which the tile has `rank`. A barrier must follow.
@@ -89,13 +101,13 @@ impl HeadIndex {
     ) {
         let first = chunk.start() as u32;
         while self.is_list() && heads != 0 {
-            self.room.write(rank as usize, (first + heads.trailing_zeros()) as u16);
+            self.room.words.write(rank as usize, (first + heads.trailing_zeros()) as u16);
             (heads, rank) = (heads & (heads - 1), rank + 1);
         }
         let mut at = first.wrapping_neg() % u32::BITS;
         while !self.is_list() && at < chunk.present() as u32 {
             let before = rank + (heads & ((1 << at) - 1)).count_ones();
-            self.room.write(((first + at) / u32::BITS) as usize, before as u16);
+            self.room.words.write(((first + at) / u32::BITS) as usize, before as u16);
             at += u32::BITS;
         }
     }
@@ -122,13 +134,23 @@ impl HeadIndex {
         /// Loads that a thread may have in flight.
         const BATCH: usize = 4;
         let (mut first, threads) = (late_thread_index(), simt::block_threads() as u32);
+        let has_samples = self.count <= self.room.before_samples as u32;
         while first < self.count {
             // Past the end it repeats its first, so that no branch keeps the loads apart.
             let rank = |step| first + step as u32 * threads;
             let batch: [_; BATCH] = core::array::from_fn(|step| {
                 let listed = if rank(step) < self.count { rank(step) } else { first };
-                let place = self.room.read(listed as usize).into();
-                (place, route.samples.key_of_head(route.heads, keys, route.keys.equality(), place))
+                let place = self.room.words.read(listed as usize).into();
+                let sampled = || {
+                    self.room.samples().key_of_head(
+                        route.heads,
+                        keys.len(),
+                        route.keys.equality(),
+                        place,
+                    )
+                };
+                let key = has_samples.then(sampled).flatten();
+                (place, key.unwrap_or_else(|| keys.read(place as usize)))
             });
             for step in 0..BATCH {
                 if rank(step) < self.count {
@@ -153,7 +175,7 @@ impl HeadIndex {
                     // The very first item goes unmarked.
                     let starts_input = route.tile_start == 0 && place(step) < u32::BITS;
                     let heads = route.heads.onward(place(step) - bit) | u32::from(starts_input);
-                    let before = self.room.read((place(step) / u32::BITS) as usize);
+                    let before = self.room.words.read((place(step) / u32::BITS) as usize);
                     let rank = u32::from(before) + (heads & ((1 << bit) - 1)).count_ones();
                     if heads >> bit & 1 == 1 {
                         route.write(place(step), rank, batch[step], room);
