@@ -29,6 +29,7 @@ def calls(x: torch.Tensor) -> Iterator[tuple[str, Call]]:
     labels = (x.float().abs() * 300).long()
     yield "median", x.median
     yield "unique", functools.partial(labels.unique, return_counts=True)
+    yield "unique.floats", functools.partial(x.unique, return_counts=True)
     yield "unique.inverse", functools.partial(x.unique, return_inverse=True)
     yield "bincount", labels.bincount
     yield "searchsorted", functools.partial(torch.searchsorted, x[:1000].sort().values, x)

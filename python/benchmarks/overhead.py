@@ -35,7 +35,9 @@ def main() -> None:
     # The host is slow for seconds at a time, so each turn goes through all the calls.
     turns = [[microseconds(call) for call in calls.values()] for _ in range(TURNS)]
     for name, times in zip(calls, zip(*turns, strict=True), strict=True):
-        print(f"{name}: {statistics.median(times):.1f} µs, from {min(times):.1f} to {max(times):.1f}")
+        print(
+            f"{name}: {statistics.median(times):.1f} µs, from {min(times):.1f} to {max(times):.1f}"
+        )
 
 
 if __name__ == "__main__":

@@ -22,7 +22,8 @@ def plan_sum(x: Array, dtype: object) -> tuple[Array, str, str]:
         want = have if have in FLOATS else "uint64" if have in UNSIGNED else "int64"
     if BITS[want] == 64 and (want in FLOATS) == (have in FLOATS):
         return x, "wide_sum", want
-    return _native.cast(x, want), "max" if want == "bool" else "sum", want
+    items = x if want == have else _native.cast(x, want)
+    return items, "max" if want == "bool" else "sum", want
 
 
 def _reduce(

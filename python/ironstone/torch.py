@@ -42,7 +42,7 @@ _FEWEST_ITEMS = {
         "median": 1 << 11,
         "median.dim": 1 << 22,
         "cumsum": 1 << 21,
-        "_unique2": 1 << 21,
+        "_unique2": 5 << 10,
         "searchsorted.Tensor": 1 << 21,
         "bincount": 1,
         "histc": 1 << 23,
@@ -161,10 +161,15 @@ def _unique(
     if not _covers(x):
         return None
     parts = iter(_native.unique(_borrow(x), False, return_inverse, return_counts, True))
-    return tuple(
-        next(parts).result() if is_wanted else x.new_empty(0, dtype=torch.int64)
-        for is_wanted in (True, return_inverse, return_counts)
-    )
+    values = _shortened(next(parts))
+    inverse = next(parts).result() if return_inverse else x.new_empty(0, dtype=torch.int64)
+    counts = _shortened(next(parts)) if return_counts else x.new_empty(0, dtype=torch.int64)
+    return values, inverse, counts
+
+
+def _shortened(start: _native.Array) -> Any:
+    """The start of an allocation. On a GPU it keeps the rest, as PyTorch's own `unique` does."""
+    return start.result() if start.on_cpu else start.allocation().resize_(start.size)
 
 
 def _searchsorted(
@@ -269,11 +274,6 @@ def _rank_size(x: Tensor, _k: int, dim: int = -1, *_: object) -> int:
     return _row_size(x, dim)
 
 
-def _unique_size(x: Tensor, _sorted: bool = True, inverse: bool = False, *_: object) -> int:
-    """An inverse is a scatter, which costs both the same."""
-    return -(-x.numel() // 16) if inverse else x.numel()
-
-
 def _scan_size(x: Tensor, dim: int) -> int:
     """PyTorch is nearly as quick on a single row, but slow on many rows and on long columns."""
     items, shape = x.numel(), x.shape
@@ -297,7 +297,6 @@ _GPU_SIZES: dict[str, Callable[..., int]] = {
     "topk": _rank_size,
     "topk.values": _rank_size,
     "cumsum": _scan_size,
-    "_unique2": _unique_size,
 }
 
 _lock = threading.Lock()

@@ -329,6 +329,14 @@ impl Array {
         self.copy(py)?.result(py)
     }
 
+    /// The whole of the library's array that was allocated for this one.
+    fn allocation(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        match &*self.memory {
+            Memory::Allocated { object, .. } => Ok(object.clone_ref(py)),
+            _ => Err(PyBufferError::new_err("the array's library did not allocate it")),
+        }
+    }
+
     fn __dlpack_device__(&self) -> (i32, i32) {
         (self.place.device.kind, self.place.device.index)
     }

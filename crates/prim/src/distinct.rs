@@ -3,7 +3,7 @@
 use crate::equivalence::Sameness;
 use crate::error::{expect_index, expect_len};
 use crate::input::{Input, Stage};
-use crate::{Call, Element, Index, Max, Order, Result, Segments, Sum};
+use crate::{Call, Element, Index, Order, Result, Segments, Sum};
 use offload::SliceMut;
 
 /// What [`unique_all`] tells of each distinct value. Each output is as long as the keys.
@@ -97,8 +97,9 @@ pub fn unique_all<'a, K: Element, I: Index<Level = i128>>(
         };
     }
 
-    let (mut origins, mut starts) = (stage.spare::<I>(len)?, stage.spare::<I>(len)?);
+    let (mut origins, mut lengths) = (stage.spare::<I>(len)?, stage.spare::<I>(len)?);
     let mut numbers = stage.spare::<I>(inverse.as_ref().map_or(0, SliceMut::len))?;
+    let mut total = stage.spare::<u64>(1)?;
     let (mut call, whole, zero) = (stage.call(), Segments::rows(len), I::zeroed());
     crate::segmented_argsort(
         call.step(),
@@ -108,27 +109,21 @@ pub fn unique_all<'a, K: Element, I: Index<Level = i128>>(
         &mut origins,
         order,
     )?;
-    crate::run_lengths(call.step(), sorted.as_slice(), values, &mut starts, &mut count, same)?;
+    crate::run_lengths(call.step(), sorted.as_slice(), values, &mut lengths, &mut count, same)?;
     let (origins, count) = (origins.as_slice(), count.as_slice());
     if let Some(counts) = counts {
-        crate::cast(call.step().len(count), starts.as_slice(), counts)?;
-    }
-    crate::exclusive_scan_in_place(call.step().len(count), &mut starts, zero, Sum)?;
-    if let Some(firsts) = firsts {
-        crate::gather(call.step().len(count), origins, starts.as_slice(), firsts)?;
+        crate::cast(call.step().len(count), lengths.as_slice(), counts)?;
     }
     if let Some(mut inverse) = inverse {
-        // Each run's number goes to its start, and a running maximum spreads it over the run.
-        crate::fill(call.step(), &mut numbers, zero)?;
-        crate::iota(call.step().len(count), &mut inverse, zero, I::truncate(1))?;
-        crate::scatter(
-            call.step().len(count),
-            inverse.as_slice(),
-            starts.as_slice(),
-            &mut numbers,
-        )?;
-        crate::inclusive_scan_in_place(call.step(), &mut numbers, Max)?;
-        crate::scatter(call, numbers.as_slice(), origins, inverse)?;
+        // Each sorted key gets its run's number. Its rank in the run is not wanted, and is overwritten.
+        let (step, lengths) = (call.step().len(count), lengths.as_slice());
+        crate::expand(step, lengths, &mut numbers, &mut inverse, &mut total)?;
+        crate::scatter(call.step(), numbers.as_slice(), origins, inverse)?;
+    }
+    if let Some(firsts) = firsts {
+        let mut starts = lengths;
+        crate::exclusive_scan_in_place(call.step().len(count), &mut starts, zero, Sum)?;
+        crate::gather(call.len(count), origins, starts.as_slice(), firsts)?;
     }
     Ok(())
 }
