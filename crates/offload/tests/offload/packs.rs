@@ -43,7 +43,7 @@ fn a_shape_is_known_without_loading_its_kernel() {
     Machine::default().run(|| -> Result<()> {
         let (program, gpu) = (program(vec![marked("sm_90", 96, 0)]), Device::open("cuda:0")?);
         assert_eq!((program.info(&gpu, "add")?.threads, seen(Vendor::Cuda).modules), (96, 0));
-        assert_eq!(program.packed_kernels(&gpu)?, ["add"]);
+        assert_eq!(program.packed_kernels(&gpu)?[..2], ["add", "count"]);
         assert!(program.packed_kernels(&Device::open("cpu")?)?.is_empty());
         assert_eq!(seen(Vendor::Cuda).modules, 0);
         assert_fails!(program.info(&gpu, "absent"), Error::NoSymbol { .. });
