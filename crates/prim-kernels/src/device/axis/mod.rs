@@ -57,14 +57,20 @@ impl Axis {
     }
 }
 
-/// Visits `rows` rows in order, with many `read`s in flight.
+/// Visits `rows` rows in order, with many `read`s in flight. Only a kernel that `is_lean` has the
+/// registers for a third size of batch, which short columns need.
 #[inline(always)]
-fn for_each_row<T: Copy>(rows: u32, read: impl Fn(u32) -> T, mut visit: impl FnMut(T, u32)) {
+fn for_each_row<T: Copy>(
+    rows: u32,
+    is_lean: bool,
+    read: impl Fn(u32) -> T,
+    mut visit: impl FnMut(T, u32),
+) {
     let mut row = 0;
     while size_of::<T>() <= 8 && row + 16 <= rows {
         row = batch::<T, 16>(row, 16, &read, &mut visit);
     }
-    while (9..=16).contains(&size_of::<T>()) && row + 8 <= rows {
+    while (is_lean || size_of::<T>() > 8) && size_of::<T>() <= 16 && row + 8 <= rows {
         row = batch::<T, 8>(row, 8, &read, &mut visit);
     }
     in_short_batches(rows, row, read, visit);

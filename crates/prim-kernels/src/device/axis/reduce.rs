@@ -113,6 +113,9 @@ fn reduce_groups<Op: Operator, T: Copy, const N: usize>(
     let rows = if index < groups.items() { axis.len.saturating_sub(first_row) } else { 0 };
 
     // Total this thread's leaves.
+    let is_lean = const {
+        simt::target::is("sm_90") && size_of::<Op::Total>() == 4 && size_of::<Op::Item>() > 1
+    };
     let own_rows = rows.min(if N == 1 && shift == 0 { GROUP_ROWS } else { LEAF_ROWS }) as u32;
     let (mut totals, mut done) = ([zeroed::<Op::Total>(); N], 0);
     loop {
@@ -120,6 +123,7 @@ fn reduce_groups<Op: Operator, T: Copy, const N: usize>(
         let start = axis.place(group, first_row);
         for_each_row(
             (own_rows - done).min(LEAF_ROWS as u32),
+            is_lean,
             #[inline(always)]
             |row| read(start + row as usize * axis.stride),
             #[inline(always)]

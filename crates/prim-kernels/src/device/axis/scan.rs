@@ -188,6 +188,7 @@ fn walk_leaf<Op: Operator>(
     let mut running = (exclusive && is_first).then_some(params.initial).or(Op::FLOAT_ZERO);
     for_each_row(
         (axis.len - first_row).min(RADIX) as u32,
+        false,
         #[inline(always)]
         |row| items.read(start + row as usize * axis.stride),
         #[inline(always)]
@@ -215,6 +216,7 @@ fn scan_level<Op: Operator>(params: &Params<Op>, level: u32, index: usize) {
     let (start, mut running) = (shape.place(group, group.index * RADIX), None);
     for_each_row(
         (shape.len - group.index * RADIX).min(RADIX) as u32,
+        false,
         #[inline(always)]
         |row| totals.read(start + row as usize * shape.stride),
         #[inline(always)]
