@@ -34,7 +34,7 @@ pub(super) enum Len {
 }
 
 impl Case {
-    /// Puts the case on the device, and captures its graph if it has one.
+    /// Puts the case on the device.
     pub(super) fn set_up<'a>(&'a self, queue: &'a Queue) -> Result<Trial<'a>> {
         let mut rng = Rng::with_seed(self.source.seed);
         let shapes = self.job.inputs(self.source.scalar, self.capacity);
@@ -58,11 +58,8 @@ impl Case {
             inputs[shapes.len() - 1] = marks(job, self.source.scalar, self.capacity);
         }
 
-        let mut stage = Stage::new(self, queue, &inputs, &mut rng)?;
-        // SAFETY: only this thread has the queue, and the trial drops the graph before the stage.
-        let capture = || unsafe { queue.capture(|| stage.enqueue()) };
-        let graph = matches!(self.len, Len::Replayed(_)).then(capture).transpose()?;
-        Ok(Trial { graph, stage, inputs, rng })
+        let stage = Stage::new(self, queue, &inputs, &mut rng)?;
+        Ok(Trial { graph: None, stage, inputs, rng })
     }
 
     fn rounds(&self) -> bool {
@@ -108,6 +105,16 @@ pub(super) struct Trial<'a> {
 }
 
 impl Trial<'_> {
+    /// Captures the graph, if the case has one.
+    pub(super) fn captured(mut self) -> Result<Self> {
+        if let Len::Replayed(_) = self.stage.case.len {
+            let queue = self.stage.queue;
+            // SAFETY: only this thread has the queue, and the graph is dropped before the stage.
+            self.graph = Some(unsafe { queue.capture(|| self.stage.enqueue()) }?);
+        }
+        Ok(self)
+    }
+
     pub(super) fn run(mut self) -> Result<()> {
         let Self { graph, stage, inputs, rng } = &mut self;
         let (case, queue) = (stage.case, stage.queue);

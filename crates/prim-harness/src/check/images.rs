@@ -51,8 +51,9 @@ pub(super) fn counts(
 ) -> Vec<Number> {
     let [columns, rows, stride] = image.region(capacity);
     let mut counts: Vec<_> = image.active.iter().map(|bins| vec![0; bins.count()]).collect();
-    for (index, sample) in samples.enumerate().take(rows * stride) {
-        let (column, channel) = (index % stride / image.channels, index % stride % image.channels);
+    let pixels = (0..).flat_map(|column| (0..image.channels).map(move |channel| (column, channel)));
+    for ((column, channel), sample) in pixels.take(stride).cycle().zip(samples).take(rows * stride)
+    {
         let bins = image.active.get(channel).filter(|_| column < columns);
         if let Some(bin) = bins.and_then(|bins| bin_of(sample, bins)) {
             counts[channel][bin] += 1;
@@ -65,7 +66,8 @@ pub(crate) fn bin_of(sample: Number, bins: &Bins) -> Option<usize> {
     match bins {
         Bins::Even(bins, range) => bin(sample, range, *bins),
         Bins::Between(edges) => {
-            let passed = edges.partition_point(|edge| edge.rank() <= sample.rank());
+            let rank = sample.rank();
+            let passed = edges.partition_point(|edge| edge.rank() <= rank);
             (1..edges.len()).contains(&passed).then(|| passed - 1)
         }
     }

@@ -95,8 +95,9 @@ pub fn run(device: &Device, request: &Request<'_>) -> Result<Vec<Summary>> {
         record(*algorithm, case.capacity, began, trial.and_then(Trial::run).map_err(failure));
         (request.progress)(tests.len());
     };
-    let perform =
-        |queue: &Queue, test: &Test| finish(test, Instant::now(), test.case.set_up(queue));
+    let perform = |queue: &Queue, test: &Test| {
+        finish(test, Instant::now(), test.case.set_up(queue).and_then(Trial::captured));
+    };
 
     let queue = device.queue()?;
     if request.effort == Effort::Quick {
@@ -108,16 +109,16 @@ pub fn run(device: &Device, request: &Request<'_>) -> Result<Vec<Summary>> {
         let own_queues = queues(graphs.len())?;
         // Each queue serves many cases, which so meet the scratch that others have left.
         let shared_queues = queues(rayon::current_num_threads().min(others.len()))?;
-        // A capture can be broken by what other threads ask of the driver meanwhile, so those go first.
-        let trials =
-            graphs.iter().zip(&own_queues).map(|(test, own)| (test, test.case.set_up(own)));
+        let trials = graphs.par_iter().zip(&own_queues).map(|(test, own)| test.case.set_up(own));
+        // A capture can be broken by what other threads ask of the driver meanwhile.
+        let trials = trials.collect::<Vec<_>>().into_iter().map(|it| it.and_then(Trial::captured));
         let (trials, next) = (Vec::from_iter(trials), AtomicUsize::new(0));
         thread::scope(|scope| {
             for queue in shared_queues {
                 let tests = iter::from_fn(|| others.get(next.fetch_add(1, Ordering::Relaxed)));
                 scope.spawn(move || tests.for_each(|test| perform(&queue, test)));
             }
-            for (test, trial) in trials {
+            for (test, trial) in graphs.iter().zip(trials) {
                 scope.spawn(move || finish(test, Instant::now(), trial));
             }
         });
