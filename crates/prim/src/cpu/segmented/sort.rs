@@ -47,7 +47,7 @@ pub(crate) fn sort<O: KeyOrder, V: Plain>(
                 let end = |ahead| segments.end.min(first + lane + ahead);
                 bounds.items(end(0)..end(1)).len()
             });
-            if Network::suits(&lengths) {
+            if network.suits(&lengths) {
                 let (len, order) = (lengths.iter().sum(), (order, bits.clone()));
                 let Rows { mut keys, values } = rest.take(len);
                 let scratch = scratch_for::<O::Bits, V>(&mut room, len);

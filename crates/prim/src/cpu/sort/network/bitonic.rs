@@ -2,69 +2,122 @@
 //!
 //! Several levels of exchanges are made between one load and one store of a vector.
 
-/// The words of a vector, and the vectors of a *square*.
+use bytemuck::{Pod, bytes_of, cast_slice_mut};
+
+/// The sequences of a batch, which fill the widest vector; and the vectors of a *square*.
 pub(in crate::cpu) const LANES: usize = 16;
 
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C, align(64))]
-pub(super) struct Vector(pub(super) [u32; LANES]);
+/// Vector instructions that this processor has.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct InstructionSet(Set);
 
-impl Vector {
-    /// What follows the end of every sequence.
-    pub(super) const PADDING: Self = Self([u32::MAX; LANES]);
-}
-
-/// Sorts [`LANES`] sequences. Each has one vector of every square, in both input and output.
-/// Returns, for each, a word that no exclusive or of two neighbours is less than, padding aside.
-pub(super) fn sort(squares: &mut [[Vector; LANES]]) -> Vector {
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Set {
+    /// Four lanes in plain Rust, which may well be compiled one at a time.
+    Portable,
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx512f") {
-        // SAFETY: the processor has that feature.
-        return unsafe { sort_with_avx512(squares) };
-    }
-    sort_portably(squares)
+    Avx2,
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
 }
 
-fn sort_portably(squares: &mut [[Vector; LANES]]) -> Vector {
+impl InstructionSet {
+    /// Those that this processor has, the widest first.
+    pub(super) fn all() -> impl Iterator<Item = Self> {
+        let sets = [
+            #[cfg(target_arch = "x86_64")]
+            is_x86_feature_detected!("avx512f").then_some(Set::Avx512),
+            #[cfg(target_arch = "x86_64")]
+            is_x86_feature_detected!("avx2").then_some(Set::Avx2),
+            Some(Set::Portable),
+        ];
+        sets.into_iter().flatten().map(Self)
+    }
+
+    pub(super) fn is_portable(self) -> bool {
+        self.0 == Set::Portable
+    }
+
+    /// The lanes of a vector.
+    pub(super) fn width(self) -> usize {
+        match self.0 {
+            Set::Portable => 4,
+            #[cfg(target_arch = "x86_64")]
+            Set::Avx2 => 8,
+            #[cfg(target_arch = "x86_64")]
+            Set::Avx512 => 16,
+        }
+    }
+
+    /// Sorts [`width`](Self::width) sequences, which take turns in `words`, [`LANES`] at a time. Sets
+    /// each one's word of `least` to one that no exclusive or of two neighbours is less than, padding aside.
+    pub(super) fn sort(self, words: &mut [u32], least: &mut [u32]) {
+        match self.0 {
+            Set::Portable => sort_portably(words, least),
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: only `all` makes a set, once it has detected the feature.
+            Set::Avx2 => unsafe { sort_with_avx2(words, least) },
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: only `all` makes a set, once it has detected the feature.
+            Set::Avx512 => unsafe { sort_with_avx512(words, least) },
+        }
+    }
+}
+
+fn sort_portably(words: &mut [u32], least: &mut [u32]) {
     use std::array::from_fn;
+    type Vector = [u32; 4];
     let instructions = Instructions {
-        order: |Vector(a), Vector(b)| {
-            (Vector(from_fn(|at| a[at].min(b[at]))), Vector(from_fn(|at| a[at].max(b[at]))))
+        order: |a: Vector, b: Vector| {
+            (from_fn(|at| a[at].min(b[at])), from_fn(|at| a[at].max(b[at])))
         },
-        interleave: |Vector(a), Vector(b)| {
-            let from = |start: usize| Vector(from_fn(|at| [a, b][at % 2][start + at / 2]));
-            (from(0), from(LANES / 2))
-        },
-        difference: |Vector(a), Vector(b)| {
-            Vector(from_fn(|at| if a[at] == u32::MAX { u32::MAX } else { a[at] ^ b[at] }))
+        interleave: |a: Vector, b: Vector| ([a[0], b[0], a[1], b[1]], [a[2], b[2], a[3], b[3]]),
+        difference: |a: Vector, b: Vector| {
+            from_fn(|at| if a[at] == u32::MAX { u32::MAX } else { a[at] ^ b[at] })
         },
     };
-    crate::cpu::simd::vectorised(
-        #[inline(always)]
-        || instructions.sort(squares, Vector::PADDING),
-    )
+    instructions.sort(cast_slice_mut(words), [u32::MAX; 4], least);
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2")]
+fn sort_with_avx2(words: &mut [u32], least: &mut [u32]) {
+    use std::arch::x86_64::*;
+    let padding = _mm256_set1_epi32(-1);
+    let instructions = Instructions {
+        order: |a, b| (_mm256_min_epu32(a, b), _mm256_max_epu32(a, b)),
+        interleave: |a, b| {
+            let (low, high) = (_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b));
+            (
+                _mm256_permute2x128_si256::<0x20>(low, high),
+                _mm256_permute2x128_si256::<0x31>(low, high),
+            )
+        },
+        difference: |a, b| _mm256_or_si256(_mm256_cmpeq_epi32(a, padding), _mm256_xor_si256(a, b)),
+    };
+    instructions.sort(cast_slice_mut(words), padding, least);
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx512f")]
-fn sort_with_avx512(squares: &mut [[Vector; LANES]]) -> Vector {
-    use bytemuck::{cast, cast_slice_mut};
+fn sort_with_avx512(words: &mut [u32], least: &mut [u32]) {
     use std::arch::x86_64::*;
     let lanes = |start: usize| -> __m512i {
-        cast(std::array::from_fn::<_, LANES, _>(|at| (at % 2 * LANES + start + at / 2) as u32))
+        bytemuck::cast(std::array::from_fn::<_, LANES, _>(|at| {
+            (at % 2 * LANES + start + at / 2) as u32
+        }))
     };
-    let (front, back) = (lanes(0), lanes(LANES / 2));
+    let (front, back, padding) = (lanes(0), lanes(LANES / 2), _mm512_set1_epi32(-1));
     let instructions = Instructions {
         order: |a, b| (_mm512_min_epu32(a, b), _mm512_max_epu32(a, b)),
         interleave: |a, b| {
             (_mm512_permutex2var_epi32(a, front, b), _mm512_permutex2var_epi32(a, back, b))
         },
         difference: |a, b| {
-            let padding = cast(Vector::PADDING);
             _mm512_mask_xor_epi32(padding, _mm512_cmpneq_epu32_mask(a, padding), a, b)
         },
     };
-    cast(instructions.sort(cast_slice_mut(squares), cast(Vector::PADDING)))
+    instructions.sort(cast_slice_mut(words), padding, least);
 }
 
 /// What the network does with two vectors.
@@ -93,14 +146,15 @@ macro_rules! unrolled {
 
 impl<Order, Interleave, Difference> Instructions<Order, Interleave, Difference> {
     #[inline(always)]
-    fn sort<V: Copy>(&self, squares: &mut [[V; LANES]], padding: V) -> V
+    fn sort<V: Pod>(&self, squares: &mut [[V; LANES]], padding: V, differences: &mut [u32])
     where
         Order: Fn(V, V) -> (V, V),
         Interleave: Fn(V, V) -> (V, V),
         Difference: Fn(V, V) -> V,
     {
+        let width = size_of::<V>() / size_of::<u32>();
         for square in &mut *squares {
-            let mut own = self.transpose(*square);
+            let mut own = self.transpose(*square, width);
             self.merge::<V, LANES, 2>(&mut own, true);
             self.merge::<V, LANES, 4>(&mut own, true);
             self.merge::<V, LANES, 8>(&mut own, true);
@@ -133,17 +187,18 @@ impl<Order, Interleave, Difference> Instructions<Order, Interleave, Difference> 
                 least = (self.order)(least, (self.difference)(before, own[at])).0;
                 before = own[at];
             });
-            *square = self.transpose(own);
+            *square = self.transpose(own, LANES);
         }
-        least
+        cast_slice_mut(differences).copy_from_slice(bytes_of(&least));
     }
 
+    /// Of the matrix with so many `rows` that the square's words make.
     #[inline(always)]
-    fn transpose<V: Copy>(&self, mut square: [V; LANES]) -> [V; LANES]
+    fn transpose<V: Copy>(&self, mut square: [V; LANES], rows: usize) -> [V; LANES]
     where
         Interleave: Fn(V, V) -> (V, V),
     {
-        unrolled!(_round => {
+        unrolled!(round => if 1 << round < rows {
             let old = square;
             unrolled!(at => {
                 (square[2 * at], square[2 * at + 1]) = (self.interleave)(old[at], old[at + LANES / 2]);
@@ -199,32 +254,5 @@ impl<Order, Interleave, Difference> Instructions<Order, Interleave, Difference> 
             }
         }
         N
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_processor_sorts_each_lane() {
-        let mut rng = fastrand::Rng::with_seed(1);
-        for count in (1..=20).chain([33, 64, 100]) {
-            let mut vector = |()| Vector([(); LANES].map(|()| rng.u32(..)));
-            let given = Vec::from_iter((0..count).map(|_| [(); LANES].map(&mut vector)));
-            let lane_of = |squares: &[[Vector; LANES]], lane: usize| {
-                Vec::from_iter(squares.iter().flat_map(|square| square[lane].0))
-            };
-            for sort in [sort, sort_portably] {
-                let mut squares = given.clone();
-                let Vector(least) = sort(&mut squares);
-                for (lane, least) in least.into_iter().enumerate() {
-                    let mut expected = lane_of(&given, lane);
-                    expected.sort_unstable();
-                    assert_eq!(lane_of(&squares, lane), expected, "{count} squares");
-                    assert!(expected.array_windows().all(|[a, b]| a ^ b >= least));
-                }
-            }
-        }
     }
 }

@@ -5,6 +5,7 @@
 //! bits are put in order afterwards.
 
 mod bitonic;
+mod sequences;
 
 pub(in crate::cpu) use bitonic::LANES;
 
@@ -12,29 +13,32 @@ use super::ranks::{self, Ranks};
 use super::rows::{Rows, RowsMut};
 use super::{digit_bytes, in_cache};
 use crate::cpu::simd::widely_vectorised;
-use bitonic::Vector;
 use prim_kernels::Plain;
 use prim_kernels::bits::Bits;
+use sequences::{Piece, Sequences};
 
 /// A batch of longer segments would not stay in a core's cache.
 pub(in crate::cpu) const LONGEST: usize = 1 << 13;
 /// In a longer segment, a place leaves a word too few bits for the key.
 const LONGEST_WITH_PLACES: usize = 1 << 10;
+/// Without vector instructions, a longer segment's exchanges cost more than its counting passes.
+const LONGEST_IN_SCALARS: usize = 1 << 7;
 
 /// Memory that one thread's batches share.
 #[derive(Default)]
 pub(in crate::cpu) struct Network {
-    /// One for each row, and a vector more.
+    /// One for each row, and a piece more.
     words: Vec<u32>,
-    squares: Vec<[Vector; LANES]>,
+    sequences: Sequences,
 }
 
 impl Network {
     /// Whether segments of these `lengths` are short enough, and fill enough of the lanes.
-    pub(in crate::cpu) fn suits(lengths: &[usize]) -> bool {
+    pub(in crate::cpu) fn suits(&self, lengths: &[usize]) -> bool {
         let longest = lengths.iter().copied().max().unwrap_or(0);
         let least_fill = if longest <= LONGEST_WITH_PLACES { LANES / 4 } else { LANES / 2 };
-        (2..=LONGEST).contains(&longest) && lengths.iter().sum::<usize>() >= least_fill * longest
+        let most = if self.sequences.are_vectorised() { LONGEST } else { LONGEST_IN_SCALARS };
+        (2..=most).contains(&longest) && lengths.iter().sum::<usize>() >= least_fill * longest
     }
 
     /// Sorts the segments of `source`, or else of `rows`, into `rows`. `scratch` is enough for a plain
@@ -72,7 +76,7 @@ impl Network {
         let place_bits = longest.next_power_of_two().ilog2();
         let ignored = width.saturating_sub(u32::BITS - place_bits);
         ranks.leading_bits(source.keys, base, ignored, &mut self.words);
-        let Vector(differences) = self.sort_words(lengths, place_bits);
+        let differences = self.sort_words(lengths, place_bits);
         let mut start = 0;
         for to in rows.reborrow().split(lengths.iter().copied()) {
             let (from, words) = (source.slice(start..start + to.len()), &self.words[start..]);
@@ -92,19 +96,19 @@ impl Network {
 
     /// Puts each word above so many bits of its place, and sorts each segment's. Returns for each segment
     /// a word that no exclusive or of two neighbours is less than.
-    fn sort_words(&mut self, lengths: &[usize], place_bits: u32) -> Vector {
-        let Self { words, squares } = self;
+    fn sort_words(&mut self, lengths: &[usize], place_bits: u32) -> [u32; LANES] {
+        let Self { words, sequences } = self;
         let longest = lengths.iter().copied().max().unwrap_or(0);
-        squares.resize(longest.div_ceil(LANES), [Vector::PADDING; LANES]);
+        sequences.resize(longest);
         widely_vectorised(
             #[inline(always)]
             || {
                 let (mask, mut start) = ((1 << place_bits) - 1, 0);
                 for (lane, &len) in (0..LANES).zip(lengths) {
                     let mut own = words[start..].as_chunks::<LANES>().0.iter();
-                    for (square, first) in squares.iter_mut().zip((0..).step_by(LANES)) {
-                        let own = own.next().unwrap_or(&Vector::PADDING.0);
-                        for (at, word) in square[lane].0.iter_mut().enumerate() {
+                    for (piece, first) in sequences.pieces(lane).zip((0..).step_by(LANES)) {
+                        let own = own.next().unwrap_or(&Piece::PADDING.0);
+                        for (at, word) in piece.0.iter_mut().enumerate() {
                             let place: u32 = first + at as u32;
                             let padding = if place < len as u32 { 0 } else { u32::MAX };
                             *word = own[at] << place_bits | place & mask | padding;
@@ -114,16 +118,17 @@ impl Network {
                 }
             },
         );
-        let differences = bitonic::sort(squares);
+        let differences = sequences.sort();
         widely_vectorised(
             #[inline(always)]
             || {
-                // A segment's last vector spills into the next segment, which is written later.
+                // A segment's last piece spills into the next segment, which is written later.
                 let mut start = 0;
                 for (lane, &len) in (0..LANES).zip(lengths) {
                     let own = &mut words[start..][..len.next_multiple_of(LANES)];
-                    for (own, square) in own.as_chunks_mut().0.iter_mut().zip(&*squares) {
-                        *own = square[lane].0;
+                    for (own, piece) in own.as_chunks_mut().0.iter_mut().zip(sequences.pieces(lane))
+                    {
+                        *own = piece.0;
                     }
                     start += len;
                 }
