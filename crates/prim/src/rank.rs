@@ -148,19 +148,23 @@ pub(crate) fn radix_select<K: Element, I: Index>(
         Io::InPlace(keys) => keys.len(),
     };
     let is_short = capacity <= SORTED_UNIT_KEYS * queue.device().compute_units() as usize;
-    match call.route(capacity)? {
+    let copied = if matches!(keys, Io::InPlace(_)) { capacity } else { 0 };
+    match call.route_with_scratch(capacity, || copied * size_of::<K>())? {
         Route::Gpu(call) => match keys {
             Io::InPlace(keys) if is_short => crate::sort_with(call, keys, order),
             _ => gpu::radix_select(call, keys, indices, count, numbers, sort),
         },
-        Route::Cpu(host) => {
-            let copy;
+        Route::Cpu(mut host) => {
             let (source, target) = match keys {
                 Io::Apart(keys, top) => (host.items(keys)?, queue.host_mut(top)?),
                 Io::InPlace(keys) => {
-                    let keys = queue.host_mut(keys)?;
-                    copy = keys[..host.len].to_vec();
-                    (&copy[..], keys)
+                    let keys = host.items_mut(keys)?;
+                    if keys.is_empty() {
+                        return Ok(());
+                    }
+                    let copy = &mut host.scratch()?[..size_of_val(keys)];
+                    cpu::copy(bytemuck::cast_slice(keys), copy);
+                    (bytemuck::cast_slice(copy), keys)
                 }
             };
             let mut indices = indices.map(|indices| queue.host_mut(indices)).transpose()?;
@@ -168,7 +172,7 @@ pub(crate) fn radix_select<K: Element, I: Index>(
                 (bytemuck::cast_slice(source), bytemuck::cast_slice_mut(target));
             let rank = count.saturating_sub(1);
             let positions = indices.as_deref_mut().map(bytemuck::cast_slice_mut::<I, I::Unsigned>);
-            cpu::radix_select(bits, target_bits, positions, rank, numbers);
+            cpu::split_at_rank(bits, target_bits, positions.unwrap_or_default(), rank, numbers);
             let taken = count.min(source.len());
             let indices = indices.map(|indices| (&mut indices[..taken]).into());
             sort(queue.into(), (&mut target[..taken]).into(), indices)

@@ -150,19 +150,7 @@ fn entry_of_rank<B: Bits>(
     order: NumberOrder<B>,
     keys: &mut Vec<B>,
 ) -> Entry<B> {
-    let (key, less) = if items.len() > PART {
-        let pivot = nth::pivot(items, rank, order);
-        (B::truncate(pivot.key), pivot.less as usize)
-    } else {
-        keys.resize(items.len(), B::ZERO);
-        vectorised(
-            #[inline(always)]
-            || keys.iter_mut().zip(items).for_each(|(key, &item)| *key = order.key(item)),
-        );
-        let (before, &mut key, _) = keys.select_nth_unstable(rank);
-        (key, before.iter().filter(|&&other| other < key).count())
-    };
-
+    let nth::Pivot { key, less } = nth::pivot(items, rank, order, keys);
     let mut skipped = rank - less;
     let position = vectorised(
         #[inline(always)]

@@ -4,7 +4,7 @@ use prim_kernels::device::select::{Heads, LongRunEnds, Marker, Passing, PassingE
 use prim_kernels::{Equality, Predicate};
 use std::ops::Range;
 
-pub(super) const WORD: usize = u64::BITS as usize;
+pub(in crate::cpu) const WORD: usize = u64::BITS as usize;
 
 /// The first and the second marks of [`WORD`] items.
 pub(super) type Word = [u64; 2];
@@ -50,7 +50,7 @@ impl<E: Equality> HostMarker for LongRunEnds<E> {
 
 /// Going through bytes lets the tests run as vectors.
 #[inline(always)]
-fn pack(tests: impl Iterator<Item = bool>) -> u64 {
+pub(in crate::cpu) fn pack(tests: impl Iterator<Item = bool>) -> u64 {
     const GATHER_LOW_BITS: u64 = 0x0102_0408_1020_4080;
     let mut bytes = [0; WORD];
     bytes.iter_mut().zip(tests).for_each(|(byte, test)| *byte = test.into());

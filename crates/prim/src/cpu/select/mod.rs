@@ -4,15 +4,19 @@ mod marker;
 mod sweeps;
 
 pub(crate) use marker::HostMarker;
+pub(super) use marker::{WORD, pack};
+pub(super) use sweeps::bits;
 
 use crate::marking::{FIRST, SECOND};
 use crate::route::Host;
 use crate::{Index, Result};
 use bytemuck::Pod;
-use marker::{WORD, Word};
+use marker::Word;
 use prim_kernels::Predicate;
+use prim_kernels::bits::Bits;
 use prim_kernels::device::select::Passing;
-use sweeps::{Counts, Marked, SHARE, bits, count, mark};
+use std::ops::Range;
+use sweeps::{Counts, Marked, SHARE, count, mark, mark_with};
 
 const SHARES_PER_THREAD: usize = 4;
 
@@ -46,6 +50,28 @@ pub(crate) fn select<P: Predicate, V: Pod + Send + Sync>(
         rayon::scope(|_| in_rounds(share * SHARES_PER_THREAD * rayon::current_num_threads()));
     }
     Ok(results)
+}
+
+/// Writes the items with the first mark, those with the second and the rest, as far as there is room
+/// for them and for their `positions`.
+pub(super) fn split_in_three<B: Bits, I: Bits>(
+    items: &[B],
+    marks_of: impl Fn(Range<usize>) -> Word + Sync,
+    mut target: &mut [B],
+    mut positions: &mut [I],
+) {
+    let words = &mut vec![Word::default(); items.len().div_ceil(WORD)];
+    let counts = &mark_with(words, items, marks_of);
+    let marked = Marked { words, counts };
+    for class in 0..3 {
+        let len = count(counts, class);
+        if let Some(own @ [_, ..]) = target.split_off_mut(..len.min(target.len())) {
+            marked.copy(class, items, own);
+        }
+        if let Some(own @ [_, ..]) = positions.split_off_mut(..len.min(positions.len())) {
+            marked.write(class, own, |_, position| I::truncate(position as u64));
+        }
+    }
 }
 
 /// The scratch, as the marks of the items that the call covers.
@@ -90,13 +116,14 @@ impl<'a> Marks<'a> {
     }
 
     pub(crate) fn positions<I: Index>(&mut self, target: &mut [I]) -> Result<()> {
-        self.write(target, |_, position| I::truncate(position as u64))
+        self.marked()?.write(FIRST, target, |_, position| I::truncate(position as u64));
+        Ok(())
     }
 
     /// For each first mark, the items up to the next first mark, or through the next second one.
     pub(crate) fn distances<I: Index>(&mut self, until: usize, target: &mut [I]) -> Result<()> {
         let len = self.host.len;
-        self.write(target, |words, position| {
+        self.marked()?.write(FIRST, target, |words, position| {
             let (mut word, mut later) = (position / WORD, u64::MAX << 1 << (position % WORD));
             while word < words.len() && words[word][until] & later == 0 {
                 (word, later) = (word + 1, u64::MAX);
@@ -105,7 +132,8 @@ impl<'a> Marks<'a> {
                 word * WORD + (marks[until] & later).trailing_zeros() as usize
             });
             I::truncate((next - position + usize::from(until == SECOND)) as u64)
-        })
+        });
+        Ok(())
     }
 
     /// Moves the items with the first mark to the start.
@@ -122,24 +150,5 @@ impl<'a> Marks<'a> {
 
     fn marked(&mut self) -> Result<Marked<'_>> {
         Ok(Marked { words: words(&mut self.host)?, counts: &self.counts })
-    }
-
-    /// Fills `target` with the `value` at the position of each first mark.
-    fn write<T: Send>(
-        &mut self,
-        target: &mut [T],
-        value: impl Fn(&[Word], usize) -> T + Sync,
-    ) -> Result<()> {
-        self.marked()?.write_by_words(
-            FIRST,
-            target,
-            #[inline(always)]
-            |words, start, marks, target| {
-                for (slot, bit) in target.iter_mut().zip(bits(marks)) {
-                    *slot = value(words, start + bit);
-                }
-            },
-        );
-        Ok(())
     }
 }

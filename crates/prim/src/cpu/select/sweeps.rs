@@ -4,6 +4,7 @@ use super::marker::{HostMarker, WORD, Word};
 use crate::cpu::for_each;
 use crate::cpu::simd::{compress, prefetch_next_page, vectorised};
 use bytemuck::Pod;
+use std::ops::Range;
 
 /// The words that one task takes.
 pub(super) const SHARE: usize = 1024;
@@ -15,6 +16,20 @@ pub(super) type Counts = [[usize; 3]];
 
 /// Sets the `words`, of which there are just enough for `items`.
 pub(super) fn mark<M: HostMarker>(words: &mut [Word], items: &[M::Item], marker: M) -> Box<Counts> {
+    mark_with(
+        words,
+        items,
+        #[inline(always)]
+        |at| marker.word(items, at),
+    )
+}
+
+/// [`mark`], by a function that gives the marks of the items at up to a word of positions.
+pub(super) fn mark_with<T: Sync>(
+    words: &mut [Word],
+    items: &[T],
+    marks_of: impl Fn(Range<usize>) -> Word + Sync,
+) -> Box<Counts> {
     let len = items.len();
     let mut shares: Vec<_> = words.chunks_mut(SHARE).map(|words| (words, [0; 3])).collect();
     for_each(&mut shares, &|share, (words, counts)| {
@@ -27,9 +42,9 @@ pub(super) fn mark<M: HostMarker>(words: &mut [Word], items: &[M::Item], marker:
                     *word = match present {
                         WORD => {
                             prefetch_next_page(&items[start..start + WORD]);
-                            marker.word(items, start..start + WORD)
+                            marks_of(start..start + WORD)
                         }
-                        _ => marker.word(items, start..len),
+                        _ => marks_of(start..len),
                     };
                     let [first, second] = word.map(|marks| marks.count_ones() as usize);
                     *counts = [
@@ -77,9 +92,28 @@ impl Marked<'_> {
         );
     }
 
+    /// Fills `target` with the `value` at the position of each mark of a class.
+    pub(super) fn write<T: Send>(
+        &self,
+        class: usize,
+        target: &mut [T],
+        value: impl Fn(&[Word], usize) -> T + Sync,
+    ) {
+        self.write_by_words(
+            class,
+            target,
+            #[inline(always)]
+            |words, start, marks, target| {
+                for (slot, bit) in target.iter_mut().zip(bits(marks)) {
+                    *slot = value(words, start + bit);
+                }
+            },
+        );
+    }
+
     /// Gives `fill` each word's first position, its marks of a class, and the part of `target` that its
     /// task has yet to fill. Marks that `target` has no room for are left out.
-    pub(super) fn write_by_words<T: Send>(
+    fn write_by_words<T: Send>(
         &self,
         class: usize,
         mut target: &mut [T],
@@ -111,7 +145,7 @@ impl Marked<'_> {
 
 /// Which bits are set, lowest first.
 #[inline(always)]
-pub(super) fn bits(mut word: u64) -> impl Iterator<Item = usize> {
+pub(in crate::cpu) fn bits(mut word: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let bit = (word != 0).then(|| word.trailing_zeros() as usize)?;
         word &= word - 1;

@@ -17,6 +17,7 @@ pub(super) use network::{LANES, LONGEST, Network};
 use prim_kernels::Plain;
 use prim_kernels::order::KeyOrder;
 use ranks::Ranking;
+pub(crate) use rows::copy;
 use rows::{Rows, RowsMut};
 use std::ops::Range;
 

@@ -83,7 +83,8 @@ impl<'a, K: Plain, V: Plain> RowsMut<'a, K, V> {
     }
 }
 
-fn copy(from: &[u8], to: &mut [u8]) {
+/// On every thread that is worth it.
+pub(crate) fn copy(from: &[u8], to: &mut [u8]) {
     const SHARE_BYTES: usize = SHARE * size_of::<u64>();
     if from.len() <= SHARE_BYTES {
         return to.copy_from_slice(from);
