@@ -120,7 +120,7 @@ pub(crate) fn top_numbers<K: Element, I: Index>(
 ) -> Result<()> {
     let (is_cpu, len) = (call.queue.device().backend() == Backend::Cpu, top.len());
     if is_cpu && len > keys.len() / 16 || keys.is_empty() {
-        return radix_select(call, Io::Apart(keys, top), indices, len, true, order);
+        return split_off_first(call, Io::Apart(keys, top), indices, len, true, order);
     }
     let wanted = Wanted { first: 0, len, keys: top, indices, pads: false };
     find_ranks(call, keys, Segments::rows(keys.len()), wanted, order)
@@ -128,7 +128,7 @@ pub(crate) fn top_numbers<K: Element, I: Index>(
 
 /// Partitions the keys stably around the last of the first `count`, as far as the output reaches,
 /// and then sorts those if asked to.
-pub(crate) fn radix_select<K: Element, I: Index>(
+pub(crate) fn split_off_first<K: Element, I: Index>(
     call: Call<'_>,
     keys: Io<'_, K>,
     indices: Option<SliceMut<'_, I>>,
@@ -159,6 +159,7 @@ pub(crate) fn radix_select<K: Element, I: Index>(
                 Io::Apart(keys, top) => (host.items(keys)?, queue.host_mut(top)?),
                 Io::InPlace(keys) => {
                     let keys = host.items_mut(keys)?;
+                    // Empty scratch may have any alignment.
                     if keys.is_empty() {
                         return Ok(());
                     }

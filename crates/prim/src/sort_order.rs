@@ -111,7 +111,7 @@ impl<T: Element> SortOrder<T> for Order {
     }
 
     fn front(self, call: Call<'_>, keys: SliceMut<'_, T>, count: usize, sorts: bool) -> Result<()> {
-        rank::radix_select::<T, u32>(call, Io::InPlace(keys), None, count, sorts, self)
+        rank::split_off_first::<T, u32>(call, Io::InPlace(keys), None, count, sorts, self)
     }
 }
 
