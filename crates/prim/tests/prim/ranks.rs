@@ -122,6 +122,16 @@ fn many_ranks_of_a_lone_row() {
     check_top(queue, &keys::<u64>(4, len, &mut Rng::with_seed(9)), k);
 }
 
+/// The keys rise with their position, but for every third or so, which is far too great.
+#[test]
+fn winners_that_lie_together() {
+    let mut rng = Rng::with_seed(14);
+    for (queue, least_at) in queues()[1..].iter().zip([0, 70_001]) {
+        let key = |at: u64| at.abs_diff(least_at) | u64::from(rng.u8(..3) == 0) << 40;
+        check_top(queue, &Vec::from_iter((0..140_000).map(key)), 3_000);
+    }
+}
+
 #[test]
 fn several_blocks_sample_each_of_a_few_long_rows() {
     let mut rng = Rng::with_seed(13);

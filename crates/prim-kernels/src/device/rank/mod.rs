@@ -11,6 +11,7 @@
 mod candidates;
 pub mod few;
 mod keying;
+mod marks;
 mod narrow;
 pub mod nucleus;
 mod parts;

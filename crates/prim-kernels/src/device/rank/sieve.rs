@@ -4,25 +4,20 @@
 //! prefetch. Each then marks its entries under the bound in a bitmap, and copies those out in order.
 //! What is kept makes a short row with the same first ranks as the long one, and the same ties.
 
+use super::marks::Marks;
 use super::parts::Part;
 pub use super::sample::SAMPLERS;
 use super::sample::{Plan, Sampler};
 use super::{Bounds, Entry, Parts, Row, checked_rows, prefetch_start};
 use crate::bits::Bits;
-use crate::block::{self, Broadcast, for_each_index};
+use crate::block::{Broadcast, for_each_index};
 use crate::comparator::NumberOrder;
 use crate::config::RankConfig;
-use crate::device::segmented::{Segments, partition_point};
+use crate::device::segmented::Segments;
 use crate::device::{Board, Length, LookBack, Mailboxes};
 use crate::operator::WrappingSum;
 use crate::wave::Group;
 use simt::{Arena, Global, KernelInfo, Shared};
-
-/// The words of the bitmap that each thread counts. An odd number avoids bank conflicts.
-const THREAD_WORDS: usize = 15;
-const WORD_BITS: usize = u32::BITS as usize;
-/// Loads of kept items that a thread has in flight.
-const BATCH: usize = 4;
 
 type Counts = LookBack<WrappingSum<u64>>;
 
@@ -98,7 +93,7 @@ pub const fn least_len(wanted: usize) -> usize {
 pub const fn info<B: Bits>(config: RankConfig) -> KernelInfo {
     let mut arena = Arena::new();
     let storage = Storage::<B>::new(&mut arena, config);
-    config.info(arena).with_config([storage.marks.len() * WORD_BITS])
+    config.info(arena).with_config([storage.marks.capacity()])
 }
 
 /// The [entries](part_entries) of each part, after the look-back's mailboxes.
@@ -144,10 +139,7 @@ struct Storage<B> {
     bound: Broadcast<Entry<B>>,
     sampler: Sampler<B>,
     /// A bit for each item of the part.
-    marks: Shared<u32>,
-    /// For each thread, the marks in earlier threads' words.
-    starts: Shared<u32>,
-    scan: block::Scan<u32>,
+    marks: Marks,
     earlier: Broadcast<u64>,
 }
 
@@ -158,9 +150,7 @@ impl<B: Bits> Storage<B> {
             task: arena.take(1),
             bound: Broadcast::new(arena),
             sampler: Sampler::new(arena, threads),
-            marks: arena.take(threads * THREAD_WORDS),
-            starts: arena.take(threads),
-            scan: block::Scan::new(arena, threads),
+            marks: Marks::new(arena, threads),
             earlier: Broadcast::new(arena),
         }
     }
@@ -218,41 +208,8 @@ impl<B: Bits> Storage<B> {
             None if bound.key == B::ZERO => return,
             None => Entry { key: bound.key.wrapping_sub(B::truncate(1)), ..Entry::LAST },
         };
-        part.for_each_within::<true>(
-            Bounds { first: Entry::FIRST, last },
-            |Entry { tie, .. }| {
-                self.marks.fetch_or(tie as usize / WORD_BITS, 1 << (tie % u32::BITS));
-            },
-        );
-    }
-
-    /// Counts the marks. Begins with a barrier, and needs one before [`place`](Self::place).
-    #[inline(always)]
-    fn count(self) -> u32 {
-        simt::barrier();
-        let own = self.marks.slice(simt::thread_index() * THREAD_WORDS, THREAD_WORDS);
-        let count = (0..THREAD_WORDS).map(|word| own.read(word).count_ones()).sum();
-        let scanned = self.scan.scan(count, |a, b| a + b);
-        self.starts.write(simt::thread_index(), scanned.before.unwrap_or(0));
-        scanned.total
-    }
-
-    /// Where the mark with this `number` is.
-    #[inline(always)]
-    fn place(self, number: u32) -> u32 {
-        let thread = partition_point(1..self.starts.len(), |at| self.starts.read(at) <= number) - 1;
-        let (mut word, mut skipped) = (thread * THREAD_WORDS, number - self.starts.read(thread));
-        let mut bits = self.marks.read(word);
-        while bits.count_ones() <= skipped {
-            (word, skipped) = (word + 1, skipped - bits.count_ones());
-            bits = self.marks.read(word);
-        }
-        let mut bit = 0;
-        for step in (0..u32::BITS.ilog2()).rev() {
-            let further = bit + (1 << step);
-            bit = if (bits & !(!0 << further)).count_ones() <= skipped { further } else { bit };
-        }
-        (word * WORD_BITS) as u32 + bit
+        let bounds = Bounds { first: Entry::FIRST, last };
+        part.for_each_within::<true>(bounds, |entry| self.marks.set(entry.tie));
     }
 }
 
@@ -269,7 +226,7 @@ pub fn run<B: Bits, const LANES: usize, const VECTORS: usize>(
     let items_of = |part: Part| keys.slice(part.row_start + part.start as usize, part.len as usize);
 
     // Mark the entries to keep.
-    for_each_index(storage.marks.len(), |word| storage.marks.write(word, 0));
+    storage.marks.clear();
     for_each_index(1, |_| {
         let number = board.draw_ticket(blocks);
         let part = parts.locate(rows, number, wanted);
@@ -288,7 +245,7 @@ pub fn run<B: Bits, const LANES: usize, const VECTORS: usize>(
     }
 
     // Learn where they go.
-    let count = storage.count();
+    let count = storage.marks.count();
     let (number, part) = storage.task.read(0);
     let earlier = storage.earlier.from_first_wave(|| {
         let look_back = Counts::new(WrappingSum::default(), board, blocks, 0);
@@ -307,20 +264,13 @@ pub fn run<B: Bits, const LANES: usize, const VECTORS: usize>(
 
     // Copy them.
     let Some(part) = part.filter(|_| earlier + count as usize <= parts.keys.len()) else { return };
-    let mut first = simt::thread_index() as u32;
-    while first < count {
-        let number = |step: usize| first + (step * config.threads) as u32;
-        let places: [_; BATCH] = core::array::from_fn(|step| match number(step) < count {
-            true => storage.place(number(step)),
-            false => 0,
-        });
-        let items: [_; BATCH] = core::array::from_fn(|at| items_of(part).read(places[at] as usize));
-        for step in 0..BATCH {
-            if number(step) < count {
-                parts.keys.write(earlier + number(step) as usize, items[step]);
-                parts.positions.write(earlier + number(step) as usize, part.start + places[step]);
+    storage.marks.share(count, |batch| {
+        let items = batch.places.map(|place| items_of(part).read(place as usize));
+        for at in 0..items.len() {
+            if let Some(number) = batch.number(at) {
+                parts.keys.write(earlier + number, items[at]);
+                parts.positions.write(earlier + number, part.start + batch.places[at]);
             }
         }
-        first = simt::rolled(number(BATCH));
-    }
+    });
 }
