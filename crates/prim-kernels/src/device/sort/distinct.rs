@@ -22,6 +22,7 @@ const SLOTS: usize = 2 * MOST_KEYS;
 pub const WORDS: usize = SLOTS + 1;
 /// A set gives up on a key that it cannot place in so many slots.
 const MOST_PROBES: u32 = 48;
+const LEFT_OUT: u32 = 1 << 31;
 /// The batches that a thread reads before it asks whether its block's set has given up.
 const BATCHES: usize = 4;
 /// Fewer spared passes would not repay the read.
@@ -54,29 +55,36 @@ pub const fn info<O: KeyOrder>(config: SweepConfig) -> KernelInfo {
     config.info::<O::Bits>(arena)
 }
 
-/// A hash set of words that are not zero, with linear probing. Its last word counts them.
+/// A hash set of words that are not zero, with linear probing.
 #[derive(Clone, Copy)]
-struct Set<Memory>(Memory);
+struct Set<Slots, Count> {
+    slots: Slots,
+    /// One number, with [`LEFT_OUT`] set if a word found no slot. It has 32 bits, since NVIDIA's GPUs
+    /// add to wider ones in workgroup memory by a loop, in which all threads would take turns.
+    count: Count,
+}
 
 macro_rules! sets {
     ($($memory:ident),*) => {$(
-        impl Set<$memory<u64>> {
+        impl Set<$memory<u64>, $memory<u32>> {
             #[inline(always)]
             fn insert(self, word: u64) {
                 let hash = word.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - SLOTS.ilog2());
                 let (mut slot, end) = (hash as u32, hash as u32 + MOST_PROBES);
                 while word != 0 {
                     let at = slot as usize % SLOTS;
-                    let mut found = self.0.load(at);
+                    let mut found = self.slots.load(at);
                     if found == word {
                         return;
                     }
                     if found == 0 {
-                        found = self.0.claim(at, word);
+                        found = self.slots.claim(at, word);
                     }
                     slot = simt::rolled(slot + 1);
-                    if found == 0 || found != word && slot == end {
-                        self.0.fetch_add(SLOTS, if found == 0 { 1 } else { SLOTS as u64 });
+                    if found == 0 {
+                        self.count.fetch_add(0, 1);
+                    } else if found != word && slot == end {
+                        self.count.fetch_or(0, LEFT_OUT);
                     }
                     if found == 0 || found == word || slot == end {
                         return;
@@ -87,7 +95,7 @@ macro_rules! sets {
             /// Whether it has too many words, or has left one out.
             #[inline(always)]
             fn has_given_up(self) -> bool {
-                self.0.load(SLOTS) >= MOST_KEYS as u64
+                self.count.load(0) >= MOST_KEYS as u32
             }
         }
     )*};
@@ -96,7 +104,7 @@ sets!(Shared, Global);
 
 #[derive(Clone, Copy)]
 struct Storage {
-    set: Set<Shared<u64>>,
+    set: Set<Shared<u64>, Shared<u32>>,
     /// A set's words, side by side.
     list: Shared<u64>,
     listed: Shared<u32>,
@@ -110,7 +118,7 @@ impl Storage {
     const fn new(arena: &mut Arena, SweepConfig { threads, .. }: SweepConfig) -> Self {
         assert!(threads <= MOST_KEYS, "the list must have room for the sample");
         Self {
-            set: Set(arena.take(WORDS)),
+            set: Set { slots: arena.take(SLOTS), count: arena.take(1) },
             list: arena.take(MOST_KEYS),
             listed: arena.take(1),
             variety: block::Scan::new(arena, threads),
@@ -145,7 +153,7 @@ impl Storage {
 
 /// Puts items in a block's set, each as the bits in which its key differs from the first.
 struct Gatherer<O: KeyOrder> {
-    set: Set<Shared<u64>>,
+    set: Set<Shared<u64>, Shared<u32>>,
     order: O,
     counted: O::Bits,
     reference: O::Bits,
@@ -163,7 +171,8 @@ impl<O: KeyOrder> Gatherer<O> {
         let (thread, threads) = (simt::thread_index(), simt::block_threads());
         let [before, own] = [thread.saturating_sub(1), thread]
             .map(|index| keys.read(sampled(index, keys.len() / threads)));
-        for_each_index(WORDS, |at| self.set.0.write(at, 0));
+        for_each_index(SLOTS, |at| self.set.slots.write(at, 0));
+        for_each_index(1, |_| self.set.count.write(0, 0));
         simt::barrier();
         let (word, key) = (self.word(own), |item| self.order.key(item) & self.counted);
         self.set.insert(word);
@@ -172,12 +181,12 @@ impl<O: KeyOrder> Gatherer<O> {
         let variety = storage.variety.scan(own, Variety::join).total;
 
         // Most samples of many keys have no twins, and keys in order need no pass at all.
-        let has_twins = self.set.0.load(SLOTS) < (threads - threads / 8) as u64;
+        let has_twins = self.set.count.load(0) < (threads - threads / 8) as u32;
         let passes = job.running(variety).count_ones();
         if !has_twins || !variety.descends || passes <= LEAST_SPARED {
             return false;
         }
-        let untied = storage.deciding_bits(|slot| self.set.0.load(slot));
+        let untied = storage.deciding_bits(|slot| self.set.slots.load(slot));
         job.running(Variety { untied, ..variety }).count_ones() + LEAST_SPARED <= passes
     }
 }
@@ -198,7 +207,8 @@ pub fn run<O: KeyOrder, const LANES: usize, const VECTORS: usize>(
     config: SweepConfig,
 ) {
     let Params { state, job, order, .. } = *params;
-    let (keys, all) = (params.length.of(params.keys), Set(params.set));
+    let keys = params.length.of(params.keys);
+    let all = Set { slots: params.set, count: params.set.skip(SLOTS).cast::<u32>() };
     let scope = state.scope(keys.len());
     if !scope.is_whole() || scope.tiles == 0 || keys.len() < config.threads {
         return;
@@ -224,7 +234,7 @@ pub fn run<O: KeyOrder, const LANES: usize, const VECTORS: usize>(
         // Without this block's ticket, none is the last.
         return;
     }
-    for_each_index(SLOTS, |slot| all.insert(set.0.load(slot)));
+    for_each_index(SLOTS, |slot| all.insert(set.slots.load(slot)));
 
     simt::publish_block();
     let is_last = storage.is_last.from_first_thread(|| {
@@ -233,7 +243,7 @@ pub fn run<O: KeyOrder, const LANES: usize, const VECTORS: usize>(
         ticket == teams - 1
     });
     if is_last && !all.has_given_up() {
-        let deciding = storage.deciding_bits(|slot| all.0.load(slot));
+        let deciding = storage.deciding_bits(|slot| all.slots.load(slot));
         for_each_index(1, |_| state.spare_all_but(deciding));
     }
 }
