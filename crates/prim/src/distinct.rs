@@ -3,7 +3,9 @@
 use crate::equivalence::Sameness;
 use crate::error::{expect_index, expect_len};
 use crate::input::{Input, Stage};
-use crate::{Call, Element, Index, Order, Result, Segments, Sum};
+use crate::marking::FIRST;
+use crate::runs::heads;
+use crate::{Call, Element, Index, Order, Result, Segments};
 use offload::SliceMut;
 
 /// What [`unique_all`] tells of each distinct value. Each output is as long as the keys.
@@ -69,7 +71,7 @@ pub fn unique_all<'a, K: Element, I: Index<Level = i128>>(
     count: impl Into<SliceMut<'a, u64>>,
     occurrences: Occurrences<'a, I>,
 ) -> Result<()> {
-    let (call, values, mut count) = (call.into(), values.into(), count.into());
+    let (call, values, count) = (call.into(), values.into(), count.into());
     call.refuse_len("unique_all")?;
     let stage = Stage::new(call);
     let keys = stage.slice(keys)?;
@@ -85,45 +87,26 @@ pub fn unique_all<'a, K: Element, I: Index<Level = i128>>(
         return crate::fill(stage.call(), count, 0);
     }
 
+    let wants_origins = firsts.is_some() || inverse.is_some();
     let mut sorted = stage.spare::<K>(len)?;
-    if firsts.is_none() && inverse.is_none() {
-        let mut call = stage.call();
+    let mut origins = stage.spare::<I>(if wants_origins { len } else { 0 })?;
+    let mut call = stage.call();
+    if wants_origins {
+        let (whole, sorted) = (Segments::rows(len), Some(sorted.as_slice_mut()));
+        crate::segmented_argsort(call.step(), keys, whole, sorted, &mut origins, order)?;
+    } else {
         crate::sort_into(call.step(), keys, &mut sorted, order)?;
-        return match counts {
-            Some(counts) => {
-                crate::run_lengths(call, sorted.as_slice(), values, counts, count, same)
-            }
-            None => crate::unique(call, sorted.as_slice(), values, count, same),
-        };
     }
 
-    let (mut origins, mut lengths) = (stage.spare::<I>(len)?, stage.spare::<I>(len)?);
-    let mut numbers = stage.spare::<I>(inverse.as_ref().map_or(0, SliceMut::len))?;
-    let mut total = stage.spare::<u64>(1)?;
-    let (mut call, whole, zero) = (stage.call(), Segments::rows(len), I::zeroed());
-    crate::segmented_argsort(
-        call.step(),
-        keys,
-        whole,
-        Some(sorted.as_slice_mut()),
-        &mut origins,
-        order,
-    )?;
-    crate::run_lengths(call.step(), sorted.as_slice(), values, &mut lengths, &mut count, same)?;
-    let (origins, count) = (origins.as_slice(), count.as_slice());
-    if let Some(counts) = counts {
-        crate::cast(call.step().len(count), lengths.as_slice(), counts)?;
-    }
-    if let Some(mut inverse) = inverse {
-        // Each sorted key gets its run's number. Its rank in the run is not wanted, and is overwritten.
-        let (step, lengths) = (call.step().len(count), lengths.as_slice());
-        crate::expand(step, lengths, &mut numbers, &mut inverse, &mut total)?;
-        crate::scatter(call.step(), numbers.as_slice(), origins, inverse)?;
-    }
+    let mut marking = heads(call, sorted.as_slice(), values, count, same)?;
     if let Some(firsts) = firsts {
-        let mut starts = lengths;
-        crate::exclusive_scan_in_place(call.step().len(count), &mut starts, zero, Sum)?;
-        crate::gather(call.len(count), origins, starts.as_slice(), firsts)?;
+        marking.rows(FIRST, origins.as_slice(), firsts)?;
     }
-    Ok(())
+    if let Some(inverse) = inverse {
+        marking.run_numbers(origins.as_slice(), inverse)?;
+    }
+    if let Some(counts) = counts {
+        marking.lengths(counts)?;
+    }
+    marking.finish()
 }

@@ -1,13 +1,13 @@
 //! What selections, partitions and runs share: items are marked, and each class of them written out.
 
 use crate::cpu::{HostMarker, Marks};
-use crate::error::{expect_index, expect_room};
+use crate::error::{expect_index, expect_len, expect_room};
 use crate::input::Fields;
 use crate::route::Route;
 use crate::{Call, Index, Result, gpu};
 use bytemuck::Pod;
 use offload::{Queue, Slice, SliceMut};
-use prim_kernels::device::select::Outputs;
+use prim_kernels::device::select::{Numbering, Outputs};
 use prim_kernels::device::{Indices, Rows};
 use prim_kernels::instance::Shapes;
 
@@ -136,6 +136,26 @@ impl<'a, M: HostMarker> Marking<'a, M> {
     /// Writes the length of the run that each first mark starts.
     pub(crate) fn lengths<I: Index>(&mut self, target: SliceMut<'_, I>) -> Result<()> {
         self.write(FIRST, target, numbers, |marks, target| marks.distances(FIRST, target))
+    }
+
+    /// Writes the number of each item's run to the place in `target` that its origin names.
+    pub(crate) fn run_numbers<I: Index>(
+        &mut self,
+        origins: Slice<'_, I>,
+        target: SliceMut<'_, I>,
+    ) -> Result<()> {
+        let queue = self.queue;
+        expect_len("origins", origins.len(), self.capacity)?;
+        match &mut self.engine {
+            Engine::Gpu(selection) => {
+                let [origins, numbers] =
+                    [queue.global(origins)?, queue.global_mut(target)?].map(Indices::new);
+                selection.numbering = Numbering { origins, numbers };
+                Ok(())
+            }
+            Engine::Cpu(marks) => marks.run_numbers(queue.host(origins)?, queue.host_mut(target)?),
+            Engine::Measured => Ok(()),
+        }
     }
 
     fn write<T: Pod>(

@@ -94,7 +94,7 @@ pub fn non_trivial_runs<'a, T: Pod, I: Index, E: RunEquivalence<T>>(
         .finish_with_spans(starts, lengths)
 }
 
-fn heads<'a, T: Pod + Send + Sync, E: RunEquivalence<T>>(
+pub(crate) fn heads<'a, T: Pod + Send + Sync, E: RunEquivalence<T>>(
     call: Call<'a>,
     input: Slice<'_, T>,
     firsts: SliceMut<'_, T>,

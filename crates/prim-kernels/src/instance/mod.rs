@@ -53,7 +53,7 @@ use simt::HostKernel;
 
 /// Raise this whenever a kernel's parameters, scratch or grid change their meaning, so that programs
 /// refuse packs that were built before.
-pub const ABI: u32 = 8;
+pub const ABI: u32 = 9;
 
 #[cfg(feature = "builtin")]
 simt::export_abi!(ABI);

@@ -4,7 +4,7 @@ use super::{Kernel, Transform};
 use crate::marking::{FIRST, SECOND};
 use crate::{Call, Index, Result};
 use prim_kernels::closure::Closure;
-use prim_kernels::device::select::{Marker, Outputs, Params, Passing, board_words};
+use prim_kernels::device::select::{Marker, Numbering, Outputs, Params, Passing, board_words};
 use prim_kernels::device::transform::Partner;
 use prim_kernels::device::{Indices, Length};
 use prim_kernels::function::Operation;
@@ -18,6 +18,7 @@ pub(crate) struct Selection<'a, M: Marker> {
     len: usize,
     reader: Reader<M>,
     outputs: [Outputs<M::Item>; 3],
+    pub(crate) numbering: Numbering,
     /// For a fused kernel: nothing, or an array for each field of the first class.
     pub(crate) fields: [Global<u8>; COLUMNS],
 }
@@ -31,6 +32,7 @@ enum Reader<M: Marker> {
 struct Ends<'a, T> {
     call: Call<'a>,
     outputs: [Outputs<T>; 3],
+    numbering: Numbering,
     fields: [Global<u8>; COLUMNS],
     counts: Global<u64>,
 }
@@ -42,14 +44,14 @@ impl<T: Copy> Ends<'_, T> {
         (input, marker, instance): (S, M, Instance<P>),
         wrap: impl FnOnce(Params<M, S>) -> P,
     ) -> Result<()> {
-        let Self { call, outputs, counts, .. } = self;
+        let Self { call, outputs, numbering, counts, .. } = self;
         let (queue, length) = (call.queue, super::length(&call)?);
         let kernel = Kernel::load(queue.device(), instance)?;
         let tiles = kernel.tiles(input.len());
         super::with_board(call, board_words::<M>(tiles), |board| {
-            let params = wrap(Params { input, length, outputs, counts, board, marker });
-            // SAFETY: no class has more room than its outputs, the sources of rows are as long as
-            // the input, and the grid and the board cover every tile.
+            let params = wrap(Params { input, length, outputs, numbering, counts, board, marker });
+            // SAFETY: no class has more room than its outputs, the sources of rows and the origins
+            // are as long as the input, and the grid and the board cover every tile.
             unsafe { kernel.launch(queue, tiles, &params) }
         })
     }
@@ -102,6 +104,7 @@ impl<'a, M: Marker> Selection<'a, M> {
             len,
             reader,
             outputs: [Outputs::UNWANTED; 3],
+            numbering: Numbering::NONE,
             fields: [Global::EMPTY; COLUMNS],
         }
     }
@@ -114,9 +117,9 @@ impl<'a, M: Marker> Selection<'a, M> {
     }
 
     pub(crate) fn launch(self, counts: Global<u64>) -> Result<()> {
-        let Self { call, len, reader, outputs, fields } = self;
+        let Self { call, len, reader, outputs, numbering, fields } = self;
         let share = len / call.queue.device().compute_units() as usize;
-        let ends = Ends { call, outputs, fields, counts };
+        let ends = Ends { call, outputs, numbering, fields, counts };
         match reader {
             Reader::Stored(input, marker, shapes) => {
                 let instance =

@@ -1,5 +1,6 @@
 //! Distinct values, quantiles and top-p flags, against plain references.
 
+use crate::keys::assert_same;
 use crate::queues;
 use prim::{Call, Error, Interpolation, Occurrences};
 
@@ -35,6 +36,23 @@ fn distinct_values_have_their_first_keys_counts_and_inverse() -> prim::Result<()
         let occurrences = |value| keys.iter().filter(|&&key| key == value).count();
         assert_eq!(queue.download(counts.slice(..len)?)?, each_value(&occurrences));
         assert!(queue.download(&inverse)?.iter().map(|&at| &distinct[at as usize]).eq(&keys));
+    }
+    Ok(())
+}
+
+/// A run may be longer than a tile, and a tile may have nothing but heads.
+#[test]
+fn the_inverse_alone_of_runs_of_any_length() -> prim::Result<()> {
+    let mut random = fastrand::Rng::with_seed(2);
+    let mut expected = Vec::from_iter((0..12_000).chain([12_000; 20_000]).chain(12_001..12_004));
+    random.shuffle(&mut expected);
+    let keys = Vec::from_iter(expected.iter().map(|&rank: &i64| 3 * rank as u16));
+    for queue in queues() {
+        let (keys, mut inverse) = (queue.upload(&keys)?, queue.alloc(keys.len())?);
+        let (mut values, mut count) = (queue.alloc(keys.len())?, queue.alloc(1)?);
+        let wanted = Occurrences::default().inverse(&mut inverse);
+        prim::unique_all(&queue, &keys, &mut values, &mut count, wanted)?;
+        assert_same(&queue.download(&inverse)?, &expected, queue.device().name());
     }
     Ok(())
 }

@@ -6,9 +6,11 @@
 
 mod census;
 mod marker;
+mod numbering;
 mod staging;
 
 pub use marker::{Heads, LongRunEnds, Marker, Passing, PassingEither, Tally};
+pub use numbering::Numbering;
 
 use super::{Board, Chunk, Indices, Length, LookBack, Rows, prefetch_tile, tile_of};
 use crate::block::{self, Broadcast, for_each_index};
@@ -57,6 +59,8 @@ pub struct Params<M: Marker, S = Global<<M as Marker>::Item>> {
     /// For the first mark, the second mark, and no mark. Only with [`Passing`] may the first one's
     /// items be the input.
     pub outputs: [Outputs<M::Item>; 3],
+    /// For [`Heads`] alone. If it is wanted, it has an origin for each item.
+    pub numbering: Numbering,
     /// One word or two, for how many items with each mark were written.
     pub counts: Global<u64>,
     /// Of [`board_words`] words.
@@ -172,8 +176,8 @@ pub(crate) fn run_with<
 
     // Put the items in order, and list their places if there is room.
     let wants_items = unzip.is_some() || params.wants(|outputs| !outputs.items.is_empty());
-    let wants_places =
-        params.wants(|outputs| !outputs.rows.is_none() || !outputs.numbers.is_empty());
+    let wants_places = M::HEADS && params.numbering.is_wanted()
+        || params.wants(|outputs| !outputs.rows.is_none() || !outputs.numbers.is_empty());
     if wants_items {
         staging.arrange::<LANES, VECTORS>(census);
     }
@@ -260,6 +264,14 @@ fn write_by_place<M: Marker, const LANES: usize>(
                 lengths.write(run, end - start);
             }
         });
+        if params.numbering.is_wanted() {
+            let Chunk { tile_start, tile, .. } = census.chunk;
+            params.numbering.write(
+                tile_start..end.unwrap_or(tile_start + tile.len()),
+                places,
+                earlier[0],
+            );
+        }
     }
 }
 

@@ -136,6 +136,20 @@ impl<'a> Marks<'a> {
         Ok(())
     }
 
+    /// For each item, writes the number of the last first mark up to it, at its origin in `target`.
+    pub(crate) fn run_numbers<I: Index>(&mut self, origins: &[I], target: &mut [I]) -> Result<()> {
+        let mut heads = 0;
+        for (marks, origins) in self.marked()?.words.iter().zip(origins.chunks(WORD)) {
+            for (bit, origin) in origins.iter().enumerate() {
+                heads += marks[FIRST] >> bit & 1;
+                if let Some(number) = target.get_mut(origin.widen() as usize) {
+                    *number = I::truncate(heads - 1);
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Moves the items with the first mark to the start.
     pub(crate) fn compact<T: Pod>(&mut self, items: &mut [T]) -> Result<()> {
         let mut kept = 0;
