@@ -139,13 +139,15 @@ impl Storage {
             }
         });
         simt::barrier();
-        let (highest, mut bits) = (|word: u64| 1 << (word | 1).ilog2(), 0);
+        let mut bits = 0;
         for_each_index(self.listed.read(0) as usize, |at| {
+            // Put in a binary trie after the earlier words, a word adds one fork: from the nearest.
             let word = self.list.read(at);
-            bits |= highest(word);
+            let mut difference = word;
             for earlier in 0..at as u32 {
-                bits |= highest(word ^ self.list.read(earlier as usize));
+                difference = difference.min(word ^ self.list.read(earlier as usize));
             }
+            bits |= 1 << (difference | 1).ilog2();
         });
         self.bits.scan(bits, |a, b| a | b).total
     }
