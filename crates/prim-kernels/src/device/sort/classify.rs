@@ -65,7 +65,8 @@ pub fn run(params: &Params, config: SearchConfig) {
     if segments.size() == 0 {
         is_sound = params.segments.check(len, classify);
     } else {
-        let mut segment = first;
+        // Neighbouring segments go to different blocks, as a long one has histograms to clear.
+        let mut segment = simt::thread_index() * simt::grid_blocks() + simt::block_index();
         while segment < segments.count() {
             classify(segment, segments.offset(segment + 1) - segments.offset(segment));
             segment += stride;

@@ -82,7 +82,9 @@ impl<'a, O: HasSort> Triage<'a, O> {
             edges,
             edge_spacing,
         };
-        let blocks = self.classify.sweep_blocks(edges.len().max(segments.count()));
+        // A thread clears each long segment's histograms, which many would queue for on one compute unit.
+        let spread = state.long_spans.len().min(self.classify.resident_blocks());
+        let blocks = self.classify.sweep_blocks(edges.len().max(segments.count())).max(spread);
         // SAFETY: the state was just cleared, and the lists check their own room.
         unsafe { self.classify.launch(queue, blocks, &params) }?;
         if edges.len() > 1 {
