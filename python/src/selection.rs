@@ -3,12 +3,18 @@
 use crate::array::{Array, Output};
 use crate::dtype::{DType, with_bits, with_element};
 use crate::elementwise::expect_dtype;
+use crate::error::exception;
+use offload::HostWord;
 use prim::{Compare, Equal, Occurrences};
 use pyo3::prelude::*;
 
-/// Waits for a count.
-fn read_count(py: Python<'_>, count: Output) -> PyResult<usize> {
-    Ok(count.finish().packed(py)?.download::<u64>(py)?[0] as usize)
+/// A count that one kernel stores and the host waits for.
+fn new_count(x: &Array) -> PyResult<HostWord> {
+    x.place.queue.host_word().map_err(exception)
+}
+
+fn read_count(py: Python<'_>, mut count: HostWord) -> PyResult<usize> {
+    Ok(py.detach(|| count.wait()).map_err(exception)? as usize)
 }
 
 /// The distinct values; then, of the first positions, the inverse and the counts, those wanted.
@@ -22,14 +28,14 @@ pub(crate) fn unique(
     nans_differ: bool,
 ) -> PyResult<Vec<Array>> {
     let (keys, flat) = (x.packed(py)?, [x.size()]);
-    let (mut values, mut count) = (x.output(py, &flat, x.dtype())?, x.output(py, &[], DType::U64)?);
+    let (mut values, mut count) = (x.output(py, &flat, x.dtype())?, new_count(x)?);
     let output =
         |is_wanted: bool, shape| is_wanted.then(|| x.output(py, shape, DType::I64)).transpose();
     let (mut firsts, mut inverse, mut counts) =
         (output(firsts, &flat)?, output(inverse, x.shape())?, output(counts, &flat)?);
     with_element!(x.dtype(), T => x.place.run(py, &mut |call| {
         let wanted = occurrences([&mut firsts, &mut inverse, &mut counts], nans_differ);
-        prim::unique_all(call, keys.items::<T>(), values.items_mut(), count.items_mut(), wanted)
+        prim::unique_all(call, keys.items::<T>(), values.items_mut(), count.as_slice_mut(), wanted)
     }))?;
     let count = read_count(py, count)?;
     let trim = |output: Output| output.finish().narrow(0, 0, count);
@@ -60,12 +66,12 @@ fn occurrences(
 /// The first item and the length of each run of equal items. NaNs are equal.
 #[pyfunction]
 pub(crate) fn run_lengths(py: Python<'_>, x: &Array) -> PyResult<(Array, Array)> {
-    let (items, mut count) = (x.packed(py)?, x.output(py, &[], DType::U64)?);
+    let (items, mut count) = (x.packed(py)?, new_count(x)?);
     let (mut firsts, mut lengths) =
         (x.output(py, &[x.size()], x.dtype())?, x.output(py, &[x.size()], DType::I64)?);
     with_element!(x.dtype(), T => x.place.run(py, &mut |call| {
         let (firsts, lengths) = (firsts.items_mut(), lengths.items_mut::<i64>());
-        prim::run_lengths(call, items.items::<T>(), firsts, lengths, count.items_mut(), Equal)
+        prim::run_lengths(call, items.items::<T>(), firsts, lengths, count.as_slice_mut(), Equal)
     }))?;
     let count = read_count(py, count)?;
     Ok((firsts.finish().narrow(0, 0, count)?, lengths.finish().narrow(0, 0, count)?))
@@ -74,9 +80,9 @@ pub(crate) fn run_lengths(py: Python<'_>, x: &Array) -> PyResult<(Array, Array)>
 /// How many of these booleans are true. It waits, so that a result can be allocated at its size.
 fn count_true(py: Python<'_>, flags: &Array) -> PyResult<usize> {
     expect_dtype(flags, DType::Bool)?;
-    let (items, mut count) = (flags.packed(py)?, flags.output(py, &[], DType::U64)?);
+    let (items, mut count) = (flags.packed(py)?, new_count(flags)?);
     flags.place.run(py, &mut |call| {
-        prim::reduce_into(call, items.items::<u8>(), count.items_mut(), prim::WideSum)
+        prim::reduce_into(call, items.items::<u8>(), count.as_slice_mut(), prim::WideSum)
     })?;
     read_count(py, count)
 }

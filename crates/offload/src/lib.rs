@@ -43,7 +43,7 @@ pub use program::{substitute, with_kernels};
 pub use properties::{DeviceKind, FloatCapabilities, Platform, Properties, VectorWidths};
 #[cfg(feature = "cudarc")]
 pub use queue::{CudarcItems, CudarcItemsMut, CudarcScope};
-pub use queue::{Event, Graph, Queue, Scratch};
+pub use queue::{Event, Graph, HostWord, Queue, Scratch};
 pub use slice::{Slice, SliceMut};
 
 /// Every buffer and all scratch memory starts at a multiple of this many bytes.

@@ -38,21 +38,35 @@ impl Family {
     /// Forgets a queue, without waiting for its work.
     pub(super) fn remove(&self, queue: &Inner) {
         lock(&self.queues).remove(&queue.owner.0);
-        let (word, spare) = (queue.fault_word, self.spare_words(&queue.device));
-        match queue.device.backend() {
-            Backend::Cpu | Backend::Sim => lock(spare).free.push(word),
-            // A graph of the stream's owner may write the word at any time.
-            _ if queue.is_capturing() => {}
-            _ => {
-                if let Ok(last_use) = queue.stream.milestone() {
-                    let mut cache = lock(&self.cache);
-                    let blocks = cache.take_pending(queue.owner);
-                    cache.retire(last_use.clone(), blocks);
-                    drop(cache);
-                    lock(spare).retiring.push((word, last_use));
-                }
-            }
+        if let Some(last_use) = self.retire_word(queue, queue.fault_word) {
+            let mut cache = lock(&self.cache);
+            let blocks = cache.take_pending(queue.owner);
+            cache.retire(last_use, blocks);
         }
+    }
+
+    /// Takes back a word that `queue`'s work so far may write. On a GPU, returns the end of that work.
+    pub(super) fn retire_word(
+        &self,
+        queue: &Inner,
+        word: &'static FaultRecord,
+    ) -> Option<Milestone> {
+        if matches!(queue.device.backend(), Backend::Cpu | Backend::Sim) {
+            self.free_word(&queue.device, word);
+            return None;
+        }
+        // A graph of the stream's owner may write the word at any time.
+        if queue.is_capturing() {
+            return None;
+        }
+        let last_use = queue.stream.milestone().ok()?;
+        lock(&self.spare_words).retiring.push((word, last_use.clone()));
+        Some(last_use)
+    }
+
+    /// Takes back a word that no kernel can still write.
+    pub(super) fn free_word(&self, device: &Device, word: &'static FaultRecord) {
+        lock(self.spare_words(device)).free.push(word);
     }
 
     pub(super) fn queues(&self) -> Vec<Arc<Inner>> {

@@ -6,6 +6,7 @@ mod cudarc;
 mod event;
 mod family;
 mod graph;
+mod host_word;
 mod memory;
 mod scratch;
 mod stream;
@@ -15,6 +16,7 @@ pub use cudarc::{CudarcItems, CudarcItemsMut, CudarcScope};
 pub use event::Event;
 pub(crate) use family::Family;
 pub use graph::Graph;
+pub use host_word::HostWord;
 pub use scratch::Scratch;
 
 use crate::raw::{self, Address, Driver};

@@ -27,8 +27,14 @@ pub(crate) const MEMORY: &[Check] = named![
 ];
 
 /// For the devices that run kernels.
-pub(crate) const KERNELS: &[Check] =
-    named![launches, times_work, reports_faults, replays_graphs, shares_a_queue_between_threads];
+pub(crate) const KERNELS: &[Check] = named![
+    launches,
+    times_work,
+    reports_faults,
+    lends_host_words,
+    replays_graphs,
+    shares_a_queue_between_threads
+];
 
 pub(crate) static FIXTURE: Program = Program::new("custom", &[], fixture::KERNELS).with_abi(7);
 
@@ -279,6 +285,21 @@ fn reports_faults(queue: &Queue) -> Result<()> {
     raise(77)?;
     assert_fails!(queue.synchronize(), Error::UnknownFault(77));
     assert_eq!(queue.download(&zero)?, [0]);
+    Ok(())
+}
+
+fn lends_host_words(queue: &Queue) -> Result<()> {
+    let mut words = [queue.host_word()?, queue.host_word()?];
+    for (word, value) in words.iter_mut().zip([7 << 40 | 1, 9]) {
+        queue.copy(&queue.upload(&[value])?, word.as_slice_mut())?;
+    }
+    assert_eq!([words[0].wait()?, words[1].wait()?], [7 << 40 | 1, 9]);
+
+    // A word that is dropped before its store is not lent again until after it.
+    let (mut abandoned, value) = (queue.host_word()?, queue.upload(&[5])?);
+    queue.copy(&value, abandoned.as_slice_mut())?;
+    drop(abandoned);
+    assert_eq!(queue.host_word()?.wait()?, 0);
     Ok(())
 }
 
