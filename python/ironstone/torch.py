@@ -274,12 +274,6 @@ def _rank_size(x: Tensor, _k: int, dim: int = -1, *_: object) -> int:
     return _row_size(x, dim)
 
 
-def _unique_size(x: Tensor, *_: object) -> int:
-    """Millions of `float32` spare our sort no pass, and until tens of millions it is no quicker."""
-    items = x.numel()
-    return 1 if 1 << 20 <= items < 1 << 24 and x.dtype == torch.float32 else items
-
-
 def _scan_size(x: Tensor, dim: int) -> int:
     """PyTorch is nearly as quick on a single row, but slow on many rows and on long columns."""
     items, shape = x.numel(), x.shape
@@ -303,7 +297,6 @@ _GPU_SIZES: dict[str, Callable[..., int]] = {
     "topk": _rank_size,
     "topk.values": _rank_size,
     "cumsum": _scan_size,
-    "_unique2": _unique_size,
 }
 
 _lock = threading.Lock()
