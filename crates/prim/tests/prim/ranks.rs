@@ -122,13 +122,21 @@ fn many_ranks_of_a_lone_row() {
     check_top(queue, &keys::<u64>(4, len, &mut Rng::with_seed(9)), k);
 }
 
-/// The keys rise with their position, but for every third or so, which is far too great.
+/// The keys fall to the end, but every third or so is far too great.
 #[test]
 fn winners_that_lie_together() {
     let mut rng = Rng::with_seed(14);
-    for (queue, least_at) in queues()[1..].iter().zip([0, 70_001]) {
-        let key = |at: u64| at.abs_diff(least_at) | u64::from(rng.u8(..3) == 0) << 40;
-        check_top(queue, &Vec::from_iter((0..140_000).map(key)), 3_000);
+    let keys = (0..1_100_000).rev().map(|key| key | u64::from(rng.u8(..3) == 0) << 40);
+    check_top(&queues()[2], &Vec::from_iter(keys), 5_000);
+}
+
+/// A key with no equal is found without the tiles' counts, and one with an equal by them.
+#[test]
+fn one_rank_of_a_row_that_blocks_share() {
+    let mut items = Vec::from_iter((0..150_000u64).chain([90_000]));
+    Rng::with_seed(15).shuffle(&mut items);
+    for (queue, nth) in queues()[1..].iter().zip([70_000, 90_001]) {
+        check(queue, &items, &[items.len()], 1, nth, Order::ASCENDING);
     }
 }
 

@@ -147,6 +147,16 @@ fn split_tile<B: Bits, const ITEMS: usize>(
         equal |= u32::from(exists && key == B::truncate(pivot.key)) << item;
     }
 
+    // One rank, whose key has no equal, needs no count of what came before it.
+    if (width, pivot.equal, pivot.less) == (1, 1, skipped as u64) {
+        if equal != 0 {
+            let at = index(equal.trailing_zeros() as usize) as usize;
+            outputs.write(row, 0, source.read(at), tile * tile_items + at);
+        }
+        // Every thread must have read this ticket before the next is drawn.
+        return simt::barrier();
+    }
+
     let unpack = |counts: u32| [u64::from(counts >> 16), u64::from(counts & 0xffff)];
     let scanned = storage.scan.scan(lesser.count_ones() << 16 | equal.count_ones(), |a, b| a + b);
     let earlier_tiles = storage.prefix.from_first_wave(|| {
