@@ -100,6 +100,12 @@ impl<B: Bits, const FLOATS: bool> NumberOrder<B, FLOATS> {
         (self.counted == B::MAX && !is_shared).then_some(magnitude | negative & B::SIGN)
     }
 
+    /// One of the items with this key, if all bits count: +0 of the zeros, and a quiet NaN.
+    #[inline(always)]
+    pub(crate) fn some_item(self, key: B) -> B {
+        self.item(key).unwrap_or(key ^ self.flip)
+    }
+
     /// Two ranges of bit patterns, each from a first to a last and perhaps wrapping, that have every
     /// item with a key from `first` to `last`.
     #[inline(always)]

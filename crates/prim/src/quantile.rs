@@ -4,15 +4,14 @@ use crate::element::Kernels;
 use crate::error::expect_len;
 use crate::input::{Input, Stage};
 use crate::route::Route;
-use crate::{Call, Element, Error, Max, Order, Result, Segments, gpu};
+use crate::{Call, Element, Error, Order, Result, Segments, cpu, gpu};
 use offload::{Slice, SliceMut};
-use prim_kernels::bits::Encoding;
 use prim_kernels::cast::Cast;
-use prim_kernels::device::quantile::{Blend, Params};
+use prim_kernels::device::quantile::Blend;
 use prim_kernels::instance::HasAfterRank;
 
-/// With more ranks than this to find, sorting does less work than a selection of each.
-const MOST_SELECTIONS: usize = 4;
+/// With more quantiles than this to find, sorting does less work than a selection of each.
+const MOST_SELECTIONS: usize = 2;
 /// So it does for rows shorter than this.
 const SHORTEST_SELECTED_ROW: usize = 512;
 
@@ -50,7 +49,7 @@ impl Interpolation {
 /// Finds quantiles of each row of `row_len` keys. For each of the `probabilities` in turn, `output`
 /// gets a result for every row. A row with a NaN gives NaN.
 ///
-/// A few quantiles are selected without a sort. The call takes no length held on the device.
+/// One or two quantiles are selected without a sort. The call takes no length held on the device.
 ///
 /// ```
 /// use prim::Interpolation::Linear;
@@ -82,69 +81,73 @@ pub fn quantiles<'a, K: Element>(
         return Ok(());
     }
 
-    let pairs = Vec::from_iter(probabilities.iter().map(|&p| interpolation.ranks(p, row_len)));
-    let mut ranks = Vec::from_iter(pairs.iter().flat_map(|&(lower, upper, _)| [lower, upper]));
-    ranks.sort_unstable();
-    ranks.dedup();
-    let sorts = ranks.len() > MOST_SELECTIONS || row_len < SHORTEST_SELECTED_ROW;
-    let finds_nans = !sorts && matches!(K::ENCODING, Encoding::Float { .. });
-
-    // `found` gets the sorted rows, or else a column for each rank and one of the greatest keys.
-    let found_len = if sorts { keys.len() } else { rows * (ranks.len() + usize::from(finds_nans)) };
-    let mut found = stage.spare::<K>(found_len)?;
-    let (mut call, order) = (stage.call(), Order::ASCENDING);
+    let sorts = probabilities.len() > MOST_SELECTIONS || row_len < SHORTEST_SELECTED_ROW;
+    // `found` gets the sorted rows, or else the lower key of each.
+    let mut found = stage.spare::<K>(if sorts { keys.len() } else { rows })?;
+    let (mut call, ascending) = (stage.call(), Order::ASCENDING);
     if sorts {
-        crate::segmented_sort_into(call.step(), keys, segments, &mut found, order)?;
-    } else {
-        // The positions are not wanted, and the output has room for them until it is written.
-        let mut positions = output.slice_mut(..rows)?.cast::<u64>()?;
-        for (number, &rank) in ranks.iter().enumerate() {
-            let column = found.slice_mut(number * rows..(number + 1) * rows)?;
-            crate::segmented_nth(call.step(), keys, segments, rank, column, &mut positions, order)?;
-        }
-    }
-    if finds_nans {
-        let column = found.slice_mut(found_len - rows..)?;
-        match rows {
-            1 => crate::reduce_into(call.step(), keys, column, Max)?,
-            _ => crate::segmented_reduce(call.step(), keys, segments, column, Max)?,
-        }
+        crate::segmented_sort_into(call.step(), keys, segments, &mut found, ascending)?;
     }
 
-    let column =
-        |rank| if sorts { rank } else { rows * ranks.partition_point(|&other| other < rank) };
-    let (row_stride, greatest) = if sorts { (row_len, row_len - 1) } else { (1, found_len - rows) };
-    let (widen, averages) =
-        (Cast::new(K::ENCODING, f64::ENCODING), interpolation == Interpolation::Midpoint);
-    for (number, &(lower, upper, weight)) in pairs.iter().enumerate() {
-        let (keys, columns) =
-            (found.as_slice().cast::<K::Bits>()?, [column(lower), column(upper), greatest]);
-        let results = output.slice_mut(number * rows..(number + 1) * rows)?;
-        blend(call.step(), keys, row_stride, columns, results, Blend { widen, averages, weight })?;
+    let (order, widen) = (ascending.numbers::<K>()?, Cast::new(K::ENCODING, f64::ENCODING));
+    let averages = interpolation == Interpolation::Midpoint;
+    for (number, &probability) in probabilities.iter().enumerate() {
+        let (lower, upper, weight) = interpolation.ranks(probability, row_len);
+        let blend = Blend { ranks: [lower, upper], order, widen, averages, weight };
+        let mut results = output.slice_mut(number * rows..(number + 1) * rows)?;
+        if sorts {
+            of_sorted(call.step(), found.as_slice().cast()?, results, blend)?;
+            continue;
+        }
+        // The positions are not wanted, and the results have room for them until they are written.
+        let positions = results.as_slice_mut().cast::<u64>()?;
+        crate::segmented_nth(call.step(), keys, segments, lower, &mut found, positions, ascending)?;
+        of_selected(call.step(), keys.cast()?, found.as_slice().cast()?, results, blend)?;
     }
     Ok(())
 }
 
-fn blend<B: HasAfterRank>(
+fn of_sorted<B: HasAfterRank>(
     call: Call<'_>,
     keys: Slice<'_, B>,
-    row_stride: usize,
-    columns: [usize; 3],
     results: SliceMut<'_, f64>,
     blend: Blend<B>,
 ) -> Result<()> {
     let queue = call.queue;
     match call.route(results.len())? {
         Route::Gpu(call) => {
-            let (keys, quantiles) = (queue.global(keys)?, queue.global_mut(results)?);
-            gpu::quantile(call, Params { keys, row_stride, columns, quantiles, blend })
+            gpu::sorted_quantile(call, queue.global(keys)?, queue.global_mut(results)?, blend)
         }
         Route::Cpu(host) => {
-            let keys = queue.host(keys)?;
+            let rows = queue.host(keys)?.chunks(keys.len() / host.len);
+            for (result, row) in host.items_mut(results)?.iter_mut().zip(rows) {
+                *result = blend.of_sorted(row.len(), |rank| row[rank]);
+            }
+            Ok(())
+        }
+        Route::Measured => Ok(()),
+    }
+}
+
+/// Finds the upper key of each row, given its `lower` one.
+fn of_selected<B: HasAfterRank>(
+    call: Call<'_>,
+    keys: Slice<'_, B>,
+    lower: Slice<'_, B>,
+    results: SliceMut<'_, f64>,
+    blend: Blend<B>,
+) -> Result<()> {
+    let queue = call.queue;
+    match call.route(results.len())? {
+        Route::Gpu(call) => {
+            let inputs = [queue.global(keys)?, queue.global(lower)?];
+            gpu::selected_quantile(call, inputs, queue.global_mut(results)?, blend)
+        }
+        Route::Cpu(host) => {
+            let (keys, lower) = (queue.host(keys)?, queue.host(lower)?);
+            let tallies = cpu::tally_rows(keys, keys.len() / host.len, lower, blend.order);
             for (row, result) in host.items_mut(results)?.iter_mut().enumerate() {
-                let [lower, upper, greatest] =
-                    columns.map(|column| keys[row * row_stride + column]);
-                *result = blend.of(lower, upper, greatest);
+                *result = blend.of_selected(lower[row], tallies[row]);
             }
             Ok(())
         }

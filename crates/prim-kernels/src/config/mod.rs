@@ -4,6 +4,7 @@
 //! overrides it, as `docs/tuning.md` explains. To try another shape, set the algorithm's variable
 //! while building kernels, as in `PRIM_SCAN=threads:256,vectors:9`.
 
+mod after_rank;
 mod fused;
 mod histogram;
 mod local_sort;
@@ -23,6 +24,7 @@ mod strided;
 mod tables;
 mod transform;
 
+pub use after_rank::{successor, top_p_flags};
 pub use fused::*;
 pub use histogram::{
     AccumulateConfig, DigitCountConfig, HistogramConfig, WindowsConfig, accumulate, digit_count,

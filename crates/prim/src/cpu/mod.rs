@@ -23,6 +23,7 @@ mod simd;
 mod sort;
 mod store;
 mod strided;
+mod successor;
 #[cfg(test)]
 mod tests;
 mod transform;
@@ -44,6 +45,7 @@ pub(crate) use sets::combine_sets;
 pub(crate) use sort::{argsort_scratch, copy, sort, sort_pairs, sort_scratch};
 pub(crate) use store::{reduce_computed, store_column, store_results};
 pub(crate) use strided::copy_strided;
+pub(crate) use successor::tally_rows;
 pub(crate) use transform::{gather, generate, scatter, zip};
 
 /// An input and its equally long output. `InPlace` is only made where `I` and `O` have one layout.

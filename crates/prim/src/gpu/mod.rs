@@ -24,7 +24,7 @@ mod strided;
 mod transform;
 
 pub(crate) use accumulate::Accumulation;
-pub(crate) use after_rank::{quantile, top_p_flags};
+pub(crate) use after_rank::{selected_quantile, sorted_quantile, top_p_flags};
 pub(crate) use batched_copy::batched_copy;
 pub(crate) use expand::expand;
 pub(crate) use find::{bounds, find};

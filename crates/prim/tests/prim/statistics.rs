@@ -1,6 +1,6 @@
 //! Distinct values, quantiles and top-p flags, against plain references.
 
-use crate::keys::assert_same;
+use crate::keys::{DISTRIBUTIONS, assert_same, keys};
 use crate::queues;
 use prim::{Call, Error, Interpolation, Occurrences};
 
@@ -95,13 +95,51 @@ fn quantiles_interpolate_in_sorted_and_in_selected_rows() -> prim::Result<()> {
     Ok(())
 }
 
+/// Three quantiles are read from sorted rows, and one is selected.
+fn selected_quantiles_are_those_of_a_sort<K: prim::Element>(seed: u64) -> prim::Result<()> {
+    let (mut random, queues) = (fastrand::Rng::with_seed(seed), queues());
+    for distribution in 0..DISTRIBUTIONS {
+        let (row_len, rows) = (random.usize(512..3000), random.usize(1..4));
+        let items = keys::<K>(distribution, rows * row_len, &mut random);
+        let probabilities = [0.0, random.f64(), 1.0 - 0.5 / row_len as f64];
+        for queue in [&queues[0], &queues[1 + distribution % 2]] {
+            let (items, mut output) = (queue.upload(&items)?, queue.alloc(3 * rows)?);
+            let linear = Interpolation::Linear;
+            prim::quantiles(queue, &items, row_len, &probabilities, &mut output, linear)?;
+            let expected = queue.download(&output)?;
+            for (at, probability) in probabilities.into_iter().enumerate() {
+                let results = output.slice_mut(at * rows..(at + 1) * rows)?;
+                prim::quantiles(queue, &items, row_len, &[probability], results, linear)?;
+            }
+            for (found, expected) in queue.download(&output)?.into_iter().zip(expected) {
+                let is_same = found == expected || found.is_nan() && expected.is_nan();
+                assert!(is_same, "{found} for {expected} in distribution {distribution}");
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn selected_quantiles_of_every_width() -> prim::Result<()> {
+    selected_quantiles_are_those_of_a_sort::<i8>(3)?;
+    selected_quantiles_are_those_of_a_sort::<prim::f16>(4)?;
+    selected_quantiles_are_those_of_a_sort::<f32>(5)?;
+    selected_quantiles_are_those_of_a_sort::<u64>(6)
+}
+
 #[test]
 fn top_p_flags_keep_the_earliest_of_equal_weights() -> prim::Result<()> {
     let row = [1.0, f32::NAN, 4.0, 1.0, -9.0, 1.0, 1.0];
     for queue in queues() {
-        let (weights, mut flags) = (queue.upload(&row.repeat(200))?, queue.alloc(1400)?);
+        let (weights, mut flags) = (queue.upload(&row.repeat(700))?, queue.alloc(4900)?);
         prim::top_p_flags(&queue, &weights, 7, 0.7, &mut flags)?;
-        assert_eq!(queue.download(&flags)?, [1, 0, 1, 1, 0, 0, 0].repeat(200));
+        assert_eq!(queue.download(&flags)?, [1, 0, 1, 1, 0, 0, 0].repeat(700));
+
+        let (weights, mut flags) = (queue.upload(&[1f32; 10_000])?, queue.alloc(10_000)?);
+        prim::top_p_flags(&queue, &weights, 5000, 0.75, &mut flags)?;
+        let expected = Vec::from_iter((0..10_000).map(|at| u8::from(at % 5000 < 3750)));
+        assert_same(&queue.download(&flags)?, &expected, "rows longer than a tile");
     }
     Ok(())
 }
