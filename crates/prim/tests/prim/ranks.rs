@@ -140,6 +140,21 @@ fn one_rank_of_a_row_that_blocks_share() {
     }
 }
 
+/// Digits that all the remaining keys share come first, in the middle, and last.
+#[test]
+fn a_select_skips_common_digits() {
+    let mut rng = Rng::with_seed(16);
+    let kinds: [fn(&mut Rng) -> i64; 3] = [
+        |rng| rng.i64(-1000..1000),
+        |rng| rng.i64(..) & !(0x3f_ffff << 20) | 0x12_3456 << 20,
+        |rng| rng.i64(0..50) << 40 | 0x1234_5678,
+    ];
+    for (queue, key) in queues()[1..].iter().cycle().zip(kinds) {
+        let items = Vec::from_iter((0..140_000).map(|_| key(&mut rng)));
+        check(queue, &items, &[140_000], 1, rng.usize(1..140_000), Order::DESCENDING);
+    }
+}
+
 #[test]
 fn several_blocks_sample_each_of_a_few_long_rows() {
     let mut rng = Rng::with_seed(13);

@@ -1,4 +1,7 @@
 //! One digit of a radix select: every block counts, and the last to finish picks the digit.
+//!
+//! Small integers and a lone key have most digits in common. A pass over 64-bit keys notes in which
+//! bits they differ, so that the passes for such digits read nothing.
 
 use super::{Batch, DIGITS, Pivot, Sieve};
 use crate::bits::Bits;
@@ -6,7 +9,8 @@ use crate::block::{self, BinTable, Broadcast};
 use crate::config::DigitCountConfig;
 use crate::device::histogram::Each;
 use crate::device::{Board, sweep_share};
-use simt::{Arena, Global, KernelInfo};
+use crate::wave::Group;
+use simt::{Arena, Global, KernelInfo, wave};
 
 /// The parameters of [`run`].
 #[derive(Clone, Copy)]
@@ -61,9 +65,17 @@ pub fn run<B: Bits, const LANES: usize, const VECTORS: usize>(
     let ((row, block, keys), blocks) = (batch.share(), batch.row_blocks as usize);
     let (counts, board) =
         (params.counts.skip(row * batch.row_words), params.board.skip(row * batch.row_words));
-    let pivots = params.pivots.skip(row * batch.row_words).cast::<Pivot>();
+    let pivot_words = params.pivots.skip(row * batch.row_words);
+    let (pivots, notes_bits) = (pivot_words.cast::<Pivot>(), B::BITS == u64::BITS);
+    let bit_words = Pivot::BIT_WORDS.map(|word| size_of::<Pivot>() / size_of::<u64>() + word);
     let pivot = pivots.read(0);
     if keys.is_empty() {
+        return;
+    }
+    if notes_bits && let Some(digit) = sieve.common_digit(pivot) {
+        if block == 0 && simt::thread_index() == 0 {
+            pivots.write(1, sieve.narrow(pivot, digit, pivot.less, pivot.equal));
+        }
         return;
     }
 
@@ -71,12 +83,18 @@ pub fn run<B: Bits, const LANES: usize, const VECTORS: usize>(
     let expected = if pivot.equal == 0 { keys.len() } else { pivot.equal as usize };
     let table = storage.table.with_bins(DIGITS, expected >> blocks.ilog2() >> DIGITS.ilog2());
     table.clear();
+    let (mut ones, mut zeros) = (B::ZERO, B::ZERO);
     let mut count = Each(|item| {
         if let Some(digit) = sieve.digit(pivot, item) {
             table.count(digit);
+            (ones, zeros) = (ones | sieve.order.key(item), zeros | !sieve.order.key(item));
         }
     });
     sweep_share::<_, _, LANES, VECTORS>(keys, block, blocks, &mut count);
+    if notes_bits {
+        raise_bits(pivot_words, bit_words[0], ones.into());
+        raise_bits(pivot_words, bit_words[1], zeros.into());
+    }
     table.for_each_count(|digit, count| {
         counts.fetch_add(digit, count.into());
     });
@@ -100,8 +118,18 @@ pub fn run<B: Bits, const LANES: usize, const VECTORS: usize>(
     for at in 0..share {
         let equal = count(at);
         if (less..less + equal).contains(&rank) {
-            pivots.write(1, sieve.narrow(pivot, first + at, less, equal));
+            let [ones, zeros] = bit_words.map(|word| pivot_words.load(word));
+            pivots.write(1, sieve.narrow(Pivot { ones, zeros, ..pivot }, first + at, less, equal));
         }
         less += equal;
+    }
+}
+
+/// Sets in one of the `words` the bits that any lane has. A whole wave must call it.
+#[inline(always)]
+fn raise_bits(words: Global<u64>, word: usize, own: u64) {
+    let bits = Group::WAVE.reduce(own, |a, b| a | b);
+    if wave::lane() == 0 && bits & !words.load(word) != 0 {
+        words.fetch_or(word, bits);
     }
 }

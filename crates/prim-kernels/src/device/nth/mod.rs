@@ -10,6 +10,7 @@ pub mod split;
 use crate::bits::Bits;
 use crate::comparator::NumberOrder;
 use crate::device::Length;
+use core::mem::offset_of;
 use simt::Global;
 
 /// The width of a digit.
@@ -32,7 +33,16 @@ crate::plain! {
         pub less: u64,
         /// How many keys have the same.
         pub equal: u64,
+        /// Among some keys that include those, the bits that any has set. Only 64-bit keys have this.
+        pub ones: u64,
+        /// Likewise, the bits that any has clear.
+        pub zeros: u64,
     }
+}
+
+impl Pivot {
+    /// Which words are [`ones`](Self::ones) and [`zeros`](Self::zeros).
+    const BIT_WORDS: [usize; 2] = [offset_of!(Self, ones) / 8, offset_of!(Self, zeros) / 8];
 }
 
 /// Equal rows, each with blocks and scratch of its own. Parameters name the first row's scratch.
@@ -91,9 +101,17 @@ impl<B: Bits> Sieve<B> {
         (rest & self.known == B::ZERO).then_some((rest >> self.shift).into() as u32)
     }
 
+    /// The digit, if all the keys that are left are known to have the same.
+    #[inline(always)]
+    fn common_digit(self, pivot: Pivot) -> Option<usize> {
+        let digit = |bits: u64| (B::truncate(bits) & !self.known).into() >> self.shift;
+        let (ones, zeros) = (digit(pivot.ones), digit(pivot.zeros));
+        (ones | zeros != 0 && ones & zeros == 0).then_some(ones as usize)
+    }
+
     /// The pivot with one more digit, which `equal` keys have. `less` keys come before those.
     #[inline(always)]
     pub fn narrow(self, pivot: Pivot, digit: usize, less: u64, equal: u64) -> Pivot {
-        Pivot { key: pivot.key | (digit as u64) << self.shift, less, equal }
+        Pivot { key: pivot.key | (digit as u64) << self.shift, less, equal, ..pivot }
     }
 }
