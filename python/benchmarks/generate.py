@@ -4,6 +4,7 @@ The model has the shape of Qwen2.5-0.5B and random weights, so nothing is downlo
 """
 
 import functools
+import math
 
 import torch
 import transformers
@@ -12,6 +13,7 @@ from timing import microseconds
 import ironstone.torch
 
 TOKENS = 16
+TURNS = 6
 
 
 def main() -> None:
@@ -37,10 +39,12 @@ def main() -> None:
             max_new_tokens=TOKENS,
             pad_token_id=0,
         )
-        times = []
-        for switch in (ironstone.torch.disable, ironstone.torch.enable):
-            switch()
-            times.append(min(microseconds(generate) for _ in range(2)) / TOKENS / 1000)
+        # The host is slow for seconds at a time, so the two take turns and keep their least times.
+        times = [math.inf, math.inf]
+        for _ in range(TURNS):
+            for at, switch in enumerate((ironstone.torch.disable, ironstone.torch.enable)):
+                switch()
+                times[at] = min(times[at], microseconds(generate) / TOKENS / 1000)
         print(f"batch {batch}: {times[0]:.2f} ms a step without, {times[1]:.2f} with")
 
 

@@ -274,6 +274,12 @@ def _rank_size(x: Tensor, _k: int, dim: int = -1, *_: object) -> int:
     return _row_size(x, dim)
 
 
+def _cpu_median_size(x: Tensor, dim: int = -1, _keepdim: bool = False) -> int:
+    """We read the rows again for NaNs, which on short ones costs more than we gain."""
+    items = _row_size(x, dim)
+    return 1 if items and x.shape[dim] < 64 else items
+
+
 def _scan_size(x: Tensor, dim: int) -> int:
     """PyTorch is nearly as quick on a single row, but slow on many rows and on long columns."""
     items, shape = x.numel(), x.shape
@@ -289,11 +295,12 @@ def _scan_size(x: Tensor, dim: int) -> int:
 # How many items a call counts as, by its positional arguments, if not as many as the first has.
 _SIZES: dict[str, Callable[..., int]] = {
     "kthvalue": _rank_size,
-    "median.dim": _row_size,
     "searchsorted.Tensor": lambda _table, x: x.numel(),
 }
+_CPU_SIZES: dict[str, Callable[..., int]] = {**_SIZES, "median.dim": _cpu_median_size}
 _GPU_SIZES: dict[str, Callable[..., int]] = {
     **_SIZES,
+    "median.dim": _row_size,
     "topk": _rank_size,
     "topk.values": _rank_size,
     "cumsum": _scan_size,
@@ -305,7 +312,7 @@ _registrations: Any = None
 
 def _kernel(name: str, device: str, fewest_items: int) -> Callable[..., Any]:
     """Every small call pays for this on its way to PyTorch's kernel, so it does little."""
-    ours, sizes = _KERNELS[name], _GPU_SIZES if device == "cuda" else _SIZES
+    ours, sizes = _KERNELS[name], _GPU_SIZES if device == "cuda" else _CPU_SIZES
     size: Callable[..., int] = sizes.get(name, _first_size)
     theirs = torch.library.get_kernel(f"aten::{name}", device.upper()).call_boxed
     # No key is left below a device's own.
