@@ -5,6 +5,7 @@ The model has the shape of Qwen2.5-0.5B and random weights, so nothing is downlo
 
 import functools
 import math
+from collections.abc import Callable
 
 import torch
 import transformers
@@ -14,6 +15,7 @@ import ironstone.torch
 
 TOKENS = 16
 TURNS = 6
+SWITCHES: list[Callable[[], None]] = [ironstone.torch.disable, ironstone.torch.enable]
 
 
 def main() -> None:
@@ -42,7 +44,7 @@ def main() -> None:
         # The host is slow for seconds at a time, so the two take turns and keep their least times.
         times = [math.inf, math.inf]
         for _ in range(TURNS):
-            for at, switch in enumerate((ironstone.torch.disable, ironstone.torch.enable)):
+            for at, switch in enumerate(SWITCHES):
                 switch()
                 times[at] = min(times[at], microseconds(generate) / TOKENS / 1000)
         print(f"batch {batch}: {times[0]:.2f} ms a step without, {times[1]:.2f} with")
