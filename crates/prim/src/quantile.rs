@@ -6,6 +6,7 @@ use crate::input::{Input, Stage};
 use crate::route::Route;
 use crate::{Call, Element, Error, Order, Result, Segments, cpu, gpu};
 use offload::{Slice, SliceMut};
+use prim_kernels::bits::Encoding;
 use prim_kernels::cast::Cast;
 use prim_kernels::device::quantile::Blend;
 use prim_kernels::instance::HasAfterRank;
@@ -102,7 +103,13 @@ pub fn quantiles<'a, K: Element>(
         // The positions are not wanted, and the results have room for them until they are written.
         let positions = results.as_slice_mut().cast::<u64>()?;
         crate::segmented_nth(call.step(), keys, segments, lower, &mut found, positions, ascending)?;
-        of_selected(call.step(), keys.cast()?, found.as_slice().cast()?, results, blend)?;
+        let selected = found.as_slice().cast()?;
+        if lower == upper && !matches!(K::ENCODING, Encoding::Float { .. }) {
+            // With no upper key or NaN to find, each selected key stands for its row.
+            of_sorted(call.step(), selected, results, Blend { ranks: [0; 2], ..blend })?;
+        } else {
+            of_selected(call.step(), keys.cast()?, selected, results, blend)?;
+        }
     }
     Ok(())
 }
