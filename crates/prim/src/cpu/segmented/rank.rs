@@ -1,6 +1,7 @@
 //! Ranks in segments. Threads take groups of short ones, and share each long one.
 
 use super::{Bounds, take};
+use crate::cpu::select::bits;
 use crate::cpu::simd::vectorised;
 use crate::cpu::{for_each, nth};
 use prim_kernels::bits::Bits;
@@ -123,10 +124,8 @@ fn keep_first<B: Bits>(
                     keys.iter_mut().zip(items).for_each(|(key, &item)| *key = order.key(item));
                     passing = (1 << items.len()) - 1;
                 }
-                while passing != 0 {
-                    let at = passing.trailing_zeros() as usize;
+                for at in bits(passing.into()) {
                     entries.push((keys[at], origin + chunk * CHUNK + at));
-                    passing &= passing - 1;
                 }
                 if entries.len() / 2 >= wanted.max(CHUNK / 2) {
                     // Later keys lose their ties, so they must be less than the last that is kept.
